@@ -1,0 +1,64 @@
+//! The process around a job: signals, the progress bar and wgpu's panics.
+
+use super::{INTERRUPTED, report, tell};
+use heatbath::{Control, Progress};
+use indicatif::{ProgressBar, ProgressStyle};
+use std::sync::Mutex;
+
+/// Steps of the bar.
+const STEPS: f64 = 10_000.0;
+/// A job that ends sooner shows no bar.
+const QUIET_SECONDS: f64 = 0.3;
+
+pub struct Session {
+    pub control: Control,
+    bar: ProgressBar,
+}
+
+impl Session {
+    /// Starts the clock that `--time-limit` and `seconds` go by.
+    pub fn start() -> Self {
+        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}  {eta} left");
+        // Draws on stderr, and only if that is a terminal.
+        let bar = ProgressBar::new(STEPS as u64).with_style(style.expect("the template is valid"));
+        let (clock, shown, phase) = (Control::new(), bar.clone(), Mutex::new(""));
+        let control = clock.clone().on_progress(move |progress: Progress| {
+            if shown.is_hidden() || clock.seconds() < QUIET_SECONDS {
+                return;
+            }
+            if phase.lock().is_ok_and(|mut phase| std::mem::replace(&mut *phase, progress.phase) != progress.phase) {
+                shown.set_prefix(progress.phase);
+                shown.set_position((progress.fraction * STEPS) as u64);
+                shown.reset_eta();
+            }
+            shown.set_message(format!("{} {}/s", report::with_prefix(progress.rate), progress.unit));
+            shown.set_position((progress.fraction * STEPS) as u64);
+        });
+
+        // wgpu panics when a device is lost. The library catches that and returns an error.
+        let usual = std::panic::take_hook();
+        std::panic::set_hook(Box::new(move |panic| {
+            if !panic.location().is_some_and(|location| location.file().contains("wgpu")) {
+                usual(panic);
+            }
+        }));
+        Self { control, bar }
+    }
+
+    /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and a second one at once.
+    pub fn catch_interrupts(&self) -> anyhow::Result<&Control> {
+        let control = self.control.clone();
+        ctrlc::set_handler(move || {
+            if control.is_interrupted() {
+                std::process::exit(INTERRUPTED.into());
+            }
+            control.interrupt();
+            tell("\ninterrupted: writing the results so far; interrupt again to drop them");
+        })?;
+        Ok(&self.control)
+    }
+
+    pub fn clear_progress(&self) {
+        self.bar.finish_and_clear();
+    }
+}

@@ -1,0 +1,36 @@
+//! Reads text, tables and arrays as people save them. Knows no model.
+
+mod npy;
+mod number;
+mod separator;
+mod table;
+
+pub(crate) use npy::Array;
+pub(crate) use table::{Row, Table};
+
+use crate::{Error, Result, memory};
+use std::path::Path;
+
+/// Text and the tables made of it take about this many times the file's size.
+const MEMORY_PER_BYTE: u128 = 6;
+
+/// The file as text: UTF-8, or UTF-16 with a byte-order mark. Bytes that are neither become U+FFFD.
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let unreadable = |cause: std::io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
+    let size = path.metadata().map_err(unreadable)?.len();
+    memory::reserve(u128::from(size) * MEMORY_PER_BYTE, &format!("reading {}", path.display()))?;
+    let bytes = std::fs::read(path).map_err(unreadable)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    if text.contains('\0') {
+        return Err(Error::in_file(path, "is not text; save it as CSV or plain text, in UTF-8"));
+    }
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// A piece of the user's text, cut short enough for a message.
+pub(crate) fn excerpt(text: &str) -> String {
+    const LONGEST: usize = 40;
+    let shown: String =
+        text.chars().take(LONGEST).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
+    format!("'{shown}{}'", if text.chars().nth(LONGEST).is_some() { "..." } else { "" })
+}

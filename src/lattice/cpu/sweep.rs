@@ -1,0 +1,169 @@
+//! Updates one colour. Twin of sweep.wgsl; `thresholds` explains how a spin decides.
+
+use super::walk::{GROUP_SHIFT, Grid, Neighbours, Tally, Walk, choose, tally};
+use super::words::SharedWords;
+use crate::lattice::thresholds::{HEAT_BATH, PREFERS_UP, TAIL, TOSSES, Thresholds};
+use crate::random::{Key, Purpose, Xoshiro, threefry};
+use fearless_simd::{Level, dispatch, prelude::*};
+use std::ops::Range;
+
+pub(super) struct HalfSweep<'a> {
+    pub grid: &'a Grid,
+    pub own: SharedWords<'a>,
+    pub other: &'a [u32],
+    pub colour: usize,
+    pub first_group: usize,
+    pub key: Key,
+    pub thresholds: &'a Thresholds,
+    /// With no field and no faces, up and down are alike and fewer classes differ.
+    pub symmetric: bool,
+}
+
+impl HalfSweep<'_> {
+    /// Updates these words of each row of a tile.
+    ///
+    /// # Safety
+    ///
+    /// Calls that run at the same time must differ in `tile` or have disjoint `words`, each
+    /// starting on a multiple of 16.
+    pub unsafe fn update(&self, level: Level, tile: usize, words: Range<usize>) {
+        dispatch!(level, simd => match (self.grid.layout.cubic, self.grid.layout.open, self.symmetric) {
+            (false, false, true) => self.update_as::<_, false, false, true>(simd, tile, words),
+            (false, false, false) => self.update_as::<_, false, false, false>(simd, tile, words),
+            (false, true, _) => self.update_as::<_, false, true, false>(simd, tile, words),
+            (true, false, true) => self.update_as::<_, true, false, true>(simd, tile, words),
+            (true, false, false) => self.update_as::<_, true, false, false>(simd, tile, words),
+            (true, true, _) => self.update_as::<_, true, true, false>(simd, tile, words),
+        });
+    }
+
+    #[inline(always)]
+    fn update_as<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool>(
+        &self,
+        simd: S,
+        tile: usize,
+        words: Range<usize>,
+    ) {
+        let rows = self.grid.layout.rows_of(tile..tile + 1);
+        let lanes = S::u32s::from_fn(simd, |lane| lane as u32);
+        for word in words.step_by(S::u32s::LEN) {
+            let mut walk = Walk::<S, CUBIC, OPEN>::new(simd, self.grid, self.other, self.colour, word, rows.start);
+            let group = walk.places >> GROUP_SHIFT;
+            let counter = [
+                lanes + word as u32 - group * self.grid.layout.plane() as u32,
+                S::u32s::splat(simd, tile as u32),
+                group + self.first_group as u32,
+                S::u32s::splat(simd, Purpose::LatticeSweep as u32 + self.colour as u32),
+            ];
+            let mut stream = Xoshiro(threefry(simd, self.key, counter));
+            for row in rows.clone() {
+                let classes = Classes::<S, CUBIC, OPEN, SYMMETRIC>::new(simd, &walk.step(row));
+                // SAFETY: the vector lies in this call's tile and words, which `update`'s caller
+                // gives to no other thread. No vector is longer than 16 words.
+                let own = unsafe { self.own.slice(walk.index(row), S::u32s::LEN) };
+                classes.decide(self.thresholds, &mut stream, S::u32s::from_slice(simd, own)).store_slice(own);
+            }
+        }
+    }
+}
+
+/// Each spin's class, as bit planes: twice its up neighbours, plus `odd`.
+#[derive(Clone, Copy)]
+struct Classes<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> {
+    simd: S,
+    up: Tally<S::u32s>,
+    odd: S::u32s,
+}
+
+impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classes<S, CUBIC, OPEN, SYMMETRIC> {
+    #[inline(always)]
+    fn new(simd: S, neighbours: &Neighbours<S::u32s>) -> Self {
+        let (mut words, mut odd) = (neighbours.words, S::u32s::splat(simd, 0));
+        if OPEN {
+            // Missing neighbours count as down and up in turn, so they cancel but for an odd one.
+            for (word, present) in words.iter_mut().zip(neighbours.present).take(if CUBIC { 6 } else { 4 }) {
+                *word = choose(present, *word, odd);
+                odd ^= !present;
+            }
+        }
+        Self { simd, up: tally(words), odd }
+    }
+
+    #[inline(always)]
+    fn decide(&self, thresholds: &Thresholds, stream: &mut Xoshiro<S::u32s>, own: S::u32s) -> S::u32s {
+        let zero = S::u32s::splat(self.simd, 0);
+        let (mut exception, mut settled, mut toss) = (zero, zero, zero);
+        // The last word drawn is the first toss, so each one simply overrules those before it.
+        for digit in (0..TOSSES).rev() {
+            toss = stream.draw();
+            exception = choose(toss, self.entry(thresholds, digit), exception);
+            settled |= toss;
+        }
+        let mut open = !settled;
+        exception |= self.settle_lowest(thresholds, &mut open, stream.draw());
+        while open.simd_ne(0).any_true() {
+            let word = stream.draw_where(open.simd_ne(0));
+            exception |= self.settle_lowest(thresholds, &mut open, word);
+        }
+
+        if !SYMMETRIC {
+            let (preferred, heat_bath) = (self.entry(thresholds, PREFERS_UP), self.entry(thresholds, HEAT_BATH));
+            return preferred ^ (exception & (heat_bath | !(own ^ preferred)));
+        }
+        let Tally { ones, twos, fours } = self.up;
+        let (majority, tie) = if CUBIC { (fours, ones & twos) } else { (fours | (ones & twos), twos & !ones) };
+        let preferred = majority ^ thresholds.0[0][PREFERS_UP];
+        choose(tie, toss, preferred ^ (exception & (!(own ^ preferred) | thresholds.0[0][HEAT_BATH])))
+    }
+
+    /// Closes each lane's lowest open spin, and returns its bit if it is an exception.
+    #[inline(always)]
+    fn settle_lowest(&self, thresholds: &Thresholds, open: &mut S::u32s, word: S::u32s) -> S::u32s {
+        let zero = S::u32s::splat(self.simd, 0);
+        let bit = *open & (zero - *open);
+        *open ^= bit;
+        let up = Tally {
+            ones: spread(self.simd, self.up.ones & bit),
+            twos: spread(self.simd, self.up.twos & bit),
+            fours: spread(self.simd, self.up.fours & bit),
+        };
+        let class = Self { simd: self.simd, up, odd: spread(self.simd, self.odd & bit) };
+        word.simd_lt(class.entry(thresholds, TAIL)).select(bit, zero)
+    }
+
+    /// Each spin's bit of one entry of its class.
+    #[inline(always)]
+    fn entry(&self, thresholds: &Thresholds, entry: usize) -> S::u32s {
+        let Tally { ones, twos, fours } = self.up;
+        macro_rules! with_up {
+            ($count:literal) => {{
+                let even = S::u32s::splat(self.simd, thresholds.0[2 * $count][entry]);
+                match thresholds.0.get(2 * $count + 1) {
+                    Some(odd) if OPEN && $count < if CUBIC { 6 } else { 4 } => {
+                        choose(self.odd, S::u32s::splat(self.simd, odd[entry]), even)
+                    }
+                    _ => even,
+                }
+            }};
+        }
+        if SYMMETRIC {
+            return choose(
+                ones,
+                with_up!(1),
+                if CUBIC { choose(twos ^ fours, with_up!(2), with_up!(0)) } else { with_up!(0) },
+            );
+        }
+        let low = choose(twos, choose(ones, with_up!(3), with_up!(2)), choose(ones, with_up!(1), with_up!(0)));
+        choose(
+            fours,
+            if CUBIC { choose(twos, with_up!(6), choose(ones, with_up!(5), with_up!(4))) } else { with_up!(4) },
+            low,
+        )
+    }
+}
+
+/// All ones in the lanes that are not zero.
+#[inline(always)]
+fn spread<S: Simd>(simd: S, words: S::u32s) -> S::u32s {
+    words.simd_ne(0).select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
+}

@@ -1,0 +1,11 @@
+//! Result files: whole or absent, and checked before the work begins.
+
+mod file;
+mod image;
+mod plot;
+mod trace;
+
+pub(crate) use file::{Destination, keep_apart};
+pub(crate) use image::write_png;
+pub(crate) use plot::{Figure, PLOT_FORMATS, Panel};
+pub(crate) use trace::Trace;

@@ -1,0 +1,63 @@
+//! Exponential variates in fixed point, for Metropolis tests on any integer cost.
+
+/// -log2(word / 2^32) in units of 2^-16, off by at most 4 units. The least word counts as 1.
+#[inline(always)]
+fn exponential(word: u32) -> u32 {
+    let zeros = (word | 1).leading_zeros();
+    let m = (((word | 1) << zeros) >> 15) & 0xFFFF;
+    // log2(1 + m) = m + m (1 - m) q(m), with a least-squares cubic q in units of 2^-17.
+    let q = 57_900 - (((34_869 - (((19_178 - ((5_768 * m) >> 16)) * m) >> 16)) * m) >> 16);
+    let log = m + ((((m * (0xFFFF - m)) >> 14) * q + (3 << 17)) >> 19);
+    ((zeros + 1) << 16) - log
+}
+
+/// T ln 2 = mantissa * 2^(6 - shift), to 20 bits. Mirrored by `Scale` in exponential.wgsl.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Scale {
+    mantissa: u32,
+    shift: u32,
+}
+
+impl Scale {
+    /// Temperatures above 2^23 / ln 2 count as that, which keeps allowances below 2^28.
+    pub fn new(temperature: f64) -> Self {
+        let scale = (temperature * std::f64::consts::LN_2).min(f64::from((1 << 23) - 8));
+        let shift = (26 - libm::frexp(scale).1).clamp(3, 31);
+        Self { mantissa: libm::ldexp(scale, shift - 6) as u32, shift: shift as u32 }
+    }
+
+    /// floor(-T ln u): a move passes if it costs no more than this.
+    #[inline(always)]
+    pub fn allowance(self, word: u32) -> u32 {
+        let variate = exponential(word);
+        ((variate >> 10) * self.mantissa + (((variate & 1023) * self.mantissa) >> 10)) >> self.shift
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_logarithm_keeps_its_stated_error() {
+        for shift in [0, 7, 15] {
+            for word in (1..=u32::MAX >> shift).step_by(4099 >> (shift / 2)).map(|word| word | 1) {
+                let exact = -(f64::from(word) / 2f64.powi(32)).log2() * 65_536.0;
+                assert!((f64::from(exponential(word)) - exact).abs() <= 4.0, "{word}");
+            }
+        }
+    }
+
+    #[test]
+    fn allowances_follow_the_temperature_at_every_scale() {
+        for temperature in [0.0, 1e-9, 0.7, 31.0, 12_345.6, 1.2e7] {
+            for word in [1, 77, 1 << 20, 0x7654_3211, u32::MAX] {
+                let exact = -temperature * (f64::from(word) / 2f64.powi(32)).ln();
+                let error = (f64::from(Scale::new(temperature).allowance(word)) - exact).abs();
+                assert!(error <= 1.0 + 1.1e-4 * temperature, "T = {temperature}, word {word}: {error}");
+            }
+        }
+        assert!(Scale::new(1e300).allowance(0) < 1 << 28);
+    }
+}

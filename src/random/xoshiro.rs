@@ -1,0 +1,35 @@
+//! xoshiro128++ (Blackman and Vigna, 2019), one stream a lane.
+
+use super::rotate_left;
+use fearless_simd::prelude::*;
+
+/// The state words. Threefry seeds them, so the barren all-zero state has odds of 2^-128.
+#[derive(Clone, Copy)]
+pub(crate) struct Xoshiro<V>(pub [V; 4]);
+
+impl<V> Xoshiro<V> {
+    #[inline(always)]
+    pub fn draw<S: Simd>(&mut self) -> V
+    where
+        V: SimdInt<S, Element = u32>,
+    {
+        let [a, b, c, d] = self.0;
+        // No two lines share a partial result, so each is one three-input logic instruction.
+        self.0 = [(a ^ d) ^ b, (b ^ c) ^ a, (c ^ (b << 9)) ^ a, rotate_left(d ^ b, 11)];
+        rotate_left(a + d, 7) + a
+    }
+
+    /// Draws in every lane, but moves on only the streams of `active` lanes.
+    #[inline(always)]
+    pub fn draw_where<S: Simd>(&mut self, active: V::Mask) -> V
+    where
+        V: SimdInt<S, Element = u32>,
+    {
+        let before = self.0;
+        let word = self.draw();
+        for (new, old) in self.0.iter_mut().zip(before) {
+            *new = active.select(*new, old);
+        }
+        word
+    }
+}

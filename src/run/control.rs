@@ -1,0 +1,63 @@
+//! The caller's hold on a running job.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
+
+/// How far a job has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Progress {
+    /// What the job is doing, in a word. `fraction` starts again with each phase.
+    pub phase: &'static str,
+    /// The part of the phase that is done, from 0 to 1.
+    pub fraction: f64,
+    /// Units of work a second so far in this phase.
+    pub rate: f64,
+    /// The unit of work, in the plural.
+    pub unit: &'static str,
+}
+
+/// Interruption, progress reports, and the moment from which a time limit counts.
+#[derive(Clone)]
+pub struct Control {
+    pub(crate) started: Instant,
+    interrupted: Arc<AtomicBool>,
+    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl Default for Control {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Control {
+    /// Starts the clock. Make one for each job.
+    pub fn new() -> Self {
+        Self { started: Instant::now(), interrupted: Arc::default(), on_progress: Arc::new(|_| {}) }
+    }
+
+    /// Calls `report` after every batch of work, on one of the engine's threads.
+    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { on_progress: Arc::new(report), ..self }
+    }
+
+    /// Asks the job to stop soon and deliver its results so far. Clones share the request.
+    pub fn interrupt(&self) {
+        self.interrupted.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether [`interrupt`](Self::interrupt) has been called.
+    pub fn is_interrupted(&self) -> bool {
+        self.interrupted.load(Ordering::Relaxed)
+    }
+
+    /// Wall time since the clock started.
+    pub fn seconds(&self) -> f64 {
+        self.started.elapsed().as_secs_f64()
+    }
+
+    pub(crate) fn report(&self, progress: Progress) {
+        (self.on_progress)(progress);
+    }
+}

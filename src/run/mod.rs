@@ -1,0 +1,18 @@
+//! What every model family shares: the choice of backend, schedules, and the loop that runs them.
+
+mod control;
+mod driver;
+mod engine;
+mod options;
+mod pace;
+mod schedule;
+mod simd;
+
+pub use control::{Control, Progress};
+pub use driver::Stop;
+pub(crate) use driver::{Batch, Chains, Flow, Outcome, Plan, drive};
+pub use engine::{Backend, Device, Engine, EngineOptions};
+pub(crate) use options::MAX_SWEEPS;
+pub use options::RunOptions;
+pub use schedule::Schedule;
+pub use simd::SimdLevel;

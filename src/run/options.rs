@@ -1,0 +1,65 @@
+//! The settings that mean the same for every model family.
+
+use super::{Control, Schedule};
+use crate::Result;
+use crate::error::require;
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+/// Chains are numbered below this.
+const CHAIN_LIMIT: u64 = 1 << 31;
+/// Sweep numbers stay exact as f64 and in JSON.
+pub(crate) const MAX_SWEEPS: u64 = 1 << 53;
+/// Ten years.
+const MAX_SECONDS: f64 = 3.2e8;
+
+/// What to run. Whatever is left out follows from the model.
+#[derive(Clone, Debug, Default)]
+pub struct RunOptions {
+    /// Drawn from the system when left out.
+    pub seed: Option<u64>,
+    /// The number of independent chains.
+    pub chains: Option<u32>,
+    /// The number of the first chain. A chain's path does not depend on which others run.
+    pub first_chain: u32,
+    /// The length of the run, burn-in included.
+    pub sweeps: Option<u64>,
+    /// The temperature of each sweep.
+    pub schedule: Option<Schedule>,
+    /// Wall time in seconds, counted from the making of the job's [`Control`].
+    pub time_limit: Option<f64>,
+    /// Stop once the energy or length is at or below this.
+    pub target: Option<f64>,
+}
+
+impl RunOptions {
+    pub(crate) fn validate(&self) -> Result<()> {
+        require!(self.chains != Some(0), "--chains must be at least 1");
+        self.chain_range(self.chains.unwrap_or(1))?;
+        require!(
+            self.sweeps.is_none_or(|sweeps| (1..=MAX_SWEEPS).contains(&sweeps)),
+            "--sweeps must be between 1 and 2^53"
+        );
+        require!(
+            self.time_limit.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS),
+            "--time-limit must be a positive number of seconds, at most {MAX_SECONDS:e}"
+        );
+        require!(self.target.is_none_or(f64::is_finite), "--target must be a finite number");
+        Ok(())
+    }
+
+    pub(crate) fn chain_range(&self, chains: u32) -> Result<Range<u32>> {
+        let end = u64::from(self.first_chain) + u64::from(chains);
+        require!(end <= CHAIN_LIMIT, "--first-chain plus --chains must not exceed {CHAIN_LIMIT}");
+        Ok(self.first_chain..end as u32)
+    }
+
+    /// A drawn seed stays below 2^53, so that every JSON reader keeps it exact.
+    pub(crate) fn resolve_seed(&self) -> u64 {
+        self.seed.unwrap_or_else(|| rand::random::<u64>() >> 11)
+    }
+
+    pub(crate) fn deadline(&self, control: &Control) -> Option<Instant> {
+        self.time_limit.map(|seconds| control.started + Duration::from_secs_f64(seconds))
+    }
+}

@@ -1,0 +1,39 @@
+//! Averages of Markov chains, with errors that account for autocorrelation.
+
+mod correlation;
+mod series;
+
+pub(crate) use series::{Derived, Series};
+
+use serde::Serialize;
+use std::fmt;
+
+/// An average and its standard error.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Estimate {
+    /// The average over the run. NaN (null in JSON) where the quantity has no meaning, as at T = 0.
+    pub mean: f64,
+    /// One standard error, or `None` where the run cannot support one. The mean is then no
+    /// equilibrium value.
+    pub error: Option<f64>,
+}
+
+/// Why a series supports no error bar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Doubt {
+    TooShort,
+    Drifting,
+    ChainsDisagree,
+    Frozen,
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::TooShort => "the run is too short for its autocorrelation time; raise --sweeps",
+            Self::Drifting => "the averages still drift; raise --burn-in and --sweeps",
+            Self::ChainsDisagree => "the chains disagree, so some are stuck; raise --sweeps or change --start",
+            Self::Frozen => "the state hardly ever changed; raise --sweeps or --chains",
+        })
+    }
+}
