@@ -92,7 +92,7 @@ struct Tally {
 
 // `yes` where `mask` has a 1, and `no` elsewhere.
 fn choose(mask: u32, yes: u32, no: u32) -> u32 {
-    return (mask & yes) | (~mask & no);
+    return no ^ (mask & (yes ^ no));
 }
 
 fn all_if(condition: bool) -> u32 {

@@ -7,6 +7,7 @@ mod options;
 mod pace;
 mod schedule;
 mod simd;
+mod team;
 
 pub use control::{Control, Progress};
 pub use driver::Stop;
@@ -16,3 +17,4 @@ pub(crate) use options::MAX_SWEEPS;
 pub use options::RunOptions;
 pub use schedule::Schedule;
 pub use simd::SimdLevel;
+pub(crate) use team::in_phases;

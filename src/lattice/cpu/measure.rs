@@ -1,12 +1,9 @@
 //! Counts up spins and unlike bonds. Twin of measure.wgsl.
 
-use super::walk::{GROUP_SHIFT, Grid, Walk, tally};
+use super::walk::{GROUP_SHIFT, Grid, Row, load, tally};
 use crate::lattice::backend::Counts;
 use fearless_simd::{Level, dispatch, prelude::*};
 use std::ops::Range;
-
-/// The most rows in a tile of a lattice whose words hold several chains.
-const SHARED_ROWS: usize = 4;
 
 pub(super) struct Measure<'a> {
     pub grid: &'a Grid,
@@ -32,30 +29,34 @@ impl Measure<'_> {
         words: Range<usize>,
         counts: &mut [Counts],
     ) {
-        let layout = &self.grid.layout;
-        let (rows, member_mask) = (layout.rows_of(tile..tile + 1), layout.member_mask());
-        let zero = S::u32s::splat(simd, 0);
-        for word in words.step_by(S::u32s::LEN) {
+        let (layout, places) = (&self.grid.layout, self.grid.places.as_slice());
+        let (members, member_mask, zero) = (layout.members, layout.member_mask(), S::u32s::splat(simd, 0));
+        // A large lattice keeps one running sum. Small ones change chain from vector to vector.
+        let single = members == 1 && counts.len() == 1;
+        for upper in layout.rows_of(tile..tile + 1).step_by(2) {
             // Every bond has exactly one end of colour 1.
-            let mut walk = Walk::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, word, rows.start);
-            if layout.members == 1 {
-                let mut sums = [zero; 3];
-                for row in rows.clone() {
-                    add_bits(&mut sums, self.planes(simd, &mut walk, row), !0);
+            let rows =
+                [upper, upper + 1].map(|row| Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row));
+            let mut running = [zero; 3];
+            for word in words.clone().step_by(S::u32s::LEN) {
+                let places = load(simd, places, word);
+                let planes = [self.planes(simd, &rows[0], word, places), self.planes(simd, &rows[1], word, places)];
+                if single && word + S::u32s::LEN <= words.end {
+                    running = add_bits(add_bits(running, planes[0], !0), planes[1], !0);
+                    continue;
                 }
-                self.deliver::<S>(word, sums, 0, counts);
-                continue;
-            }
-            let mut planes = [[zero; 5]; SHARED_ROWS];
-            for row in rows.clone() {
-                planes[row] = self.planes(simd, &mut walk, row);
-            }
-            for member in 0..layout.members {
-                let mut sums = [zero; 3];
-                for planes in &planes[rows.clone()] {
-                    add_bits(&mut sums, *planes, member_mask << member);
+                for member in 0..members {
+                    let mask = member_mask << member;
+                    self.deliver::<S>(
+                        word,
+                        add_bits(add_bits([zero; 3], planes[0], mask), planes[1], mask),
+                        member,
+                        counts,
+                    );
                 }
-                self.deliver::<S>(word, sums, member, counts);
+            }
+            if single {
+                counts[0].add(&as_counts([running[0].reduce_sum(), running[1].reduce_sum(), running[2].reduce_sum()]));
             }
         }
     }
@@ -65,12 +66,13 @@ impl Measure<'_> {
     fn planes<S: Simd, const CUBIC: bool, const OPEN: bool>(
         &self,
         simd: S,
-        walk: &mut Walk<S, CUBIC, OPEN>,
-        row: usize,
+        row: &Row<S, CUBIC, OPEN>,
+        word: usize,
+        places: S::u32s,
     ) -> [S::u32s; 5] {
-        let own = S::u32s::from_slice(simd, &self.colours[1][walk.index(row)..][..S::u32s::LEN]);
-        let neighbours = walk.step(row);
-        let (sites, other_sites) = (walk.sites(row, neighbours.odd_x), walk.sites(row, !neighbours.odd_x));
+        let own = load(simd, self.colours[1], row.start + word);
+        let neighbours = row.neighbours(word, places);
+        let (sites, other_sites) = (row.sites(places, neighbours.odd_x), row.sites(places, !neighbours.odd_x));
         let mut unlike = neighbours.words;
         for (word, present) in unlike.iter_mut().zip(neighbours.present).take(if CUBIC { 6 } else { 4 }) {
             *word = (*word ^ own) & present;
@@ -79,18 +81,14 @@ impl Measure<'_> {
         [neighbours.words[0] & other_sites, own & sites, unlike.ones & sites, unlike.twos & sites, unlike.fours & sites]
     }
 
-    /// Hands each lane's sums to its chain. Lanes past the last group are padding.
+    /// Hands each lane's sums over two rows to its chain. Lanes past the last group are padding.
     #[inline(always)]
     fn deliver<S: Simd>(&self, word: usize, sums: [S::u32s; 3], member: usize, counts: &mut [Counts]) {
         let places = &self.grid.places[word..word + S::u32s::LEN];
         let chain = |place: u32| (place >> GROUP_SHIFT) as usize * self.grid.layout.members + member;
-        let as_counts = |sums: [u32; 3]| Counts { up: [sums[0].into(), sums[1].into()], unlike: sums[2].into() };
         if chain(places[0]) == chain(places[S::u32s::LEN - 1]) {
-            counts[chain(places[0])].add(&as_counts([
-                sums[0].reduce_sum(),
-                sums[1].reduce_sum(),
-                sums[2].reduce_sum(),
-            ]));
+            let up = (sums[0] | (sums[1] << 16)).reduce_sum();
+            counts[chain(places[0])].add(&as_counts([up & 0xFFFF, up >> 16, sums[2].reduce_sum()]));
             return;
         }
         for (lane, &place) in places.iter().enumerate() {
@@ -102,9 +100,14 @@ impl Measure<'_> {
 }
 
 #[inline(always)]
-fn add_bits<S: Simd, V: SimdInt<S, Element = u32>>(sums: &mut [V; 3], planes: [V; 5], mask: u32) {
-    sums[0] += (planes[0] & mask).count_ones();
-    sums[1] += (planes[1] & mask).count_ones();
-    sums[2] += (planes[2] & mask).count_ones();
-    sums[2] += ((planes[3] & mask).count_ones() << 1) + ((planes[4] & mask).count_ones() << 2);
+fn as_counts(sums: [u32; 3]) -> Counts {
+    Counts { up: [sums[0].into(), sums[1].into()], unlike: sums[2].into() }
+}
+
+#[inline(always)]
+fn add_bits<S: Simd, V: SimdInt<S, Element = u32>>(sums: [V; 3], planes: [V; 5], mask: u32) -> [V; 3] {
+    let unlike = (planes[2] & mask).count_ones()
+        + ((planes[3] & mask).count_ones() << 1)
+        + ((planes[4] & mask).count_ones() << 2);
+    [sums[0] + (planes[0] & mask).count_ones(), sums[1] + (planes[1] & mask).count_ones(), sums[2] + unlike]
 }

@@ -9,19 +9,26 @@ use super::Model;
 use super::backend::{Backend, Counts, Region, Step, measurements_that_fit};
 use super::layout::Layout;
 use super::thresholds::Thresholds;
+use crate::random::Key;
+use crate::run::in_phases;
 use crate::{Engine, Result, memory};
 use fearless_simd::Level;
 use measure::Measure;
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 use sweep::HalfSweep;
 use walk::Grid;
 use words::Words;
 
 /// Words of one colour in a block of small lattices: both colours fit in the first-level cache.
 const BLOCK_WORDS: usize = 1024;
-/// Words in the least piece of work that repays handing it to another thread, a few microseconds.
-const TASK_WORDS: usize = 8192;
+/// Words in the least piece of work that repays handing it to another thread, a microsecond or two.
+const LEAST_PIECE_WORDS: usize = 2048;
+/// The widest piece, whose counts still fit in 32 bits.
+const MOST_PIECE_WORDS: usize = 1 << 20;
+/// Enough for a thread that falls behind to be helped.
+const TASKS_PER_THREAD: usize = 16;
 
 pub(super) struct Cpu {
     engine: Engine,
@@ -100,10 +107,16 @@ impl Backend for Cpu {
     fn advance(&mut self, steps: &[Step], thresholds: &[Thresholds], counts: &mut Vec<Counts>) -> Result<()> {
         let threads = self.engine.threads();
         // Blocks need no barriers between them, so threads share a block only if blocks are few.
-        let shared = threads > 1 && self.blocks.len() < 4 * threads && !self.blocks.len().is_multiple_of(threads);
-        let batch = Batch { level: self.engine.simd.level, grid: &self.grid, symmetric: self.symmetric, shared };
-        self.engine.install(|| self.blocks.par_iter_mut().for_each(|block| batch.run(block, steps, thresholds)));
-        for measurement in 0..steps.iter().filter(|step| step.measure).count() {
+        let few = self.blocks.len() < 4 * threads && !self.blocks.len().is_multiple_of(threads);
+        let shared = few && self.grid.stride * self.grid.layout.rows / LEAST_PIECE_WORDS > self.blocks.len();
+        let (phases, measurements) = phases(steps, thresholds);
+        let (level, team) = (self.engine.simd.level, if shared { threads } else { 1 });
+        let batch = Batch { level, grid: &self.grid, symmetric: self.symmetric, phases, measurements, team };
+        self.engine.install(|| match shared {
+            true => self.blocks.iter_mut().for_each(|block| batch.run(block)),
+            false => self.blocks.par_iter_mut().for_each(|block| batch.run(block)),
+        });
+        for measurement in 0..measurements {
             for block in &self.blocks {
                 let chains = block.region.groups.len() * self.grid.layout.members;
                 counts.extend_from_slice(&block.counts[measurement * chains..][..chains]);
@@ -117,60 +130,81 @@ impl Backend for Cpu {
     }
 }
 
+/// One pass over a block. Each must end before the next begins.
+enum Phase<'a> {
+    Update { colour: usize, key: Key, thresholds: &'a Thresholds },
+    Measure { measurement: usize },
+}
+
+fn phases<'a>(steps: &[Step], thresholds: &'a [Thresholds]) -> (Vec<Phase<'a>>, usize) {
+    let (mut phases, mut measurements) = (Vec::new(), 0);
+    for step in steps {
+        if let Some(index) = step.thresholds {
+            phases.extend([0, 1].map(|colour| Phase::Update { colour, key: step.key, thresholds: &thresholds[index] }));
+        }
+        if step.measure {
+            phases.push(Phase::Measure { measurement: measurements });
+            measurements += 1;
+        }
+    }
+    (phases, measurements)
+}
+
 struct Batch<'a> {
     level: Level,
     grid: &'a Grid,
     symmetric: bool,
-    /// Whether to spread each half-sweep of a block over the threads.
-    shared: bool,
+    phases: Vec<Phase<'a>>,
+    measurements: usize,
+    /// Threads that share each phase of a block.
+    team: usize,
 }
 
 impl Batch<'_> {
-    fn run(&self, block: &mut Block, steps: &[Step], thresholds: &[Thresholds]) {
+    fn run(&self, block: &mut Block) {
         let Self { level, grid, symmetric, .. } = *self;
         let groups = &block.region.groups;
-        let (chains, tasks) = (groups.len() * grid.layout.members, self.tasks(groups.len()));
-        let shared = self.shared && tasks.len() > 1;
+        let (chains, pieces) = (groups.len() * grid.layout.members, self.pieces(groups.len()));
         block.counts.clear();
-        for step in steps {
-            for (colour, thresholds) in
-                step.thresholds.iter().flat_map(|&index| [0, 1].map(|c| (c, &thresholds[index])))
-            {
-                let [first, second] = &mut block.colours;
-                let (own, other) = if colour == 0 { (first, second) } else { (second, first) };
-                let (own, other, first_group) = (own.share(), other.as_slice(), groups.start);
-                let half = HalfSweep { grid, own, other, colour, first_group, key: step.key, thresholds, symmetric };
-                // SAFETY: `tasks` cuts each tile into disjoint ranges at multiples of 16.
-                let update =
-                    |(tile, words): &(usize, Range<usize>)| unsafe { half.update(level, *tile, words.clone()) };
-                if shared { tasks.par_iter().for_each(update) } else { tasks.iter().for_each(update) }
+        block.counts.resize(self.measurements * chains, Counts::default());
+        let (colours, counts) = (block.colours.each_mut().map(Words::share), Mutex::new(&mut block.counts));
+        let tasks = pieces.len().min(self.team * TASKS_PER_THREAD);
+        let share = |task: usize| &pieces[task * pieces.len() / tasks..(task + 1) * pieces.len() / tasks];
+        in_phases(self.team, self.phases.len(), tasks, |phase, task| match self.phases[phase] {
+            Phase::Update { colour, key, thresholds } => {
+                // SAFETY: this phase writes only `colour`, and `pieces` cuts each tile into
+                // disjoint ranges at multiples of 16, each of which goes to one task.
+                unsafe {
+                    let (own, other, first_group) = (colours[colour], colours[1 - colour].read(), groups.start);
+                    let half = HalfSweep { grid, own, other, colour, first_group, key, thresholds, symmetric };
+                    share(task).iter().for_each(|(tile, words)| half.update(level, *tile, words.clone()));
+                }
             }
-            if step.measure {
-                let measure = Measure { grid, colours: block.colours.each_ref().map(Words::as_slice) };
-                let start = block.counts.len();
-                block.counts.resize(start + chains, Counts::default());
-                count(&measure, level, &tasks, shared, &mut block.counts[start..]);
+            Phase::Measure { measurement } => {
+                // SAFETY: this phase writes neither colour.
+                let measure = Measure { grid, colours: unsafe { [colours[0].read(), colours[1].read()] } };
+                let count = |counts: &mut [Counts]| {
+                    share(task).iter().for_each(|(tile, words)| measure.count(level, *tile, words.clone(), counts));
+                };
+                let lock = || counts.lock().unwrap_or_else(PoisonError::into_inner);
+                if self.team == 1 {
+                    return count(&mut lock()[measurement * chains..][..chains]);
+                }
+                let mut own = vec![Counts::default(); chains];
+                count(&mut own);
+                lock()[measurement * chains..].iter_mut().zip(&own).for_each(|(sum, own)| sum.add(own));
             }
-        }
+        });
     }
 
-    /// Tiles, cut across into ranges of words.
-    fn tasks(&self, groups: usize) -> Vec<(usize, Range<usize>)> {
+    /// Tiles, cut across into ranges of words if there are too few of them for the team.
+    fn pieces(&self, groups: usize) -> Vec<(usize, Range<usize>)> {
         let layout = &self.grid.layout;
-        let words = groups * layout.plane();
-        let pieces = (words * layout.tile_rows.min(layout.rows) / TASK_WORDS).max(1);
-        let length = words.div_ceil(pieces).next_multiple_of(16);
+        let (words, tile_rows) = (groups * layout.plane(), layout.tile_rows.min(layout.rows));
+        let wanted = if self.team == 1 { 1 } else { (self.team * TASKS_PER_THREAD).div_ceil(layout.tiles()) };
+        let across = wanted.min(words * tile_rows / LEAST_PIECE_WORDS).max(words.div_ceil(MOST_PIECE_WORDS));
+        let length = words.div_ceil(across).next_multiple_of(16);
         let cut = |tile| (0..words).step_by(length).map(move |start| (tile, start..words.min(start + length)));
         (0..layout.tiles()).flat_map(cut).collect()
     }
-}
-
-fn count(measure: &Measure, level: Level, tasks: &[(usize, Range<usize>)], shared: bool, counts: &mut [Counts]) {
-    if !shared || tasks.len() == 1 {
-        return tasks.iter().for_each(|(tile, words)| measure.count(level, *tile, words.clone(), counts));
-    }
-    let (first, second) = tasks.split_at(tasks.len() / 2);
-    let mut more = vec![Counts::default(); counts.len()];
-    rayon::join(|| count(measure, level, first, true, counts), || count(measure, level, second, true, &mut more));
-    counts.iter_mut().zip(&more).for_each(|(counts, more)| counts.add(more));
 }

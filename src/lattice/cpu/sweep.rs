@@ -1,11 +1,15 @@
 //! Updates one colour. Twin of sweep.wgsl; `thresholds` explains how a spin decides.
 
-use super::walk::{GROUP_SHIFT, Grid, Neighbours, Tally, Walk, choose, tally};
+use super::walk::{GROUP_SHIFT, Grid, Neighbours, Row, Tally, choose, load, spread, tally};
 use super::words::SharedWords;
 use crate::lattice::thresholds::{HEAT_BATH, PREFERS_UP, TAIL, TOSSES, Thresholds};
 use crate::random::{Key, Purpose, Xoshiro, threefry};
 use fearless_simd::{Level, dispatch, prelude::*};
+use std::mem::MaybeUninit;
 use std::ops::Range;
+
+/// Vectors that go down a tile side by side. Their streams stay in the first-level cache.
+const PANEL_VECTORS: usize = 64;
 
 pub(super) struct HalfSweep<'a> {
     pub grid: &'a Grid,
@@ -44,26 +48,45 @@ impl HalfSweep<'_> {
         tile: usize,
         words: Range<usize>,
     ) {
-        let rows = self.grid.layout.rows_of(tile..tile + 1);
-        let lanes = S::u32s::from_fn(simd, |lane| lane as u32);
-        for word in words.step_by(S::u32s::LEN) {
-            let mut walk = Walk::<S, CUBIC, OPEN>::new(simd, self.grid, self.other, self.colour, word, rows.start);
-            let group = walk.places >> GROUP_SHIFT;
-            let counter = [
-                lanes + word as u32 - group * self.grid.layout.plane() as u32,
-                S::u32s::splat(simd, tile as u32),
-                group + self.first_group as u32,
-                S::u32s::splat(simd, Purpose::LatticeSweep as u32 + self.colour as u32),
-            ];
-            let mut stream = Xoshiro(threefry(simd, self.key, counter));
-            for row in rows.clone() {
-                let classes = Classes::<S, CUBIC, OPEN, SYMMETRIC>::new(simd, &walk.step(row));
-                // SAFETY: the vector lies in this call's tile and words, which `update`'s caller
+        // Copies, which the stores to `own` cannot be suspected of changing.
+        let (own, thresholds, places) = (self.own, *self.thresholds, self.grid.places.as_slice());
+        let mut streams = [const { MaybeUninit::uninit() }; PANEL_VECTORS];
+        for first in words.clone().step_by(PANEL_VECTORS * S::u32s::LEN) {
+            let panel = (first..words.end).step_by(S::u32s::LEN);
+            let count = panel.len().min(PANEL_VECTORS);
+            for (stream, word) in streams.iter_mut().zip(panel) {
+                stream.write(self.stream(simd, tile, word));
+            }
+            // SAFETY: the loop has just written the first `count`.
+            let streams = unsafe { streams[..count].assume_init_mut() };
+            for row in self.grid.layout.rows_of(tile..tile + 1) {
+                let row = Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.other, self.colour, row);
+                // SAFETY: these vectors lie in this call's tile and words, which `update`'s caller
                 // gives to no other thread. No vector is longer than 16 words.
-                let own = unsafe { self.own.slice(walk.index(row), S::u32s::LEN) };
-                classes.decide(self.thresholds, &mut stream, S::u32s::from_slice(simd, own)).store_slice(own);
+                let own = unsafe { own.slice(row.start + first, count * S::u32s::LEN) };
+                for (index, (own, kept)) in own.chunks_exact_mut(S::u32s::LEN).zip(streams.iter_mut()).enumerate() {
+                    let word = first + index * S::u32s::LEN;
+                    let neighbours = row.neighbours(word, load(simd, places, word));
+                    let classes = Classes::<S, CUBIC, OPEN, SYMMETRIC>::new(simd, &neighbours);
+                    let mut stream = *kept;
+                    classes.decide(&thresholds, &mut stream, S::u32s::from_slice(simd, own)).store_slice(own);
+                    *kept = stream;
+                }
             }
         }
+    }
+
+    /// The random streams of a vector of words in a tile.
+    #[inline(always)]
+    fn stream<S: Simd>(&self, simd: S, tile: usize, word: usize) -> Xoshiro<S::u32s> {
+        let group = load(simd, &self.grid.places, word) >> GROUP_SHIFT;
+        let counter = [
+            S::u32s::from_fn(simd, |lane| lane as u32) + word as u32 - group * self.grid.layout.plane() as u32,
+            S::u32s::splat(simd, tile as u32),
+            group + self.first_group as u32,
+            S::u32s::splat(simd, Purpose::LatticeSweep as u32 + self.colour as u32),
+        ];
+        Xoshiro(threefry(simd, self.key, counter))
     }
 }
 
@@ -160,10 +183,4 @@ impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classe
             low,
         )
     }
-}
-
-/// All ones in the lanes that are not zero.
-#[inline(always)]
-fn spread<S: Simd>(simd: S, words: S::u32s) -> S::u32s {
-    words.simd_ne(0).select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
 }

@@ -1,4 +1,5 @@
-//! Walks a vector of words down the rows of a tile, gathering neighbours. Twin of walk.wgsl.
+//! Gathers the neighbours of a vector of words. Twin of walk.wgsl, but rows are walked from end to
+//! end, which suits a CPU's prefetcher as walking down columns suits a GPU.
 
 use crate::lattice::layout::{Layout, Seams};
 use crate::random::rotate_left;
@@ -88,131 +89,138 @@ pub(super) fn tally<S: Simd, V: SimdInt<S>>([a, b, c, d, e, f]: [V; 6]) -> Tally
     }
 }
 
-pub(super) struct Walk<'a, S: Simd, const CUBIC: bool, const OPEN: bool> {
+/// One row of sites of one colour. It holds copies, which the compiler can keep in registers.
+#[derive(Clone, Copy)]
+pub(super) struct Row<'a, S: Simd, const CUBIC: bool, const OPEN: bool> {
     simd: S,
-    grid: &'a Grid,
     other: &'a [u32],
-    colour: usize,
-    /// The index of the vector in row 0.
+    seams: Seams,
+    row: u32,
+    /// Whether the sites of even lines have odd x.
+    odd: bool,
+    /// Where this row and row 0 start in the arrays.
+    pub start: usize,
     top: usize,
-    pub places: S::u32s,
-    above: S::u32s,
-    centre: S::u32s,
+    stride: usize,
+    columns: usize,
+    plane: usize,
 }
 
-impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Walk<'a, S, CUBIC, OPEN> {
-    /// Starts at `word` of `row`, for sites of `colour`.
+impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
     #[inline(always)]
-    pub fn new(simd: S, grid: &'a Grid, other: &'a [u32], colour: usize, word: usize, row: usize) -> Self {
-        let zero = S::u32s::splat(simd, 0);
-        let places = S::u32s::from_slice(simd, &grid.places[word..word + S::u32s::LEN]);
-        let mut walk = Self { simd, grid, other, colour, top: grid.margin + word, places, above: zero, centre: zero };
-        walk.centre = walk.load(walk.index(row));
-        walk.above = if row > 0 {
-            walk.load(walk.index(row - 1))
-        } else {
-            let long_end = walk.load(walk.index(grid.layout.rows - 1));
-            let short_end = walk.load(walk.index(grid.layout.rows.saturating_sub(3)));
-            rotate_left(choose(walk.splat(grid.seams.long), long_end, short_end), grid.seams.strip_bits)
-        };
-        walk
+    pub fn new(simd: S, grid: &Grid, other: &'a [u32], colour: usize, row: usize) -> Self {
+        Self {
+            simd,
+            other,
+            seams: grid.seams,
+            row: row as u32,
+            odd: (colour + row) % 2 == 1,
+            start: grid.margin + row * grid.stride,
+            top: grid.margin,
+            stride: grid.stride,
+            columns: grid.layout.columns,
+            plane: grid.layout.plane(),
+        }
     }
 
+    /// The neighbours of the vector that starts at `word`, whose lanes have these `places`.
     #[inline(always)]
-    pub fn index(&self, row: usize) -> usize {
-        self.top + row * self.grid.stride
-    }
-
-    /// The neighbours in `row`. Rows must be taken in turn.
-    #[inline(always)]
-    pub fn step(&mut self, row: usize) -> Neighbours<S::u32s> {
-        let Grid { layout, seams, .. } = self.grid;
-        let (at, zero) = (self.index(row), self.splat(0));
-        let below = self.below(row);
-
+    pub fn neighbours(&self, word: usize, places: S::u32s) -> Neighbours<S::u32s> {
+        let (at, zero) = (self.start + word, self.splat(0));
         // A site with even x has its neighbours in this column and the one before; with odd x, the one after.
-        let odd_row = (self.colour + row) % 2 == 1;
-        let odd_x = self.splat(u32::from(odd_row).wrapping_neg()) ^ if CUBIC { self.mask(ODD_LINE) } else { zero };
-        let across = layout.columns - 1;
-        let side = match (CUBIC, odd_row) {
-            (false, false) => self.wrapped(FIRST_COLUMN, at + across, at - 1),
-            (false, true) => self.wrapped(LAST_COLUMN, at - across, at + 1),
+        let odd_x =
+            self.splat(u32::from(self.odd).wrapping_neg()) ^ if CUBIC { self.mask(places, ODD_LINE) } else { zero };
+        let across = self.columns - 1;
+        let side = match (CUBIC, self.odd) {
+            (false, false) => self.wrapped(places & FIRST_COLUMN, at + across, at - 1),
+            (false, true) => self.wrapped(places & LAST_COLUMN, at - across, at + 1),
             (true, _) => {
-                let before = self.wrapped(FIRST_COLUMN, at + across, at - 1);
-                choose(odd_x, self.wrapped(LAST_COLUMN, at - across, at + 1), before)
+                let before = self.wrapped(places & FIRST_COLUMN, at + across, at - 1);
+                choose(odd_x, self.wrapped(places & LAST_COLUMN, at - across, at + 1), before)
             }
         };
-        let mut words = [self.centre, self.above, below, side, zero, zero];
+        let mut words = [self.load(at), self.above(word), self.below(word), side, zero, zero];
         if CUBIC {
-            let through = layout.plane() - layout.columns;
-            words[4] = self.wrapped(FIRST_LINE, at + through, at - layout.columns);
-            words[5] = self.wrapped(LAST_LINE, at - through, at + layout.columns);
+            let through = self.plane - self.columns;
+            words[4] = self.wrapped(places & FIRST_LINE, at + through, at - self.columns);
+            words[5] = self.wrapped(places & LAST_LINE, at - through, at + self.columns);
         }
-        (self.above, self.centre) = (self.centre, below);
 
         let mut present = [!zero; 6];
         if OPEN {
             present = [
-                self.mask(PAIRED),
-                self.splat(if row == 0 { !seams.first } else { !0 }),
-                self.splat(if row == seams.last_row as usize { !seams.last } else { !0 }),
-                !choose(odd_x, self.mask(LAST_COLUMN), self.mask(FIRST_COLUMN)),
-                !self.mask(FIRST_LINE),
-                !self.mask(LAST_LINE),
+                self.mask(places, PAIRED),
+                self.splat(if self.row == 0 { !self.seams.first } else { !0 }),
+                self.splat(if self.row == self.seams.last_row { !self.seams.last } else { !0 }),
+                !choose(odd_x, self.mask(places, LAST_COLUMN), self.mask(places, FIRST_COLUMN)),
+                !self.mask(places, FIRST_LINE),
+                !self.mask(places, LAST_LINE),
             ];
         }
         Neighbours { words, present, odd_x }
     }
 
-    /// The bits of `row` that are sites, given the lanes that stand for odd x.
+    /// The bits that are sites, given the lanes that stand for odd x.
     #[inline(always)]
-    pub fn sites(&self, row: usize, odd_x: S::u32s) -> S::u32s {
-        let seams = &self.grid.seams;
-        let strips = if row + 2 >= seams.rows as usize { seams.long } else { !0 };
-        let strips = self.splat(if row > seams.last_row as usize { strips & !seams.last } else { strips });
-        if OPEN { strips & (self.mask(PAIRED) | !odd_x) } else { strips }
+    pub fn sites(&self, places: S::u32s, odd_x: S::u32s) -> S::u32s {
+        let strips = if self.row + 2 >= self.seams.rows { self.seams.long } else { !0 };
+        let strips = self.splat(if self.row > self.seams.last_row { strips & !self.seams.last } else { strips });
+        if OPEN { strips & (self.mask(places, PAIRED) | !odd_x) } else { strips }
     }
 
     #[inline(always)]
-    fn below(&self, row: usize) -> S::u32s {
-        let Grid { layout, seams, .. } = self.grid;
-        let rows_left = layout.rows - row;
+    fn above(&self, word: usize) -> S::u32s {
+        if self.row > 0 {
+            return self.load(self.start + word - self.stride);
+        }
+        let rows = self.seams.rows as usize;
+        let long_end = self.load(self.top + (rows - 1) * self.stride + word);
+        let short_end = self.load(self.top + rows.saturating_sub(3) * self.stride + word);
+        rotate_left(choose(self.splat(self.seams.long), long_end, short_end), self.seams.strip_bits)
+    }
+
+    #[inline(always)]
+    fn below(&self, word: usize) -> S::u32s {
+        let (rows_left, next_row) = (self.seams.rows - self.row, self.start + self.stride + word);
         if rows_left > 3 || rows_left == 2 {
-            return self.load(self.index(row + 1));
+            return self.load(next_row);
         }
-        let next_strip = rotate_left(self.load(self.top), (32 - seams.strip_bits) % 32);
-        if rows_left == 1 {
-            return next_strip;
-        }
-        choose(self.splat(seams.long), self.load(self.index(row + 1)), next_strip)
+        let next_strip = rotate_left(self.load(self.top + word), (32 - self.seams.strip_bits) % 32);
+        // Short strips end two rows early.
+        if rows_left == 1 { next_strip } else { choose(self.splat(self.seams.long), self.load(next_row), next_strip) }
     }
 
-    /// The words at `inner`, but those at `outer` in lanes that have the flag.
+    /// The words at `inner`, but those at `outer` in lanes that are flagged.
     #[inline(always)]
-    fn wrapped(&self, flag: u32, outer: usize, inner: usize) -> S::u32s {
-        if OPEN {
-            return self.load(inner);
-        }
-        self.has(flag).select(self.load(outer), self.load(inner))
+    fn wrapped(&self, flagged: S::u32s, outer: usize, inner: usize) -> S::u32s {
+        if OPEN { self.load(inner) } else { flagged.simd_ne(0).select(self.load(outer), self.load(inner)) }
     }
 
     #[inline(always)]
-    fn has(&self, flag: u32) -> S::mask32s {
-        (self.places & flag).simd_ne(0)
-    }
-
-    #[inline(always)]
-    fn mask(&self, flag: u32) -> S::u32s {
-        self.has(flag).select(self.splat(!0), self.splat(0))
+    fn mask(&self, places: S::u32s, flag: u32) -> S::u32s {
+        spread(self.simd, places & flag)
     }
 
     #[inline(always)]
     fn load(&self, at: usize) -> S::u32s {
-        S::u32s::from_slice(self.simd, &self.other[at..at + S::u32s::LEN])
+        load(self.simd, self.other, at)
     }
 
     #[inline(always)]
     fn splat(&self, word: u32) -> S::u32s {
         S::u32s::splat(self.simd, word)
     }
+}
+
+#[inline(always)]
+pub(super) fn load<S: Simd>(simd: S, words: &[u32], at: usize) -> S::u32s {
+    // One comparison, against a bound that does not change in the loop.
+    assert!(words.len() >= S::u32s::LEN && at <= words.len() - S::u32s::LEN);
+    S::u32s::from_slice(simd, &words[at..at + S::u32s::LEN])
+}
+
+/// All ones in the lanes that are not zero.
+#[inline(always)]
+pub(super) fn spread<S: Simd>(simd: S, words: S::u32s) -> S::u32s {
+    words.simd_ne(0).select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
 }

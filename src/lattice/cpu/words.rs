@@ -28,16 +28,25 @@ impl Words {
 }
 
 /// A thread's part of a tile is a piece of each of its rows, which `split_at_mut` cannot express.
+#[derive(Clone, Copy)]
 pub(super) struct SharedWords<'a> {
     start: *mut u32,
     len: usize,
     borrow: PhantomData<&'a mut [u32]>,
 }
 
-// SAFETY: the words are reached only through `slice`, whose callers keep threads apart.
+// SAFETY: the words are reached only through `read` and `slice`, whose callers keep threads apart.
 unsafe impl Sync for SharedWords<'_> {}
 
 impl SharedWords<'_> {
+    /// # Safety
+    ///
+    /// Nothing may write the words while the slice is alive.
+    pub unsafe fn read(&self) -> &[u32] {
+        // SAFETY: the array is exclusively borrowed, and the caller rules out writes.
+        unsafe { std::slice::from_raw_parts(self.start, self.len) }
+    }
+
     /// # Safety
     ///
     /// No other slice that overlaps this one may be alive.
