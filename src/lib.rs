@@ -9,6 +9,7 @@
 
 pub mod gpu;
 pub mod lattice;
+pub mod tsp;
 
 mod error;
 mod input;

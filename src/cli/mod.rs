@@ -4,6 +4,7 @@ mod lattice;
 mod options;
 mod report;
 mod session;
+mod tsp;
 
 use clap::Parser;
 use heatbath::Stop;
@@ -18,12 +19,14 @@ const INTERRUPTED: u8 = 130;
 #[command(version, max_term_width = 110)]
 enum Command {
     Lattice(lattice::Options),
+    Tsp(tsp::Options),
 }
 
 pub fn main() -> ExitCode {
     let session = session::Session::start();
     let outcome = match Command::parse() {
         Command::Lattice(options) => lattice::run(options, &session),
+        Command::Tsp(options) => tsp::run(options, &session),
     };
     session.clear_progress();
     match outcome {

@@ -6,7 +6,7 @@ mod separator;
 mod table;
 
 pub(crate) use npy::Array;
-pub(crate) use table::{Row, Table};
+pub(crate) use table::{Row, Table, plain_heading};
 
 use crate::{Error, Result, memory};
 use std::path::Path;
@@ -33,4 +33,11 @@ pub(crate) fn excerpt(text: &str) -> String {
     let shown: String =
         text.chars().take(LONGEST).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
     format!("'{shown}{}'", if text.chars().nth(LONGEST).is_some() { "..." } else { "" })
+}
+
+/// The cells of each row with its line, for text that need not hold numbers.
+pub(crate) fn rows(text: &str) -> Vec<(usize, csv::StringRecord)> {
+    let mut rows = Vec::new();
+    separator::Separator::find(text, 0).split(text, |line, cells| rows.push((line, cells.clone())));
+    rows
 }

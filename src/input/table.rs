@@ -5,6 +5,7 @@ use super::separator::Separator;
 use super::{excerpt, read_text};
 use crate::{Error, Result};
 use csv::StringRecord;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::ops::Range;
@@ -172,14 +173,9 @@ impl Table {
         self.header.as_deref()
     }
 
-    /// The column headed by the first of these lower-case names that heads one. Case, spaces,
-    /// punctuation and a unit in brackets do not count.
+    /// The column headed by the first of these lower-case names that heads one.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
-        let plain = |heading: &String| -> String {
-            let before_unit = heading.split(['(', '[']).next().unwrap_or_default();
-            before_unit.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
-        };
-        let headings: Vec<_> = self.header()?.iter().map(plain).collect();
+        let headings: Vec<_> = self.header()?.iter().map(|heading| plain_heading(heading)).collect();
         names.iter().find_map(|name| headings.iter().position(|heading| heading == name))
     }
 
@@ -207,6 +203,13 @@ impl<'a> Row<'a> {
         if self.span.cells.contains(&cell) { &self.table.cells[cell] } else { "" }
     }
 
+    /// The cell, with a number's decimal comma or grouping made plain.
+    pub fn plain(self, column: usize) -> Cow<'a, str> {
+        let cell = self.text(column);
+        let number = self.table.decimal.filter(|_| cell.contains([',', '.'])).and_then(|decimal| decimal.parse(cell));
+        number.filter(|number| cell.parse() != Ok(*number)).map_or(cell.into(), |number| number.to_string().into())
+    }
+
     pub fn is_number(self, column: usize) -> bool {
         is_number(self.text(column))
     }
@@ -232,4 +235,10 @@ impl<'a> Row<'a> {
     pub fn error(self, cause: impl Display) -> Error {
         Error::at_line(&self.table.path, self.span.line, cause)
     }
+}
+
+/// A heading in lower case, without spaces, punctuation or a unit in brackets.
+pub(crate) fn plain_heading(heading: &str) -> String {
+    let before_unit = heading.split(['(', '[']).next().unwrap_or_default();
+    before_unit.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }

@@ -46,7 +46,9 @@ pub(crate) trait Chains {
     fn advance(&mut self, batch: &Batch) -> Result<()>;
 
     /// Waits until all batches are done.
-    fn settle(&mut self) -> Result<()>;
+    fn settle(&mut self) -> Result<()> {
+        Ok(())
+    }
 
     /// Looks at the settled chains after `done` sweeps.
     fn pause(&mut self, done: u64) -> Result<Flow>;

@@ -47,6 +47,12 @@ pub struct Device {
     pub name: String,
 }
 
+impl Device {
+    pub(crate) fn of(gpu: &Gpu) -> Self {
+        Self { backend: Backend::Gpu, name: gpu.info.name.clone() }
+    }
+}
+
 /// A thread pool and, once a job has needed it, an open GPU with its compiled kernels.
 /// Cloning is cheap, and clones share both.
 #[derive(Clone)]
@@ -114,7 +120,7 @@ impl Engine {
         on_cpu: impl FnOnce() -> Result<T>,
     ) -> Result<(T, Device)> {
         if let Some(gpu) = gpu {
-            let device = Device { backend: Backend::Gpu, name: gpu.info.name.clone() };
+            let device = Device::of(&gpu);
             match on_gpu(gpu) {
                 Err(Error::Memory(_)) if self.options.backend == Backend::Auto => {}
                 placed => return Ok((placed?, device)),

@@ -11,7 +11,7 @@ mod team;
 
 pub use control::{Control, Progress};
 pub use driver::Stop;
-pub(crate) use driver::{Batch, Chains, Flow, Outcome, Plan, drive};
+pub(crate) use driver::{Batch, Chains, Flow, Plan, drive};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use options::MAX_SWEEPS;
 pub use options::RunOptions;
