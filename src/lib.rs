@@ -7,6 +7,7 @@
 //! An [`Engine`] says where jobs run, and a [`Control`] interrupts one or follows its progress.
 //! The library prints nothing.
 
+pub mod diagnostics;
 pub mod gpu;
 pub mod lattice;
 pub mod tsp;

@@ -1,5 +1,7 @@
 //! The command line: options in, one library call, a summary out.
 
+mod bench;
+mod devices;
 mod lattice;
 mod options;
 mod report;
@@ -20,6 +22,8 @@ const INTERRUPTED: u8 = 130;
 enum Command {
     Lattice(lattice::Options),
     Tsp(tsp::Options),
+    Devices(devices::Options),
+    Bench(bench::Options),
 }
 
 pub fn main() -> ExitCode {
@@ -27,6 +31,8 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Lattice(options) => lattice::run(options, &session),
         Command::Tsp(options) => tsp::run(options, &session),
+        Command::Devices(options) => devices::run(options, &session),
+        Command::Bench(options) => bench::run(options, &session),
     };
     session.clear_progress();
     match outcome {

@@ -1,8 +1,9 @@
 //! What every command prints: one JSON object, or a summary.
 
 use super::session::Session;
-use heatbath::Estimate;
+use heatbath::{Device, Estimate};
 use serde::Serialize;
+use serde_json::{Value, json};
 use std::io::Write;
 
 #[derive(Serialize)]
@@ -18,6 +19,16 @@ impl Session {
     pub fn print_json(&self, seed: Option<u64>, report: &impl Serialize) -> anyhow::Result<()> {
         let envelope = Envelope { version: env!("CARGO_PKG_VERSION"), seed, seconds: self.control.seconds(), report };
         self.print(&[serde_json::to_string(&envelope)?], &[])
+    }
+
+    /// For commands that run no model: the usual keys, and then those of `results`.
+    pub fn print_listing(&self, device: &Device, settings: Value, results: Value) -> anyhow::Result<()> {
+        let mut report =
+            json!({"backend": device.backend, "device": device.name, "warnings": [], "settings": settings});
+        for (key, value) in results.as_object().into_iter().flatten() {
+            report[key] = value.clone();
+        }
+        self.print_json(None, &report)
     }
 
     pub fn print(&self, lines: &[String], warnings: &[String]) -> anyhow::Result<()> {

@@ -123,9 +123,4 @@ impl Gpu {
         let bytes = self.guard(|| download.staging.get_mapped_range(..))?.map_err(|error| unreadable(&error))?;
         Ok(bytemuck::pod_collect_to_vec(&bytes))
     }
-
-    /// Downloads one byte range and waits for it.
-    pub fn read<T: Pod>(&self, buffer: &Buffer, bytes: Range<u64>) -> Result<Vec<T>> {
-        self.receive(self.download(buffer, Some(bytes))?)
-    }
 }

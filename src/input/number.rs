@@ -27,7 +27,7 @@ impl Decimal {
         let grouped_well = groups.len() == 1
             || ((1..=3).contains(&groups[0].len())
                 && !groups[0].starts_with('0')
-                && groups[1..].iter().all(|group| group.len() == 3));
+                && groups[1..].iter().all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit())));
         let has_digits = cell.starts_with(|letter: char| letter.is_ascii_digit() || letter == mark);
         let point = if fraction.is_empty() { "" } else { "." };
         (grouped_well && has_digits).then(|| format!("{sign}{}{point}{fraction}", groups.concat()).parse().ok())?

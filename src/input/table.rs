@@ -61,6 +61,7 @@ impl Table {
             rows.push(Span { line, cells: start..cells.len() });
         });
         let mut table = Self { path: path.into(), header: None, cells, rows, columns: 0..0, decimal: None };
+        table.rows.pop_if(|span| span.cells.len() == 1 && &table.cells[span.cells.start] == "EOF");
         let usual = table.usual_make().ok_or_else(|| Error::in_file(path, "holds no rows of numbers"))?;
         let preamble = table.split_preamble(usual);
         table.adopt_header(&preamble, separator);
@@ -107,7 +108,7 @@ impl Table {
             make.numbers == 0 || is_title || counts_rows || names_separator || is_comment(span)
         };
         let first = self.rows.iter().enumerate().take_while(is_preamble).count();
-        let data = self.rows[first..].iter().filter(|span| !is_comment(span) && &self.cells[span.cells.start] != "EOF");
+        let data = self.rows[first..].iter().filter(|span| !is_comment(span));
         let data = data.cloned().collect();
         let mut preamble = std::mem::replace(&mut self.rows, data);
         preamble.truncate(first);

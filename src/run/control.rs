@@ -57,6 +57,11 @@ impl Control {
         self.started.elapsed().as_secs_f64()
     }
 
+    /// The same hold, on a job that starts now.
+    pub(crate) fn restarted(&self) -> Self {
+        Self { started: Instant::now(), ..self.clone() }
+    }
+
     pub(crate) fn report(&self, progress: Progress) {
         (self.on_progress)(progress);
     }

@@ -25,10 +25,12 @@ const LONE_SOFTWARE: (u32, u64, f64) = (16, 2_000, 3e7);
 /// On a GPU a round anneals this many chains for this long, and merges the shortest.
 const ROUND_GPU: (u32, u64) = (2048, 1_000);
 
-/// Tours merged in the first round, the growth from round to round, and the most with and
-/// without a time limit.
+/// Tours merged in the first round, and the growth from round to round.
 const FIRST_POPULATION: u32 = 24;
 const GROWTH: u32 = 4;
+/// Windows do better than a whole round of fewer.
+const LEAST_WHOLE_POPULATION: u32 = 150;
+/// The most tours merged, with a time limit and without.
 const TIMED_POPULATION: u32 = 1536;
 const UNTIMED_POPULATION: u32 = 384;
 /// Without a time limit, a step that gains less than this part of the length is the last.
@@ -36,8 +38,11 @@ const SMALL_GAIN: f64 = 1e-4;
 /// With one, the search ends early if this many rounds of the most tours find one length unaided.
 const AGREEING_ROUNDS: usize = 3;
 /// The part of the time left that a round is planned to take.
-const ROUND_SHARE: f64 = 0.8;
+const ROUND_SHARE: f64 = 0.85;
+/// The part after which its annealing is hurried to an end.
+const ANNEALING_SHARE: f64 = 0.7;
 
+const TINY_NODES: usize = 200;
 /// Up to this size whole tours are always merged, and up to the next they are if time is no object.
 const SMALL_NODES: usize = 2_500;
 const UNTIMED_WHOLE_NODES: usize = 6_500;
@@ -45,10 +50,11 @@ const UNTIMED_WHOLE_NODES: usize = 6_500;
 const PIECES_CPU: (usize, u64) = (8192, 256);
 const PIECES_GPU: (usize, u64) = (1024, 4096);
 /// The first windows' size and population. Later passes have more of both.
-const WINDOW: (usize, u32) = (1_000, 16);
+const WINDOW: (usize, u32) = (500, 10);
 const LARGEST_WINDOW: (usize, u32) = (8_000, 256);
-/// Without a time limit, passes of windows stop short of this many nodes times chains: some minutes.
-const UNTIMED_WINDOW_WORK: f64 = 4e7;
+/// Without a time limit, no pass of windows exceeds this many nodes times chains, weighted by
+/// window size: about a minute on two cores.
+const UNTIMED_WINDOW_WORK: f64 = 5e7;
 
 pub(super) struct Planner<'a> {
     pub problem: &'a Problem,
@@ -63,22 +69,18 @@ impl Planner<'_> {
     /// The step to take after those `done`, which have left a best tour of this cost.
     pub fn next(&self, done: &[Done], cost: i64) -> Result<Option<(Step, Deadlines)>> {
         let Some(last) = done.last() else { return self.first().map(Some) };
-        if !self.merge || self.seconds_left() <= 0.0 {
+        if !self.merge || !last.is_whole || self.seconds_left() <= 0.0 {
             return Ok(None);
         }
         let has_settled = self.deadline.is_none() && (last.cost_before - cost) as f64 <= SMALL_GAIN * cost as f64;
         let step = match last.step {
             Step::Round { merged, .. } => self.after_round(done, merged, cost, has_settled)?,
-            Step::Pieces { ref annealing, .. } => {
-                Some(self.after_pieces(last.seconds / annealing.sweeps as f64, done.len())?)
-            }
+            Step::Pieces { ref annealing, .. } => Some(self.after_pieces(last.seconds / annealing.sweeps as f64)?),
             Step::Windows { .. } if has_settled => None,
             Step::Windows { cities, chains, .. } => self.after_windows(cities, chains, last.seconds),
         };
-        Ok(step.map(|step| {
-            let annealing = self.share(if matches!(step, Step::Pieces { .. }) { 1.0 } else { 0.5 });
-            (step, Deadlines { annealing, fills: false, step: self.deadline })
-        }))
+        let deadlines = Deadlines { annealing: self.share(ANNEALING_SHARE), fills: false, step: self.deadline };
+        Ok(step.map(|step| (step, deadlines)))
     }
 
     fn first(&self) -> Result<(Step, Deadlines)> {
@@ -103,13 +105,13 @@ impl Planner<'_> {
             (true, false) => {
                 Step::Round { chains, annealing: self.annealing(lone_sweeps(chains))?, merged: 0, generations: 0 }
             }
-            (false, true) => self.pieces(2 * BRIEF_SWEEPS)?,
+            (false, true) => self.pieces(BRIEF_SWEEPS)?,
             (false, false) => self.pieces(lone_sweeps(1))?,
         };
         let has_length = self.options.sweeps.is_some()
             || self.options.schedule.as_ref().is_some_and(|own| own.own_sweeps().is_some());
         let fills = !self.merge && self.deadline.is_some() && !has_length;
-        let annealing = self.share(if self.merge && is_whole { 0.5 } else { 1.0 });
+        let annealing = self.share(if self.merge && is_whole { ANNEALING_SHARE } else { 1.0 });
         Ok((step, Deadlines { annealing, fills, step: self.deadline }))
     }
 
@@ -118,17 +120,17 @@ impl Planner<'_> {
         let agrees =
             |done: &&Done| done.own_cost == cost && matches!(done.step, Step::Round { merged: TIMED_POPULATION.., .. });
         if self.deadline.is_none() {
-            // A small round that found the same length unaided is as good a sign as a large one that gained little.
-            let is_over = self.options.chains.is_some()
-                || (has_settled && merged >= UNTIMED_POPULATION)
-                || last.own_cost == last.cost_before && self.problem.nodes <= 200;
+            // On a small instance, two rounds that find one length unaided leave little doubt.
+            let is_confirmed = self.problem.nodes <= TINY_NODES && last.own_cost == last.cost_before;
+            let is_over =
+                self.options.chains.is_some() || is_confirmed || (has_settled && merged >= UNTIMED_POPULATION);
             return (!is_over).then(|| self.round((GROWTH * merged).min(UNTIMED_POPULATION))).transpose();
         }
         if done.iter().filter(agrees).count() >= AGREEING_ROUNDS {
             return Ok(None);
         }
         // Larger populations also take a few more generations.
-        let affordable = f64::from(merged) * (ROUND_SHARE * self.seconds_left() / last.seconds).powf(0.9);
+        let affordable = f64::from(merged) * (ROUND_SHARE * self.seconds_left() / last.seconds).powf(0.97);
         let population = match self.options.chains {
             Some(_) => (affordable >= f64::from(merged)).then_some(merged),
             // One large round beats two of middling size, so the last takes all the time.
@@ -141,30 +143,17 @@ impl Planner<'_> {
         }
     }
 
-    /// The annealing's speed foretells that of the merge.
-    fn after_pieces(&self, sweep_seconds: f64, steps: usize) -> Result<Step> {
-        // One chain's share of a round, as annealing sweeps of the same cities that take as long.
-        let chain_sweeps = |nodes: usize| 250.0 + 0.13 * nodes as f64;
-        let sweeps_left = self.seconds_left() / sweep_seconds;
+    /// Windows gain faster at first, but a large enough round on the whole tour ends shorter.
+    fn after_pieces(&self, sweep_seconds: f64) -> Result<Step> {
         let nodes = self.problem.nodes;
-        let whole_chains = sweeps_left / chain_sweeps(nodes);
-        if self.deadline.is_some()
-            && !self.is_hardware()
-            && steps == 1
-            && sweeps_left < 0.7 * f64::from(WINDOW.1) * chain_sweeps(WINDOW.0)
-        {
-            return self.pieces((0.95 * sweeps_left).max(1.0) as u64);
-        }
-        let whole_fits = if self.is_hardware() {
-            nodes <= UNTIMED_WHOLE_NODES
-        } else {
-            whole_chains >= 4.0 * f64::from(FIRST_POPULATION)
+        // A round takes about as long as this many sweeps for each of its chains, on the CPU.
+        let chain_sweeps = 250.0 + 0.13 * nodes as f64;
+        let affords_round = match self.is_hardware() {
+            true => nodes <= UNTIMED_WHOLE_NODES && self.seconds_left() >= 10.0,
+            false => self.seconds_left() / (sweep_seconds * chain_sweeps) >= f64::from(LEAST_WHOLE_POPULATION),
         };
-        if self.deadline.is_some() && whole_fits && nodes <= MAX_CHAIN_NODES {
-            self.round(FIRST_POPULATION)
-        } else {
-            Ok(windows(WINDOW))
-        }
+        let is_whole = self.deadline.is_some() && affords_round && nodes <= MAX_CHAIN_NODES;
+        if is_whole { self.round(FIRST_POPULATION) } else { Ok(windows(WINDOW)) }
     }
 
     fn after_windows(&self, nodes: usize, chains: u32, seconds: f64) -> Option<Step> {
@@ -179,8 +168,11 @@ impl Planner<'_> {
     }
 
     fn round(&self, merged: u32) -> Result<Step> {
-        let (chains, sweeps) =
-            if self.is_hardware() { (ROUND_GPU.0.max(merged), ROUND_GPU.1) } else { (merged, BRIEF_SWEEPS) };
+        let (chains, sweeps) = if self.is_hardware() {
+            (ROUND_GPU.0.max(merged), ROUND_GPU.1)
+        } else {
+            (merged, brief_sweeps(self.problem))
+        };
         let chains = self.options.chains.unwrap_or(chains);
         Ok(Step::Round { chains, annealing: self.annealing(sweeps)?, merged, generations: u64::MAX })
     }
@@ -222,7 +214,12 @@ fn windows((cities, chains): (usize, u32)) -> Step {
 
 /// The annealing of chains that are to be merged.
 pub(super) fn brief_annealing(problem: &Problem) -> Result<Annealing> {
-    Ok(Annealing { sweeps: BRIEF_SWEEPS, schedule: default_schedule(problem)? })
+    Ok(Annealing { sweeps: brief_sweeps(problem), schedule: default_schedule(problem)? })
+}
+
+/// A directed problem has two nodes a city, and its every move is a long one.
+fn brief_sweeps(problem: &Problem) -> u64 {
+    if problem.is_directed() { BRIEF_SWEEPS / 3 } else { BRIEF_SWEEPS }
 }
 
 fn default_schedule(problem: &Problem) -> Result<Schedule> {

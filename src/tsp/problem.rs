@@ -140,15 +140,15 @@ impl Problem {
         }
     }
 
-    /// The problem on these points, in rising order, with those of its fixed edges that join two of
-    /// them, and no candidates.
+    /// The problem on these nodes, in rising order, with those of its fixed edges that join two of
+    /// them, and no candidates. It must have points.
     pub fn part(&self, nodes: &[u32]) -> Self {
         let mut part = Self {
             nodes: nodes.len(),
-            first_free: nodes.len(),
+            first_free: nodes.partition_point(|&node| (node as usize) < self.first_free),
             costs: self.costs.clone(),
             unit: self.unit,
-            points: nodes.iter().map(|&node| self.points[node as usize]).collect(),
+            points: nodes.iter().filter_map(|&node| self.points.get(node as usize).copied()).collect(),
             fixed: Vec::new(),
             candidates: Vec::new(),
         };

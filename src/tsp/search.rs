@@ -28,6 +28,8 @@ pub(super) struct Done {
     /// As it was really run.
     pub step: Step,
     pub seconds: f64,
+    /// False if time ran out among its windows.
+    pub is_whole: bool,
     /// The cost of the best tour before it, and of the best that it found on its own.
     pub cost_before: i64,
     pub own_cost: i64,
@@ -60,7 +62,7 @@ impl<'a> Search<'a> {
         step.validate(self.problem)?;
         self.record.step += 1;
         let (started, cost_before) = (Instant::now(), self.record.cost);
-        let mut own_cost = None;
+        let (mut own_cost, mut is_whole) = (None, true);
         match &mut step {
             Step::Round { chains, annealing, merged, generations } => {
                 memory::reserve(
@@ -77,12 +79,13 @@ impl<'a> Search<'a> {
                 self.device = Some(pieces.device);
             }
             Step::Windows { cities, chains, count } => {
-                *count = self.windows(*cities, *chains, *count, deadlines.step)?
+                (*count, is_whole) = self.windows(*cities, *chains, *count, deadlines.step)?;
             }
         }
         Ok(Done {
             step,
             seconds: started.elapsed().as_secs_f64(),
+            is_whole,
             cost_before,
             own_cost: own_cost.unwrap_or(self.record.cost),
         })
@@ -146,18 +149,20 @@ impl<'a> Search<'a> {
         Ok((population.generations, Some(population.own_cost())))
     }
 
-    /// Returns the number of windows visited.
-    fn windows(&mut self, nodes: usize, chains: u32, most: usize, deadline: Option<Instant>) -> Result<usize> {
+    /// Returns the number of windows visited, and whether that is all of them.
+    fn windows(&mut self, nodes: usize, chains: u32, most: usize, deadline: Option<Instant>) -> Result<(usize, bool)> {
         let place = [self.first_chain, self.record.step as u32, 1];
         let mut rng = random::host_rng(random::key(self.workshop.seed, 0), place, Purpose::TourPieces);
         let (started, mut timekeeper) = (Instant::now(), Timekeeper::new(deadline));
         let windows = tile(self.problem, nodes, &mut rng);
         for (visited, nodes) in windows.iter().enumerate() {
             if visited == most || self.stop() != Stop::Done || !timekeeper.has_time() {
-                return Ok(visited);
+                return Ok((visited, false));
             }
             let window = Window::new(self.problem, &self.record.order, nodes);
-            let Some(order) = self.solve_window(&window, chains, rng.random(), deadline)? else { return Ok(visited) };
+            let Some(order) = self.solve_window(&window, chains, rng.random(), deadline)? else {
+                return Ok((visited, false));
+            };
             let gain = window.problem.tour_cost(&window.order) - window.problem.tour_cost(&order);
             if gain > 0 {
                 self.record.improve(window.splice(&self.record.order, &order), gain);
@@ -167,7 +172,7 @@ impl<'a> Search<'a> {
                 ((visited + 1) as f64 / windows.len() as f64, (visited + 1) as f64 / started.elapsed().as_secs_f64());
             self.control.report(Progress { phase: "refining", fraction, rate, unit: "windows" });
         }
-        Ok(windows.len())
+        Ok((windows.len(), true))
     }
 
     /// A round of the window's own, on the CPU: its few chains could not fill a GPU. A window that
@@ -183,13 +188,13 @@ impl<'a> Search<'a> {
         let mut independent =
             Independent::new(&workshop, (problem, Arc::new(Space::whole(problem))), (0..chains, 0), None)?;
         let quiet = self.control.clone().on_progress(|_| {});
-        anneal(
-            &mut independent,
-            &mut brief_annealing(problem)?,
-            Deadlines::default(),
-            (&workshop, &quiet),
-            &mut self.annealed,
-        )?;
+        let (mut annealing, deadlines) =
+            (brief_annealing(problem)?, Deadlines { annealing: deadline, ..Default::default() });
+        let unhurried = annealing.schedule.clone();
+        anneal(&mut independent, &mut annealing, deadlines, (&workshop, &quiet), &mut self.annealed)?;
+        if annealing.schedule != unhurried {
+            return Ok(None);
+        }
         let mut population =
             Population::new(problem, independent.shortest(chains as usize)?, seed, 0, window.order.clone());
         let mut timekeeper = Timekeeper::new(deadline);

@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 /// The fewest nodes in a piece or window. Halves and remainders of these still have room for moves.
 pub(super) const LEAST_PART: usize = 64;
 
+/// The most, beyond which a piece's reversals are no longer short.
+const MOST_PART: usize = MAX_CHAIN_NODES / 2;
+
 /// A run of the annealing kernel.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Annealing {
@@ -70,10 +73,8 @@ impl Step {
         match part {
             None => require!(problem.nodes <= MAX_CHAIN_NODES, "a round takes at most {MAX_CHAIN_NODES} cities"),
             Some(cities) => require!(
-                !problem.points.is_empty()
-                    && problem.nodes >= LEAST_PART
-                    && (LEAST_PART..=MAX_CHAIN_NODES).contains(&cities),
-                "pieces and windows need coordinates, and hold {LEAST_PART} to {MAX_CHAIN_NODES} cities"
+                !problem.points.is_empty() && problem.nodes >= LEAST_PART && (LEAST_PART..=MOST_PART).contains(&cities),
+                "pieces and windows need coordinates, and hold {LEAST_PART} to {MOST_PART} cities"
             ),
         }
         Ok(())

@@ -9,7 +9,7 @@ use crate::random::HostRng;
 use rand::RngExt;
 
 /// Cuts the map into windows of at most `most` nodes, along axes turned by a random angle.
-/// Each window's nodes rise. An open path's free node joins none, so the path's ends stay.
+
 pub(super) fn tile(problem: &Problem, most: usize, rng: &mut HostRng) -> Vec<Vec<u32>> {
     let (sin, cos) = libm::sincos(rng.random_range(0.0..std::f64::consts::TAU));
     let turned = |node: u32| problem.place(node).map(|[x, y, z]| ([cos * x - sin * y, sin * x + cos * y, z], node));
@@ -19,12 +19,7 @@ pub(super) fn tile(problem: &Problem, most: usize, rng: &mut HostRng) -> Vec<Vec
     while windows.iter().any(|window| window.len() > most) {
         windows = windows.iter().flat_map(|window| <[_; 2]>::from(window.split_at(window.len() / 2))).collect();
     }
-    let sorted = |window: &[u32]| {
-        let mut nodes = window.to_vec();
-        nodes.sort_unstable();
-        nodes
-    };
-    windows.into_iter().map(sorted).collect()
+    windows.into_iter().map(<[u32]>::to_vec).collect()
 }
 
 pub(super) struct Window {
@@ -38,16 +33,24 @@ pub(super) struct Window {
 }
 
 impl Window {
-    pub fn new(whole: &Problem, tour: &[u32], nodes: &[u32]) -> Self {
-        let mut is_inside = vec![false; whole.nodes];
-        nodes.iter().for_each(|&node| is_inside[node as usize] = true);
-        let (mut order, mut positions) = (Vec::new(), vec![0; nodes.len()]);
-        for (position, node) in tour.iter().enumerate().filter(|(_, node)| is_inside[**node as usize]) {
-            let local = nodes.partition_point(|other| other < node);
-            positions[local] = position;
-            order.push(local as u32);
+    /// The window also takes the far end of each edge that leaves it, so that those edges can move
+    /// too. That is how a long one shrinks, window by window.
+    pub fn new(whole: &Problem, tour: &[u32], inner: &[u32]) -> Self {
+        let mut is_inner = vec![false; whole.nodes];
+        inner.iter().for_each(|&node| is_inner[node as usize] = true);
+        let mut visits = Vec::new();
+        for position in (0..tour.len()).filter(|&position| is_inner[tour[position] as usize]) {
+            visits.extend([position + tour.len() - 1, position, position + 1].map(|position| position % tour.len()));
         }
-        let (mut problem, mut returns) = (whole.part(nodes), vec![None; nodes.len()]);
+        visits.sort_unstable();
+        visits.dedup();
+        let mut nodes: Vec<u32> = visits.iter().map(|&position| tour[position]).collect();
+        nodes.sort_unstable();
+        let order: Vec<u32> =
+            visits.iter().map(|&position| nodes.partition_point(|&node| node < tour[position]) as u32).collect();
+        let mut positions = vec![0; nodes.len()];
+        order.iter().zip(visits).for_each(|(&local, position)| positions[local as usize] = position);
+        let (mut problem, mut returns) = (whole.part(&nodes), vec![None; nodes.len()]);
         for (a, b) in edges(&order).filter(|&(a, b)| (positions[a as usize] + 1) % tour.len() != positions[b as usize])
         {
             problem.fix(a, b);

@@ -12,7 +12,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 /// Annealing seldom changes which clusters a tour joins, so chains must differ in that from the start.
-const START_NOISE: f32 = 0.5;
+/// They take these levels of noise in turn.
+const START_NOISE: [f32; 4] = [0.5, 1.0, 0.5, 3.0];
 /// A chain, and its copies on the way to a device and back.
 const BYTES_PER_NODE: u128 = 32;
 
@@ -36,7 +37,8 @@ impl<'a> Independent<'a, '_> {
         memory::reserve(BYTES_PER_NODE * proposals_per_sweep as u128, "the tours")?;
         let chain = |number: u32| {
             let mut rng = random::host_rng(random::key(workshop.seed, 0), [number, round, 0], Purpose::TourStart);
-            let order = start.map_or_else(|| greedy_tour(problem, START_NOISE, &mut rng), <[u32]>::to_vec);
+            let order =
+                start.map_or_else(|| greedy_tour(problem, START_NOISE[number as usize % 4], &mut rng), <[u32]>::to_vec);
             space.chain([number, round], 0, &order, |a, b| problem.is_fixed(a, b))
         };
         let chains = chains.into_par_iter().map(chain).collect();

@@ -1,0 +1,82 @@
+//! The throughput of every kernel.
+
+use super::{random_matrix, random_points};
+use crate::gpu::AdapterKind;
+use crate::lattice::{self, Boundary, Model, Rule};
+use crate::tsp::{self, Instance};
+use crate::{Control, Device, Engine, Result, RunOptions};
+use serde::Serialize;
+
+/// One kernel on one backend.
+#[derive(Clone, Debug, Serialize)]
+pub struct Throughput {
+    /// The kernel and its variant.
+    pub kernel: &'static str,
+    /// The size that it ran at.
+    pub workload: String,
+    /// What it ran on.
+    #[serde(flatten)]
+    pub device: Device,
+    /// Whether that is a software adapter, whose speed says nothing about a GPU.
+    pub software: bool,
+    /// Spin updates, or consumed proposals, a second.
+    pub rate: f64,
+    /// What the rate counts.
+    pub unit: &'static str,
+}
+
+/// Times each kernel for about `seconds`, on the engine's GPU if it has one and otherwise on the CPU.
+pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Throughput>> {
+    let adapter = engine.gpu_for(false).map(|gpu| gpu.info.kind);
+    let software = adapter == Some(AdapterKind::Software);
+    // A GPU needs more to fill it.
+    let (square, cube, small_chains, tour_chains) = if adapter.is_some() && !software {
+        ("32768", "1024x1024x1024", 1 << 18, 4096)
+    } else {
+        ("4096", "256x256x256", 1024, 32)
+    };
+    let (square, cube) = (Model::new(square.parse()?), Model::new(cube.parse()?));
+    let run =
+        |chains| RunOptions { seed: Some(1), chains: Some(chains), time_limit: Some(seconds), ..Default::default() };
+    let mut rows = Vec::new();
+
+    for (kernel, model, chains, measure_every) in [
+        ("2D Gibbs", square, 1, u64::MAX),
+        ("2D Gibbs, measured every sweep", square, 1, 1),
+        ("2D Metropolis", Model { rule: Rule::Metropolis, ..square }, 1, u64::MAX),
+        ("2D Gibbs, field", Model { field: 0.1, ..square }, 1, u64::MAX),
+        ("2D Gibbs, open", Model { boundary: Boundary::Open, ..square }, 1, u64::MAX),
+        ("2D Gibbs, small lattices", Model::new("32".parse()?), small_chains, u64::MAX),
+        ("3D Gibbs", cube, 1, u64::MAX),
+        ("3D Gibbs, field", Model { field: 0.1, ..cube }, 1, u64::MAX),
+        ("3D Gibbs, open", Model { boundary: Boundary::Open, ..cube }, 1, u64::MAX),
+    ] {
+        if control.is_interrupted() {
+            return Ok(rows);
+        }
+        let job = lattice::Job { run: run(chains), burn_in: Some(0), measure_every, ..lattice::Job::new(model) };
+        // The first run compiles the kernels.
+        lattice::run(
+            &lattice::Job { run: RunOptions { sweeps: Some(1), ..run(chains) }, ..job.clone() },
+            engine,
+            &Control::new(),
+        )?;
+        let report = lattice::run(&job, engine, &control.restarted())?;
+        let (workload, rate) = (format!("{chains} of {}", model.size), 1e9 * report.updates_per_ns);
+        rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "updates" });
+    }
+
+    let tours: [(_, Instance); 3] = [
+        ("tours, table", random_points(1000)?),
+        ("tours, points", random_points(2500)?),
+        ("tours, asymmetric", random_matrix(200)?),
+    ];
+    for (kernel, instance) in tours.iter().take_while(|_| !control.is_interrupted()) {
+        let job = |run| tsp::Job { run, no_merge: true, ..Default::default() };
+        tsp::run(instance, &job(RunOptions { sweeps: Some(1), ..run(1) }), engine, &Control::new())?;
+        let report = tsp::run(instance, &job(run(tour_chains)), engine, &control.restarted())?;
+        let (workload, rate) = (format!("{tour_chains} of {} cities", instance.cities()), report.proposals_per_second);
+        rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "proposals" });
+    }
+    Ok(rows)
+}

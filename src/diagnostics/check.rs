@@ -1,0 +1,84 @@
+//! Runs every kernel on an adapter, and compares the bits with the CPU's.
+
+use super::{generators, random_matrix, random_points};
+use crate::gpu::GpuOptions;
+use crate::lattice::{Boundary, Lattice, Model, Rule, Start};
+use crate::tsp::{self, Instance};
+use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Result, RunOptions, SimdLevel};
+use serde::Serialize;
+
+const SEED: u64 = 0x0123_4567_89AB_CDEF;
+/// Small enough to cut the checked lattices into shards, and to keep tours out of workgroup memory.
+const TINY_BINDING: u64 = 1 << 15;
+const TINY_WORKGROUP: u32 = 512;
+
+/// One comparison.
+#[derive(Clone, Debug, Serialize)]
+pub struct Check {
+    /// The kernel and its variant.
+    pub name: String,
+    /// Whether every bit was right.
+    pub passed: bool,
+}
+
+/// Checks the adapter that `options` select, whatever their backend.
+pub fn check(options: &EngineOptions) -> Result<(Device, Vec<Check>)> {
+    let on_gpu = |gpu: GpuOptions| Engine::new(EngineOptions { backend: Backend::Gpu, gpu, ..options.clone() });
+    let cpu = Engine::new(EngineOptions { backend: Backend::Cpu, gpu: GpuOptions::default(), ..options.clone() })?;
+    let roomy = on_gpu(options.gpu.clone())?;
+    let sharded = on_gpu(GpuOptions { binding_bytes: Some(TINY_BINDING), ..options.gpu.clone() })?;
+    let cramped = on_gpu(GpuOptions { workgroup_bytes: Some(TINY_WORKGROUP), ..options.gpu.clone() })?;
+    let gpu = roomy.gpu_for(true).ok_or_else(|| Error::Gpu("no adapter is open".into()))?;
+
+    let mut checks =
+        vec![Check { name: "generators, published vectors".into(), passed: generators::agree_on_gpu(&gpu)? }];
+    for level in SimdLevel::available() {
+        checks.push(Check {
+            name: format!("generators, published vectors, CPU {level}"),
+            passed: generators::agree_on_cpu(level),
+        });
+    }
+    for (name, model) in lattice_models()? {
+        let passed = lattice_bits(&model, &sharded)? == lattice_bits(&model, &cpu)?;
+        checks.push(Check { name, passed });
+    }
+    for (name, instance) in
+        [("points", random_points(1200)?), ("table", random_points(150)?), ("asymmetric", random_matrix(70)?)]
+    {
+        for (memory, engine) in [("workgroup", &roomy), ("storage", &cramped)] {
+            let passed = tour_bits(&instance, engine)? == tour_bits(&instance, &cpu)?;
+            checks.push(Check { name: format!("tours, {name}, {memory} memory"), passed });
+        }
+    }
+    Ok((Device::of(&gpu), checks))
+}
+
+fn lattice_models() -> Result<Vec<(String, Model)>> {
+    let mut models = Vec::new();
+    for (size, boundary, field) in [
+        ("602x1090", Boundary::Periodic, 0.0),
+        ("10x24", Boundary::Periodic, 0.3),
+        ("333x1203", Boundary::Open, -0.2),
+        ("14x40x1100", Boundary::Periodic, 0.0),
+        ("6x70x4", Boundary::Periodic, 0.3),
+        ("9x5x7", Boundary::Open, 0.0),
+    ] {
+        for rule in [Rule::Gibbs, Rule::Metropolis] {
+            let name = format!("lattice {size}, {boundary:?}, h = {field}, {rule:?}");
+            models.push((name, Model { field, boundary, rule, ..Model::new(size.parse()?) }));
+        }
+    }
+    Ok(models)
+}
+
+fn lattice_bits(model: &Model, engine: &Engine) -> Result<impl PartialEq + use<>> {
+    let mut lattice = Lattice::new(model, 1..4, SEED, engine)?;
+    lattice.restart(&Start::Random, 0.0)?;
+    lattice.sweep([5.0, 3.0, 2.3, 2.3, 1.0, 0.0])?;
+    Ok((lattice.measure()?, lattice.state_hash()?))
+}
+
+fn tour_bits(instance: &Instance, engine: &Engine) -> Result<Vec<usize>> {
+    let run = RunOptions { seed: Some(SEED), chains: Some(3), sweeps: Some(60), ..Default::default() };
+    Ok(tsp::run(instance, &tsp::Job { run, no_merge: true, ..Default::default() }, engine, &Control::new())?.order)
+}

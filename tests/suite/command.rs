@@ -1,0 +1,125 @@
+//! The command line as scripts see it.
+
+use crate::support::Folder;
+use serde_json::Value;
+use std::process::{Command, Output, Stdio};
+
+fn command(folder: &Folder, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_heatbath"));
+    command
+        .current_dir(folder.path(""))
+        .args(arguments.split_whitespace())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    command
+}
+
+fn json(output: &Output) -> Value {
+    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
+}
+
+fn with_square() -> Folder {
+    let folder = Folder::new();
+    folder.write("square.csv", "x,y\n0,0\n1,1\n1,0\n0,1\n");
+    folder
+}
+
+#[test]
+fn every_json_object_has_the_common_keys_and_its_own() {
+    let folder = with_square();
+    for (arguments, own) in [
+        (
+            "lattice --size 16 --plot a.png",
+            "energy abs_magnetization specific_heat susceptibility binder updates_per_ns state_hash",
+        ),
+        ("tsp square.csv --plot b.png", "length tour proposals_per_second"),
+        ("devices", "adapters"),
+        ("bench --backend cpu --seconds 0.01", "kernels"),
+    ] {
+        let output = command(&folder, arguments).arg("--json").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        for key in "version backend device seed seconds warnings settings".split(' ').chain(own.split(' ')) {
+            assert!(json(&output).get(key).is_some(), "{arguments} lacks {key}");
+        }
+    }
+    assert_eq!(folder.names(), ["a.png", "b.png", "square.csv"]);
+}
+
+#[test]
+fn reported_settings_repeat_a_run_on_the_other_backend() {
+    let folder = Folder::new();
+    let first = json(
+        &command(&folder, "lattice --size 30x6x4 --coupling -2 --field -0.5 --sweeps 90 --json").output().unwrap(),
+    );
+    let mut again = command(&folder, "lattice --backend gpu --json");
+    for (name, value) in first["settings"].as_object().unwrap().iter().filter(|setting| !setting.1.is_null()) {
+        again.arg(format!("--{}", name.replace('_', "-"))).arg(value.as_str().map_or(value.to_string(), String::from));
+    }
+    let second = json(&again.output().unwrap());
+    assert_eq!((&first["backend"], &second["backend"]), (&"cpu".into(), &"gpu".into()));
+    assert_eq!((&first["state_hash"], &first["energy"]), (&second["state_hash"], &second["energy"]));
+}
+
+#[test]
+fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
+    let folder = with_square();
+    for (arguments, cause) in [
+        ("lattice --size 7 --trace a.csv", "even sides"),
+        ("lattice --size 0", "each side"),
+        ("lattice --size 4x4x4x4", "4096x2048"),
+        ("lattice --size 10000000 --trace a.csv", "not enough memory"),
+        ("lattice --size 10000000 --backend gpu", "not enough memory"),
+        ("lattice --temperature -1", "at least 0"),
+        ("lattice --temperature warm", "critical"),
+        ("lattice --field inf", "finite"),
+        ("lattice --chains 0", "--chains"),
+        ("lattice --sweeps 5 --burn-in 5", "--burn-in"),
+        ("lattice --time-limit 0", "--time-limit"),
+        ("lattice --threads 0", "--threads"),
+        ("lattice --adapter nonesuch", "no adapter matches"),
+        ("lattice --sweeps 1000000000 --snapshot absent/a.png", "cannot be written"),
+        ("lattice --snapshot a.jpg", ".png"),
+        ("lattice --snapshot a.png --plot a.png", "two outputs"),
+        ("lattice --snapshot a.png --snapshot-crop 0,0,999,1", "--snapshot-crop"),
+        ("tsp absent.tsp", "absent.tsp"),
+        ("tsp square.csv --output square.csv", "is an input"),
+        ("tsp square.csv --output a.geojson", "latitudes"),
+        ("tsp square.csv --from 9", "no city '9'"),
+    ] {
+        let output = command(&folder, arguments).output().unwrap();
+        assert!(output.status.code() == Some(2) && output.stdout.is_empty(), "{arguments}: {output:?}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{arguments}: {output:?}");
+    }
+    assert_eq!(folder.names(), ["square.csv"]);
+}
+
+#[test]
+fn gpu_never_falls_back_and_auto_needs_none() {
+    let folder = Folder::new();
+    let without_adapter = |arguments| command(&folder, arguments).env("WGPU_BACKEND", "noop").output().unwrap();
+    assert_eq!(without_adapter("lattice --backend gpu").status.code(), Some(1));
+    assert_eq!(json(&without_adapter("lattice --size 4096 --time-limit 1.1 --target 0 --json"))["backend"], "cpu");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupt_writes_the_results_so_far() {
+    let folder = Folder::new();
+    let cities: String = crate::tsp_search::random_points(300, 1).iter().map(|[x, y]| format!("{x} {y}\n")).collect();
+    folder.write("cities.txt", cities);
+    for (arguments, result) in [("lattice --snapshot a.png", "a.png"), ("tsp cities.txt --output a.tour", "a.tour")] {
+        let child = command(&folder, arguments)
+            .args(["--sweeps", "1000000000000", "--trace", "a.csv", "--json"])
+            .spawn()
+            .unwrap();
+        // The trace's draft appears once the handler is in place.
+        while !folder.names().iter().any(|name| name.ends_with(".part")) {
+            std::thread::sleep(std::time::Duration::from_millis(5));
+        }
+        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), &json(&output)["stop"]), (Some(130), &"interrupted".into()));
+        assert!(folder.path(result).exists() && folder.path("a.csv").exists());
+        assert!(folder.names().iter().all(|name| !name.ends_with(".part")));
+    }
+}

@@ -1,0 +1,14 @@
+//! All integration tests, in one binary so that they link once.
+
+mod command;
+mod lattice_bits;
+mod lattice_files;
+mod lattice_oracle;
+mod lattice_physics;
+mod schedules;
+mod shaders;
+mod support;
+mod tsp_bits;
+mod tsp_files;
+mod tsp_public;
+mod tsp_search;
