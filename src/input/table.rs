@@ -14,6 +14,9 @@ use std::path::{Path, PathBuf};
 /// Rows judged to learn what a usual row looks like, spread over the file.
 const SAMPLE_ROWS: usize = 64;
 
+/// Cells that start like a comment, but stand for a number that is missing.
+const SPREADSHEET_ERRORS: [&str; 8] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!"];
+
 pub(crate) struct Table {
     path: PathBuf,
     header: Option<Vec<String>>,
@@ -69,6 +72,9 @@ impl Table {
             return Err(Error::in_file(path, "holds no rows of numbers"));
         }
         table.decimal = table.find_decimal(separator);
+        if table.ends_in_totals() {
+            table.rows.pop();
+        }
         Ok(table)
     }
 
@@ -96,7 +102,9 @@ impl Table {
         let is_comment = |span: &Span| {
             let first = &self.cells[span.cells.start];
             // A name may start with '#'.
-            first.starts_with('#') && (first == "#" || usual.words == 0 || self.make(span).numbers < usual.numbers)
+            let is_marked = first.starts_with('#') && !SPREADSHEET_ERRORS.contains(&first);
+            first.starts_with("```")
+                || is_marked && (first == "#" || usual.words == 0 || self.make(span).numbers < usual.numbers)
         };
         let is_preamble = |(index, span): &(usize, &Span)| {
             let make = self.make(span);
@@ -158,6 +166,18 @@ impl Table {
         cells().find_map(Decimal::proved_by).or((separator == Separator::Mark(b';')).then_some(Decimal::Comma))
     }
 
+    /// A place may be called Total, so the numbers must add up too.
+    fn ends_in_totals(&self) -> bool {
+        let (last, above) = (self.row(self.height() - 1), || self.rows().take(self.height() - 1));
+        let is_label =
+            |column| ["total", "totals", "sum", "grandtotal"].contains(&plain_heading(last.text(column)).as_str());
+        let adds_up = |column| {
+            let sum: f64 = above().filter_map(|row| row.number(column).ok()).sum();
+            last.number(column).is_ok_and(|total| (total - sum).abs() <= 1e-3 * total.abs())
+        };
+        self.height() > 2 && (0..self.width()).any(is_label) && (0..self.width()).any(adds_up)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -209,6 +229,12 @@ impl<'a> Row<'a> {
         let cell = self.text(column);
         let number = self.table.decimal.filter(|_| cell.contains([',', '.'])).and_then(|decimal| decimal.parse(cell));
         number.filter(|number| cell.parse() != Ok(*number)).map_or(cell.into(), |number| number.to_string().into())
+    }
+
+    /// A whole number in any spelling, such as 12.0 or 1.2e1.
+    pub fn whole(self, column: usize) -> Option<i64> {
+        let number = self.table.decimal.unwrap_or(Decimal::Point).parse(self.text(column))?;
+        (number.fract() == 0.0 && number.abs() < 1e15).then_some(number as i64)
     }
 
     pub fn is_number(self, column: usize) -> bool {

@@ -197,11 +197,13 @@ impl FromStr for Schedule {
     }
 }
 
-/// One temperature a row: the only column, or the one headed `temperature`.
+/// One temperature a row: the only column if it has no header, or the one headed `temperature`.
 fn read_file(path: &Path) -> Result<Curve> {
     let table = Table::read(path, 1)?;
-    let column = table.column(&["temperature", "temp", "t"]).or((table.width() == 1).then_some(0));
-    let column = column.ok_or_else(|| Error::in_file(path, "has several columns, and none is headed 'temperature'"))?;
+    let column =
+        table.column(&["temperature", "temp", "t"]).or((table.width() == 1 && table.header().is_none()).then_some(0));
+    let column = column
+        .ok_or_else(|| Error::in_file(path, "needs a column headed 'temperature', or one column with no header"))?;
     let temperatures = table.rows().map(|row| match row.number(column)? {
         temperature if temperature >= 0.0 => Ok(temperature),
         temperature => Err(row.error(format!("the temperature {temperature} is below 0"))),

@@ -202,13 +202,13 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
             }
             let workshop = Workshop { engine, gpu: engine.gpu_for(job.gains_from_gpu(reduction.problem.nodes)), seed };
             let trace = Trace::new(files.trace.as_ref(), TRACE_HEADER)?;
-            search(
-                (instance, &reduction),
-                job,
-                (&workshop, control),
-                start.map(|start| reduction.nodes(&start)),
-                trace,
-            )?
+            let nodes = start.as_ref().map(|start| reduction.nodes(start));
+            let found = search((instance, &reduction), job, (&workshop, control), nodes, trace)?;
+            // The search rounds costs and joins twins, either of which can hide a start's last digit.
+            let is_shorter =
+                |start: &Vec<usize>| instance.length(start, ends.open) < instance.length(&found.order, ends.open);
+            let begins_right = |start: &Vec<usize>| ends.from.is_none_or(|from| start[0] == from);
+            Found { order: start.filter(is_shorter).filter(begins_right).unwrap_or(found.order), ..found }
         }
     };
 

@@ -165,7 +165,7 @@ impl Problem {
 #[inline(always)]
 pub(super) fn directed_cost(table: &[i32], cities: usize, a: usize, b: usize) -> i32 {
     let (leaves, arrives) = if a % 2 == 1 { (a, b) } else { (b, a) };
-    if (a ^ b) % 2 == 0 { FORBIDDEN } else { table[leaves / 2 * cities + arrives / 2] }
+    if a % 2 == b % 2 { FORBIDDEN } else { table[leaves / 2 * cities + arrives / 2] }
 }
 
 /// The edges of a closed tour, each from a node to the next.

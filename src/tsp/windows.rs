@@ -9,7 +9,6 @@ use crate::random::HostRng;
 use rand::RngExt;
 
 /// Cuts the map into windows of at most `most` nodes, along axes turned by a random angle.
-
 pub(super) fn tile(problem: &Problem, most: usize, rng: &mut HostRng) -> Vec<Vec<u32>> {
     let (sin, cos) = libm::sincos(rng.random_range(0.0..std::f64::consts::TAU));
     let turned = |node: u32| problem.place(node).map(|[x, y, z]| ([cos * x - sin * y, sin * x + cos * y, z], node));

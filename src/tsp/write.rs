@@ -98,7 +98,7 @@ impl Route<'_> {
             _ => json!({"type": "MultiLineString", "coordinates": lines}),
         };
         let properties = json!({"name": self.instance.name, "length": self.length});
-        write!(out, "{{\"type\":\"FeatureCollection\",\"features\":[\n")?;
+        writeln!(out, "{{\"type\":\"FeatureCollection\",\"features\":[")?;
         write!(out, "{}", json!({"type": "Feature", "properties": properties, "geometry": geometry}))?;
         for (stop, &city) in (1..).zip(self.order) {
             let geometry = json!({"type": "Point", "coordinates": wrapped(self.instance.map[city])});

@@ -40,6 +40,8 @@ fn tables_of_points_give_the_clean_result() {
             "sep=,\nName,Demand,x,y,\n\"A, b\",3,0.5,1,\nB,,\"1,200.25\",\u{2212}2,\n#3,1,3,4,\nD,1,7,0,\nE,1,9,9,",
             "A, b|B|#3|D|E",
         ),
+        ("1.0 0.5 1\n2.0 1200.25 -2\n3.0e0 3 4\n4.0 7 0\n5.0 9 9", "1|2|3|4|5"),
+        ("id,x,y\n1,0.5,1\n2,1200.25,-2\n3,3,4\n4,7,0\n5,9,9\nTotal,1219.75,12", "1|2|3|4|5"),
         ("a|0.5|1\rb|1200.25|-2\rc|3|4\rd|7|0\re|9|9\r", "a|b|c|d|e"),
         ("city,x,y\nA,0.5,1\nB,1200.25,-2\nA,3,4\nD,7,0\nE,9,9", "1|2|3|4|5"),
     ] {
@@ -113,6 +115,7 @@ fn wrong_files_are_refused_with_line_and_cause() {
         ("", "no rows"),
         ("x,y\n", "no rows"),
         ("NaN,2\n1,2\n3,4", "line 1: 'NaN' in column 1 is not a finite number"),
+        ("#DIV/0!,2\n1,2\n3,4", "line 1: '#DIV/0!'"),
         ("1.5x 2\n1 2\n3 4", "line 1: '1.5x'"),
         ("x,y\n1,2\n\n3\n5,6\n7,8", "line 4: has 1 values"),
         ("x,y\n1,2\n3,4,5\n5,6\n7,8", "line 3: has 3 values"),

@@ -89,6 +89,7 @@ fn small_tours_and_paths_are_optimal() {
 fn duplicate_and_collinear_points_are_solved() {
     let length = |points: Vec<[f64; 2]>| solve(&Instance::from_points(&points).unwrap(), &seeded(), &CPU).length;
     assert_eq!(length(vec![[3.0, 4.0]; 500]), 0.0);
+    assert!((length(random_points(100, 1).repeat(30)) - length(random_points(100, 1))).abs() < 1e-9);
     assert_eq!(length((0..400).map(|city| [f64::from(city * 37 % 400), 7.0]).collect()), 798.0);
     assert_eq!(length((0..720).map(|city| [city % 6, city / 6 % 4].map(f64::from)).collect()), 24.0);
 }

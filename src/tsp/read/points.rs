@@ -47,7 +47,7 @@ impl Columns {
         let mut id = table.column(ID).or(words.first().copied());
         coordinates.retain(|&column| Some(column) != id);
         let refuse = |cause: &str| Err(Error::in_file(table.path(), format!("{cause}; {ADVICE}")));
-        let whole = |column: usize| table.rows().map(|row| row.text(column).parse().ok()).collect::<Option<Vec<i64>>>();
+        let whole = |column: usize| table.rows().map(|row| row.whole(column)).collect::<Option<Vec<_>>>();
         if let Some(numbers) = coordinates.first().filter(|_| coordinates.len() > 2).and_then(|&first| whole(first)) {
             let mut sorted = numbers.clone();
             sorted.sort_unstable();
@@ -137,9 +137,11 @@ fn locate(table: &Table, columns: &Columns) -> Result<Instance> {
 }
 
 pub(super) fn ids(table: &Table, column: usize) -> Result<Vec<Id>> {
+    // Programs that hold a table in floats write its ids as 1.0 or 1.000e+00.
+    let are_floats = table.rows().all(|row| row.text(column).contains(['.', ',']) && row.whole(column).is_some());
     let id = |row: crate::input::Row| match row.text(column) {
         "" => Err(row.error(format!("column {} has no id", column + 1))),
-        text => Ok(Id::from(text)),
+        text => Ok(row.whole(column).filter(|_| are_floats).map_or_else(|| Id::from(text), Id::Number)),
     };
     let ids: Vec<_> = table.rows().map(id).collect::<Result<_>>()?;
     check_unique(table.path(), &ids, |city| table.row(city).line())?;

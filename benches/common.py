@@ -1,0 +1,47 @@
+"""What the benchmarks share: the release build of the command, and Markdown tables."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = Path(os.environ.get("HEATBATH_DATA", ROOT.parent / "shared" / "data"))
+
+
+@dataclass
+class Run:
+    report: dict[str, Any]
+    seconds: float
+    peak_bytes: int
+
+
+@cache
+def command() -> Path:
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
+    return ROOT / "target" / "release" / "heatbath"
+
+
+def heatbath(*arguments: object) -> Run:
+    """Runs the command, timing the whole process. GNU time reads its peak memory."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        line = ["time", "-f", "%M", "-o", peak.name, str(command()), *map(str, arguments), "--json"]
+        started = time.perf_counter()
+        output = subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout
+        seconds = time.perf_counter() - started
+        return Run(json.loads(output), seconds, 1024 * int(peak.read()))
+
+
+def print_header(*cells: str) -> None:
+    print()
+    print_row(*cells)
+    print_row(*("---" for _ in cells))
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
