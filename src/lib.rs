@@ -3,13 +3,15 @@
 //! Kernels decide in integers and address their random numbers by seed, chain, sweep and site, so
 //! the same settings give the same bits on every backend, thread count and instruction set.
 //!
-//! Each model family has a `Job`, a `run` function and a `Report`: see [`lattice`] and [`tsp`].
+//! Each model family has a `Job`, a `run` function and a `Report`: see [`lattice`], [`tsp`] and
+//! [`quadratic`].
 //! An [`Engine`] says where jobs run, and a [`Control`] interrupts one or follows its progress.
 //! The library prints nothing.
 
 pub mod diagnostics;
 pub mod gpu;
 pub mod lattice;
+pub mod quadratic;
 pub mod tsp;
 
 mod error;
@@ -21,5 +23,8 @@ mod run;
 mod stats;
 
 pub use error::{Error, Result};
-pub use run::{Backend, Control, Device, Engine, EngineOptions, Progress, RunOptions, Schedule, SimdLevel, Stop};
+pub use run::{
+    Annealing, Backend, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Schedule, SimdLevel, Stop,
+    TemperingRates,
+};
 pub use stats::Estimate;

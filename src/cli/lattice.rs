@@ -1,10 +1,10 @@
 //! `heatbath lattice`.
 
-use super::options::{Hardware, Run, one_of};
+use super::options::{Hardware, RULES, Run, one_of};
 use super::report::{counted, estimate};
 use super::session::Session;
-use heatbath::lattice::{Boundary, Crop, Job, Model, Report, Rule, Size, Start, View};
-use heatbath::{Error, Stop};
+use heatbath::lattice::{Boundary, Crop, Job, Model, Report, Size, Start, View};
+use heatbath::{Error, Rule, Stop};
 use std::path::PathBuf;
 
 /// Run Ising lattices at a temperature or along a schedule
@@ -30,7 +30,7 @@ pub struct Options {
         value_parser = one_of(&[("periodic", Boundary::Periodic), ("open", Boundary::Open)]))]
     boundary: Boundary,
     /// How a spin is updated
-    #[arg(long, default_value = "gibbs", value_parser = one_of(&[("gibbs", Rule::Gibbs), ("metropolis", Rule::Metropolis)]))]
+    #[arg(long, default_value = "gibbs", value_parser = one_of(RULES))]
     rule: Rule,
     /// auto (ordered below the critical temperature, otherwise random), random, up, or a .npy file
     #[arg(long, default_value = "auto")]

@@ -3,9 +3,12 @@
 mod bench;
 mod devices;
 mod lattice;
+mod model;
 mod options;
 mod report;
+mod sample;
 mod session;
+mod solve;
 mod tsp;
 
 use clap::Parser;
@@ -22,6 +25,8 @@ const INTERRUPTED: u8 = 130;
 enum Command {
     Lattice(lattice::Options),
     Tsp(tsp::Options),
+    Solve(solve::Options),
+    Sample(sample::Options),
     Devices(devices::Options),
     Bench(bench::Options),
 }
@@ -31,6 +36,8 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Lattice(options) => lattice::run(options, &session),
         Command::Tsp(options) => tsp::run(options, &session),
+        Command::Solve(options) => solve::run(options, &session),
+        Command::Sample(options) => sample::run(options, &session),
         Command::Devices(options) => devices::run(options, &session),
         Command::Bench(options) => bench::run(options, &session),
     };

@@ -2,7 +2,9 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use heatbath::gpu::GpuOptions;
-use heatbath::{Backend, Engine, EngineOptions, RunOptions, Schedule, SimdLevel};
+use heatbath::{Backend, Engine, EngineOptions, Rule, RunOptions, Schedule, SimdLevel};
+
+pub const RULES: &[(&str, Rule)] = &[("gibbs", Rule::Gibbs), ("metropolis", Rule::Metropolis)];
 
 /// A parser for one of the library's enums, by these names.
 pub fn one_of<T: Copy + Send + Sync + 'static>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
@@ -51,7 +53,7 @@ pub struct Run {
     /// The first chain's number, to split one job over machines
     #[arg(long, value_name = "K", default_value_t = 0)]
     first_chain: u32,
-    /// Length of the run, burn-in included; a sweep is one attempt for each spin or city
+    /// Length of the run, burn-in included; a sweep is one attempt for each variable or city
     #[arg(long, value_name = "N")]
     sweeps: Option<u64>,
     /// geometric:from=3,to=0.5 | geometric:from=3,alpha=1.01 | inverse:from=3,alpha=1 | log:from=3,alpha=1 |
@@ -61,7 +63,7 @@ pub struct Run {
     /// Wall time for the whole command; the schedule is fitted to it
     #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
     time_limit: Option<f64>,
-    /// Stop once the energy per spin, or the tour's length, is this or less
+    /// Stop on reaching this energy per spin, length or value
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     target: Option<f64>,
 }

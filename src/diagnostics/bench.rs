@@ -1,10 +1,11 @@
 //! The throughput of every kernel.
 
-use super::{random_matrix, random_points};
+use super::{random_graph, random_matrix, random_points};
 use crate::gpu::AdapterKind;
-use crate::lattice::{self, Boundary, Model, Rule};
+use crate::lattice::{self, Boundary, Model};
+use crate::quadratic::solve;
 use crate::tsp::{self, Instance};
-use crate::{Control, Device, Engine, Result, RunOptions};
+use crate::{Control, Device, Engine, Result, Rule, RunOptions};
 use serde::Serialize;
 
 /// One kernel on one backend.
@@ -77,6 +78,20 @@ pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Thr
         let report = tsp::run(instance, &job(run(tour_chains)), engine, &control.restarted())?;
         let (workload, rate) = (format!("{tour_chains} of {} cities", instance.cities()), report.proposals_per_second);
         rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "proposals" });
+    }
+
+    let graphs = [
+        ("graph, degree 15, weights +-1", random_graph(4000, 15, f64::signum)?, Rule::Metropolis),
+        ("graph, degree 15, real weights", random_graph(4000, 15, |weight| weight)?, Rule::Metropolis),
+        ("graph, degree 15, real weights, Gibbs", random_graph(4000, 15, |weight| weight)?, Rule::Gibbs),
+        ("graph, degree 15, 64-bit weights", random_graph(4000, 15, |weight| weight.powi(31))?, Rule::Metropolis),
+    ];
+    for (kernel, model, rule) in graphs.iter().take_while(|_| !control.is_interrupted()) {
+        let (job, chains) = (|run| solve::Job { run, rule: Some(*rule), ..Default::default() }, 8 * tour_chains);
+        solve::run(model, &job(RunOptions { sweeps: Some(1), time_limit: None, ..run(1) }), engine, &Control::new())?;
+        let report = solve::run(model, &job(run(chains)), engine, &control.restarted())?;
+        let (workload, rate) = (format!("{chains} of {} variables", model.ids().len()), 1e9 * report.updates_per_ns);
+        rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "updates" });
     }
     Ok(rows)
 }

@@ -1,10 +1,11 @@
 //! Runs every kernel on an adapter, and compares the bits with the CPU's.
 
-use super::{generators, random_matrix, random_points};
+use super::{generators, random_graph, random_matrix, random_points};
 use crate::gpu::GpuOptions;
-use crate::lattice::{Boundary, Lattice, Model, Rule, Start};
+use crate::lattice::{Boundary, Lattice, Model, Start};
+use crate::quadratic::{self, solve};
 use crate::tsp::{self, Instance};
-use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Result, RunOptions, SimdLevel};
+use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Result, Rule, RunOptions, SimdLevel};
 use serde::Serialize;
 
 const SEED: u64 = 0x0123_4567_89AB_CDEF;
@@ -50,6 +51,19 @@ pub fn check(options: &EngineOptions) -> Result<(Device, Vec<Check>)> {
             checks.push(Check { name: format!("tours, {name}, {memory} memory"), passed });
         }
     }
+    let mut grouped = random_graph(300, 8, |weight| weight)?;
+    grouped.restrictions.one_hot = vec![(0..5).collect(), (5..8).collect()];
+    grouped.restrictions.permutations = vec![(10..26).collect()];
+    for (name, model) in [
+        ("whole", random_graph(700, 8, f64::signum)?),
+        ("real", random_graph(700, 8, |weight| weight)?),
+        ("groups", grouped),
+    ] {
+        for rule in [Rule::Gibbs, Rule::Metropolis] {
+            let passed = graph_bits(&model, rule, &roomy)? == graph_bits(&model, rule, &cpu)?;
+            checks.push(Check { name: format!("graph, {name}, {rule:?}"), passed });
+        }
+    }
     Ok((Device::of(&gpu), checks))
 }
 
@@ -81,4 +95,10 @@ fn lattice_bits(model: &Model, engine: &Engine) -> Result<impl PartialEq + use<>
 fn tour_bits(instance: &Instance, engine: &Engine) -> Result<Vec<usize>> {
     let run = RunOptions { seed: Some(SEED), chains: Some(3), sweeps: Some(60), ..Default::default() };
     Ok(tsp::run(instance, &tsp::Job { run, no_merge: true, ..Default::default() }, engine, &Control::new())?.order)
+}
+
+fn graph_bits(model: &quadratic::Model, rule: Rule, engine: &Engine) -> Result<Vec<i8>> {
+    let run = RunOptions { seed: Some(SEED), chains: Some(40), sweeps: Some(10), ..Default::default() };
+    Ok(solve::run(model, &solve::Job { run, rule: Some(rule), ..Default::default() }, engine, &Control::new())?
+        .assignment)
 }

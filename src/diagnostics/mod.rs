@@ -9,12 +9,12 @@ pub use check::{Check, check};
 
 use crate::gpu::Kernel;
 use crate::tsp::Instance;
-use crate::{Result, lattice, random::HostRng, tsp};
+use crate::{Result, lattice, quadratic, random::HostRng, tsp};
 use rand::{RngExt, SeedableRng};
 
 /// Every variant of every compute shader.
 pub fn kernels() -> Vec<Kernel> {
-    [vec![generators::kernel()], lattice::kernels(), tsp::kernels()].concat()
+    [vec![generators::kernel()], lattice::kernels(), tsp::kernels(), quadratic::kernels()].concat()
 }
 
 fn random_points(cities: usize) -> Result<Instance> {
@@ -26,4 +26,17 @@ fn random_points(cities: usize) -> Result<Instance> {
 fn random_matrix(cities: usize) -> Result<Instance> {
     let mut rng = HostRng::seed_from_u64(1);
     Instance::from_matrix(cities, (0..cities * cities).map(|_| rng.random()).collect())
+}
+
+/// A spin glass on a random graph, with weights that `weight` makes of uniform numbers from -1 to 1.
+fn random_graph(variables: usize, degree: usize, weight: fn(f64) -> f64) -> Result<quadratic::Model> {
+    let mut rng = HostRng::seed_from_u64(1);
+    let term =
+        |_| (rng.random_range(0..variables), rng.random_range(0..variables), weight(rng.random_range(-1.0..1.0)));
+    quadratic::Model::new(
+        quadratic::Domain::Spin,
+        (0..variables as i64).collect(),
+        0.0,
+        (0..variables * degree / 2).map(term),
+    )
 }

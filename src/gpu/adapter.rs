@@ -36,6 +36,13 @@ pub struct AdapterInfo {
     pub workgroup_bytes: u32,
 }
 
+impl AdapterInfo {
+    /// Whether it is a real GPU.
+    pub fn is_hardware(&self) -> bool {
+        self.kind != AdapterKind::Software
+    }
+}
+
 /// Every adapter present, the best first. `WGPU_BACKEND` narrows the list to one API.
 pub fn adapters() -> Vec<AdapterInfo> {
     enumerate().into_iter().map(|(info, _)| info).collect()

@@ -27,7 +27,8 @@ impl Gpu {
             let (name, limit) = (&self.info.name, self.info.binding_bytes);
             return Err(Error::Memory(format!("a buffer of {bytes} bytes is needed, and {name} binds {limit}")));
         }
-        self.buffer(bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
+        // A binding must hold at least one element, even of an empty array.
+        self.buffer(bytes.max(16), BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
     }
 
     pub fn storage_with<T: Pod>(&self, data: &[T]) -> Result<Buffer> {

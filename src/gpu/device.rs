@@ -77,6 +77,15 @@ impl Gpu {
         }
     }
 
+    /// For the count that kernels keep of their work: a device can drop some and report nothing.
+    pub fn expect_done(&self, is_all_done: bool) -> Result<()> {
+        if is_all_done {
+            Ok(())
+        } else {
+            Err(Error::Gpu(format!("{} left a batch of sweeps unfinished", self.info.name)))
+        }
+    }
+
     /// Gives the device up. Whatever still runs on it fails.
     pub fn destroy(&self) {
         self.device.destroy();

@@ -6,6 +6,7 @@ mod separator;
 mod table;
 
 pub(crate) use npy::Array;
+pub(crate) use number::unambiguous_number;
 pub(crate) use table::{Row, Table, plain_heading};
 
 use crate::{Error, Result, memory};

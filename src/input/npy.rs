@@ -3,21 +3,43 @@
 use crate::{Error, Result};
 use npyz::{DType, NpyFile, Order, TypeChar};
 use std::fs::File;
-use std::io::{self, BufReader};
+use std::io::{self, BufReader, Read};
 use std::path::Path;
 
 pub(crate) struct Array<'a> {
     path: &'a Path,
-    file: NpyFile<BufReader<File>>,
+    file: NpyFile<Box<dyn Read>>,
 }
 
 impl<'a> Array<'a> {
-    /// Reads the header, and checks that the file is long enough for what the header claims.
     pub fn open(path: &'a Path) -> Result<Self> {
-        let unreadable = |cause: io::Error| Error::in_file(path, format!("cannot be read as .npy: {cause}"));
+        let unreadable = |cause: io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
-        let file = NpyFile::new(BufReader::with_capacity(1 << 16, file)).map_err(unreadable)?;
+        Self::new(path, Box::new(BufReader::with_capacity(1 << 16, file)), size)
+    }
+
+    /// The array of this name, in either case, in an .npz file.
+    pub fn in_archive(path: &'a Path, name: &str) -> Result<Self> {
+        let unreadable =
+            |cause: io::Error| Error::in_file(path, format!("cannot be read as .npz with an array '{name}': {cause}"));
+        let mut archive = File::open(path).and_then(|file| Ok(zip::ZipArchive::new(file)?)).map_err(unreadable)?;
+        let names = [name.to_uppercase(), name.to_lowercase()].map(|name| name + ".npy");
+        let index = names
+            .iter()
+            .find_map(|name| archive.index_for_name(name))
+            .ok_or_else(|| unreadable(io::ErrorKind::NotFound.into()))?;
+        let entry = archive.by_index(index).map_err(|cause| unreadable(cause.into()))?;
+        let (size, mut bytes) = (entry.size(), Vec::new());
+        crate::memory::reserve(16 * u128::from(size), "the arrays")?;
+        entry.take(size).read_to_end(&mut bytes).map_err(unreadable)?;
+        Self::new(path, Box::new(io::Cursor::new(bytes)), size)
+    }
+
+    /// Reads the header, and checks that `size` bytes are enough for what it claims.
+    fn new(path: &'a Path, bytes: Box<dyn Read>, size: u64) -> Result<Self> {
+        let file =
+            NpyFile::new(bytes).map_err(|cause| Error::in_file(path, format!("cannot be read as .npy: {cause}")))?;
         let item = file.dtype().num_bytes().unwrap_or(1) as u64;
         if file.shape().iter().try_fold(item, |bytes, &side| bytes.checked_mul(side)).is_none_or(|bytes| bytes > size) {
             return Err(Error::in_file(path, format!("is too short for its shape, {:?}", file.shape())));

@@ -46,6 +46,11 @@ impl Decimal {
     }
 }
 
+/// The number in a cell that stands alone, if only one decimal mark can read it.
+pub(crate) fn unambiguous_number(cell: &str) -> Option<f64> {
+    Decimal::proved_by(cell).or((!cell.contains([',', '.'])).then_some(Decimal::Point))?.parse(cell)
+}
+
 pub(super) fn is_number(cell: &str) -> bool {
     Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
 }

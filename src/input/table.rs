@@ -14,8 +14,11 @@ use std::path::{Path, PathBuf};
 /// Rows judged to learn what a usual row looks like, spread over the file.
 const SAMPLE_ROWS: usize = 64;
 
-/// Cells that start like a comment, but stand for a number that is missing.
-const SPREADSHEET_ERRORS: [&str; 8] = ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#SPILL!"];
+/// Cells that stand for a number that is missing, and so make their row neither a title nor a comment.
+const MISSING: &[&str] = &[
+    "NA", "N/A", "n/a", "null", "NULL", "None", "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
+    "#SPILL!",
+];
 
 pub(crate) struct Table {
     path: PathBuf,
@@ -64,9 +67,16 @@ impl Table {
             rows.push(Span { line, cells: start..cells.len() });
         });
         let mut table = Self { path: path.into(), header: None, cells, rows, columns: 0..0, decimal: None };
+        if let Some(last) = table
+            .rows
+            .last()
+            .filter(|last| table.cells[last.cells.end - 1].contains('\n') && text.matches('"').count() % 2 == 1)
+        {
+            return Err(Error::at_line(path, last.line, "a quote is never closed"));
+        }
         table.rows.pop_if(|span| span.cells.len() == 1 && &table.cells[span.cells.start] == "EOF");
         let usual = table.usual_make().ok_or_else(|| Error::in_file(path, "holds no rows of numbers"))?;
-        let preamble = table.split_preamble(usual);
+        let preamble = table.split_preamble(usual, least_columns);
         table.adopt_header(&preamble, separator);
         if table.rows.is_empty() {
             return Err(Error::in_file(path, "holds no rows of numbers"));
@@ -83,7 +93,7 @@ impl Table {
     }
 
     fn make(&self, span: &Span) -> Make {
-        let numbers = self.texts(span).filter(|cell| is_number(cell)).count();
+        let numbers = self.texts(span).filter(|cell| is_number(cell) || MISSING.contains(cell)).count();
         Make { numbers, words: self.texts(span).filter(|cell| !cell.is_empty()).count() - numbers }
     }
 
@@ -98,13 +108,13 @@ impl Table {
 
     /// Takes the rows above the data out, and comments wherever they are. A row that merely looks
     /// damaged stays, to be refused by its line: dropping it would change the result in silence.
-    fn split_preamble(&mut self, usual: Make) -> Vec<Span> {
+    fn split_preamble(&mut self, usual: Make, least_columns: usize) -> Vec<Span> {
         let is_comment = |span: &Span| {
             let first = &self.cells[span.cells.start];
             // A name may start with '#'.
-            let is_marked = first.starts_with('#') && !SPREADSHEET_ERRORS.contains(&first);
+            let is_marked = first.starts_with('#') && !MISSING.contains(&first);
             first.starts_with("```")
-                || is_marked && (first == "#" || usual.words == 0 || self.make(span).numbers < usual.numbers)
+                || is_marked && (first == "#" || usual.words == 0 || self.make(span).numbers < least_columns)
         };
         let is_preamble = |(index, span): &(usize, &Span)| {
             let make = self.make(span);
@@ -113,7 +123,13 @@ impl Table {
                 && span.cells.len() == 1
                 && self.cells[span.cells.start].parse() == Ok(self.rows.len() - index - 1);
             let names_separator = self.cells[span.cells.start].starts_with("sep=");
-            make.numbers == 0 || is_title || counts_rows || names_separator || is_comment(span)
+            // pandas heads columns of floats with their numbers.
+            let numbers_columns = *index == 0
+                && span.cells.len() > 1
+                && self.rows.len() > 1
+                && self.texts(span).zip(0..).all(|(cell, column): (_, usize)| cell == column.to_string())
+                && self.rows[1..].iter().all(|span| self.texts(span).all(|cell| cell.contains('.')));
+            make.numbers == 0 || numbers_columns || is_title || counts_rows || names_separator || is_comment(span)
         };
         let first = self.rows.iter().enumerate().take_while(is_preamble).count();
         let data = self.rows[first..].iter().filter(|span| !is_comment(span));
@@ -146,7 +162,23 @@ impl Table {
             let fits = names.len() == width || (names.len() > width && separator != Separator::Blanks);
             (fits && !is_rule).then(|| names.split_off(first))
         };
-        self.header = preamble.iter().rev().find_map(names);
+        let candidates: Vec<_> =
+            preamble.iter().enumerate().filter_map(|(index, span)| Some((index, names(span)?))).collect();
+        // Units under the headings tend to repeat, as headings do not.
+        let are_distinct =
+            |names: &[String]| names.iter().collect::<std::collections::HashSet<_>>().len() == names.len();
+        if let Some((index, names)) = candidates.into_iter().max_by_key(|(_, names)| are_distinct(names)) {
+            // What stands below the header is data, however little it looks so.
+            let is_data = |span: &&Span| !self.cells[span.cells.start].starts_with(['#', '`']);
+            let below: Vec<_> = preamble[index + 1..]
+                .iter()
+                .filter(is_data)
+                .filter(|span| self.texts(span).any(|cell| cell.contains(char::is_alphanumeric)))
+                .cloned()
+                .collect();
+            self.rows.splice(0..0, below);
+            self.header = Some(names);
+        }
         self.columns = first..self.header.as_ref().map_or(width, |names| first + names.len());
         // Exports that are joined, or printed in pages, repeat the header.
         if let Some(header) = &self.header {
@@ -224,10 +256,12 @@ impl<'a> Row<'a> {
         if self.span.cells.contains(&cell) { &self.table.cells[cell] } else { "" }
     }
 
-    /// The cell, with a number's decimal comma or grouping made plain.
-    pub fn plain(self, column: usize) -> Cow<'a, str> {
+    /// The cell, with a number's decimal comma or grouping made plain. Dots alone may be part of a
+    /// code, and count as grouping only in a column that `is_numeric`.
+    pub fn plain(self, column: usize, is_numeric: bool) -> Cow<'a, str> {
         let cell = self.text(column);
-        let number = self.table.decimal.filter(|_| cell.contains([',', '.'])).and_then(|decimal| decimal.parse(cell));
+        let number =
+            self.table.decimal.filter(|_| is_numeric || cell.contains(',')).and_then(|decimal| decimal.parse(cell));
         number.filter(|number| cell.parse() != Ok(*number)).map_or(cell.into(), |number| number.to_string().into())
     }
 

@@ -9,7 +9,6 @@ use crate::run::{Chains, Plan, drive};
 use crate::{Control, Device, Engine, Result, RunOptions, Schedule, Stop};
 use serde::Serialize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 /// The default run makes at most this many updates, a second or two on one core.
 const DEFAULT_UPDATES: f64 = 5e10;
@@ -151,10 +150,8 @@ impl Job {
         }
         // Unpacking and writing the last state, which a time limit must leave room for.
         let passes = usize::from(self.hash) + usize::from(self.output.is_some()) + usize::from(self.snapshot.is_some());
-        let closing =
-            Duration::from_secs_f64(1e-9 * spins * passes as f64 + if self.plot.is_some() { 0.03 } else { 0.0 });
-        let deadline =
-            self.run.deadline(control).map(|deadline| deadline.checked_sub(closing).unwrap_or(control.started));
+        let closing = 1e-9 * spins * passes as f64 + if self.plot.is_some() { 0.03 } else { 0.0 };
+        let deadline = self.run.deadline(control, closing);
         Ok(Plan { phase: "sweeping", schedule, sweeps, deadline })
     }
 }
@@ -230,13 +227,7 @@ impl Files {
         self.output.iter().try_for_each(|file| snapshot::write_npy(&sampler.lattice, file))?;
         self.snapshot.iter().try_for_each(|file| job.view.write(&sampler.lattice, file))?;
         let Some(trace) = sampler.trace else { return Ok(()) };
-        let panel = |(column, y_label)| Panel {
-            x_label: "sweep",
-            y_label,
-            line: trace.line(column),
-            dots: false,
-            same_scale: false,
-        };
+        let panel = |(column, name)| Panel::line("sweep", name, trace.line(column));
         let panels = [(1, "temperature"), (2, "energy per spin"), (4, "|magnetisation| per spin")].map(panel).into();
         let figure = Figure { title: format!("{} Ising lattice", job.model.size), size: (1000, 840), panels };
         trace.finish()?;

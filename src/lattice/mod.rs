@@ -32,7 +32,7 @@ mod thresholds;
 
 pub(crate) use gpu::kernels;
 pub use job::{Job, Report, Settings, run};
-pub use model::{Boundary, Model, Rule, Size};
+pub use model::{Boundary, Model, Size};
 pub use observables::{Measurement, Observables};
 pub use snapshot::{Crop, View};
 pub use start::Start;

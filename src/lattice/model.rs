@@ -1,7 +1,7 @@
 //! The lattice, its energy and its update rule.
 
 use crate::error::require;
-use crate::{Error, Result};
+use crate::{Error, Result, Rule};
 use serde::Serialize;
 use std::fmt;
 use std::str::FromStr;
@@ -79,18 +79,6 @@ pub enum Boundary {
     Open,
 }
 
-/// How a spin is updated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rule {
-    /// Drawn from its distribution given its neighbours (heat bath).
-    #[default]
-    Gibbs,
-    /// Flipped with probability min(1, exp(-cost / T)). Where the flip costs |J| or less either
-    /// way, the spin is drawn as by `Gibbs`: certain free flips would make stripes flip for ever.
-    Metropolis,
-}
-
 /// E = -J sum s s - h sum s, over nearest neighbours, with the rule that samples it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Model {
@@ -102,7 +90,8 @@ pub struct Model {
     pub field: f64,
     /// Periodic or open.
     pub boundary: Boundary,
-    /// Gibbs or Metropolis.
+    /// Under Metropolis, a spin whose flip costs |J| or less either way is drawn as by Gibbs: certain
+    /// free flips would make stripes flip for ever.
     pub rule: Rule,
 }
 

@@ -2,7 +2,7 @@
 
 use super::Model;
 use super::backend::Counts;
-use super::start::probability_up;
+use super::start::{probability_up, sign_gap};
 use crate::Estimate;
 use crate::stats::{Derived, Series};
 use serde::Serialize;
@@ -92,7 +92,16 @@ impl Averages {
 
     pub fn push(&mut self, chains: &[Measurement]) {
         self.series.push(chains.iter().map(|&Measurement { energy: e, magnetization: m, staggered_magnetization }| {
-            [e, e * e, m.abs(), m * m, (m * m) * (m * m), m, staggered_magnetization.abs(), f64::from(m > 0.0)]
+            [
+                e,
+                e * e,
+                m.abs(),
+                m * m,
+                (m * m) * (m * m),
+                m,
+                staggered_magnetization.abs(),
+                f64::from(if self.model.coupling < 0.0 { staggered_magnetization } else { m } > 0.0),
+            ]
         }));
     }
 
@@ -140,13 +149,13 @@ impl Averages {
     /// In a weak field the two ordered states differ in energy, and a chain that never leaves one
     /// looks settled. That is harmless only if the other is too rare to move the energy by its error.
     fn misses_a_sign(&self, temperature: f64) -> bool {
-        let order = self.model.spontaneous_order(temperature);
-        if self.model.coupling <= 0.0 || self.model.field == 0.0 || order == 0.0 || self.series.doubt(IS_UP).is_none() {
+        let gap = sign_gap(&self.model, temperature).abs() / self.model.size.spins() as f64;
+        if gap == 0.0 || self.series.doubt(IS_UP).is_none() {
             return false;
         }
         let (expected, seen) = (probability_up(&self.model, temperature), self.series.means()[IS_UP]);
         let chance = (expected * (1.0 - expected) / self.chains as f64).sqrt();
-        let bias = 2.0 * self.model.field.abs() * order * (expected - seen).abs().max(chance);
+        let bias = gap * (expected - seen).abs().max(chance);
         self.series.estimate(&self.series.plain(ENERGY), true).error.is_none_or(|error| bias > error / 2.0)
     }
 }

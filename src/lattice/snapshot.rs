@@ -3,9 +3,9 @@
 use super::raster::Raster;
 use super::{Lattice, Size};
 use crate::error::require;
-use crate::output::{Destination, write_png};
+use crate::output::{Destination, write_int8_header, write_png};
 use crate::{Error, Result};
-use npyz::WriterBuilder;
+
 use png::{BitDepth, ColorType};
 use std::io::{self, Write};
 use std::ops::Range;
@@ -111,8 +111,7 @@ pub(super) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<
     let sides = lattice.model.size.sides().rev();
     let shape: Vec<u64> = std::iter::once(lattice.chains.len()).chain(sides).map(|side| side as u64).collect();
     destination.write(|out| {
-        let int8 = <i8 as npyz::AutoSerialize>::default_dtype();
-        npyz::WriteOptions::new_header_only().dtype(int8).shape(&shape).writer(&mut *out).write_header_only()?;
+        write_int8_header(out, &shape)?;
         let write = |row: &[i8]| out.write_all(bytemuck::cast_slice(row)).map_err(|cause| destination.failed(cause));
         lattice.for_each_row(write).map_err(io::Error::other)
     })

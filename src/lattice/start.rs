@@ -47,12 +47,17 @@ impl Start {
     }
 }
 
-/// The weight of the ordered state in which colour 0 is up, against its mirror image.
-pub(super) fn probability_up(model: &Model, temperature: f64) -> f64 {
+/// The energy by which the ordered state in which colour 0 is up lies below its mirror image.
+pub(super) fn sign_gap(model: &Model, temperature: f64) -> f64 {
     // An antiferromagnet feels the field only through a colour's one spare site.
     let spins = if model.coupling < 0.0 { model.size.spins() % 2 } else { model.size.spins() };
-    let gain = 2.0 * model.field * spins as f64 * model.spontaneous_order(temperature);
-    if gain == 0.0 { 0.5 } else { 1.0 / (1.0 + libm::exp(-gain / temperature.abs())) }
+    2.0 * model.field * spins as f64 * model.spontaneous_order(temperature)
+}
+
+/// That state's weight against its mirror image.
+pub(super) fn probability_up(model: &Model, temperature: f64) -> f64 {
+    let gap = sign_gap(model, temperature);
+    if gap == 0.0 { 0.5 } else { 1.0 / (1.0 + libm::exp(-gap / temperature.abs())) }
 }
 
 /// Gives colour 0 each chain's sign, and colour 1 the same or, if `staggered`, the other.

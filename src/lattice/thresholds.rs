@@ -9,7 +9,8 @@
 //! binary digit of the probability as its answer. One random word is a toss for 32 spins. The one
 //! spin in 256 that is still open after eight tosses compares a whole word with the next 32 digits.
 
-use super::{Model, Rule};
+use super::Model;
+use crate::Rule;
 
 pub(super) const TOSSES: usize = 8;
 /// A class is the sum of a site's neighbours, plus the number of an inner site's neighbours.

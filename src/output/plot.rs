@@ -26,6 +26,7 @@ pub(crate) struct Figure {
     pub panels: Vec<Panel>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Panel {
     pub x_label: &'static str,
     pub y_label: &'static str,
@@ -69,6 +70,10 @@ impl Figure {
 }
 
 impl Panel {
+    pub fn line(x_label: &'static str, y_label: &'static str, line: Vec<(f64, f64)>) -> Self {
+        Self { x_label, y_label, line, dots: false, same_scale: false }
+    }
+
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> DrawResult<(), B> {
         let (mut x, mut y) = (span(self.line.iter().map(|point| point.0)), span(self.line.iter().map(|point| point.1)));
         if self.same_scale {

@@ -7,7 +7,7 @@ mod exponential;
 mod threefry;
 mod xoshiro;
 
-pub(crate) use exponential::Scale;
+pub(crate) use exponential::{Scale, exponential, logistic};
 pub(crate) use threefry::threefry;
 pub(crate) use xoshiro::Xoshiro;
 
@@ -34,6 +34,9 @@ pub(crate) enum Purpose {
     TourStart = 4,
     TourMerge = 5,
     TourPieces = 6,
+    GraphSweep = 7,
+    GraphRun = 8,
+    Tempering = 9,
 }
 
 pub(crate) fn key(seed: u64, sweep: u64) -> Key {

@@ -54,6 +54,12 @@ pub(crate) trait Chains {
     fn pause(&mut self, done: u64) -> Result<Flow>;
 }
 
+/// Pauses that thin out, ninety for each tenfold of the sweeps done, whatever the run's length turns out to be.
+pub(crate) fn thinning_pause(done: u64) -> u64 {
+    let every = (10u64.pow(done.max(1).ilog10()) / 10).max(20);
+    (done / every + 1) * every
+}
+
 /// A run: a number of sweeps, a deadline, or whichever comes first.
 pub(crate) struct Plan {
     pub phase: &'static str,

@@ -2,7 +2,7 @@
 
 use super::SimdLevel;
 use crate::error::require;
-use crate::gpu::{AdapterKind, Gpu, GpuOptions};
+use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
 use crate::{Error, Result};
 use serde::Serialize;
 use std::sync::{Arc, OnceLock};
@@ -78,7 +78,7 @@ impl Engine {
         if named || options.backend == Backend::Gpu {
             let opened = Gpu::open(&options.gpu)?;
             require!(
-                options.backend == Backend::Gpu || opened.info.kind != AdapterKind::Software,
+                options.backend == Backend::Gpu || opened.info.is_hardware(),
                 "{} is a software adapter, which --backend auto never takes; add --backend gpu",
                 opened.info.name
             );
@@ -101,7 +101,7 @@ impl Engine {
     /// The GPU for a job, if it is to have one. `gains` says whether the job would repay the start-up.
     pub(crate) fn gpu_for(&self, gains: bool) -> Option<Arc<Gpu>> {
         let hardware = || {
-            let present = crate::gpu::adapters().first().is_some_and(|best| best.kind != AdapterKind::Software);
+            let present = crate::gpu::adapters().first().is_some_and(AdapterInfo::is_hardware);
             present.then(|| Gpu::open(&self.options.gpu).ok().map(Arc::new)).flatten()
         };
         match self.options.backend {

@@ -8,13 +8,16 @@ mod pace;
 mod schedule;
 mod simd;
 mod team;
+mod tempering;
 
 pub use control::{Control, Progress};
 pub use driver::Stop;
-pub(crate) use driver::{Batch, Chains, Flow, Plan, drive};
+pub(crate) use driver::{Batch, Chains, Flow, Plan, drive, thinning_pause};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use options::MAX_SWEEPS;
-pub use options::RunOptions;
+pub use options::{Annealing, Rule, RunOptions};
 pub use schedule::Schedule;
 pub use simd::SimdLevel;
 pub(crate) use team::in_phases;
+pub(crate) use tempering::Tempering;
+pub use tempering::TemperingRates;

@@ -3,6 +3,7 @@
 use super::{Control, Schedule};
 use crate::Result;
 use crate::error::require;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -12,6 +13,32 @@ const CHAIN_LIMIT: u64 = 1 << 31;
 pub(crate) const MAX_SWEEPS: u64 = 1 << 53;
 /// Ten years.
 const MAX_SECONDS: f64 = 3.2e8;
+
+/// How a variable is updated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// Drawn from its distribution given the others (heat bath).
+    #[default]
+    Gibbs,
+    /// Flipped with probability min(1, exp(-cost / T)), except that a free flip is never certain.
+    Metropolis,
+}
+
+/// A run along a schedule, as a plan records it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Annealing {
+    /// Its length.
+    pub sweeps: u64,
+    /// Its temperatures.
+    pub schedule: Schedule,
+}
+
+impl Annealing {
+    pub(crate) fn is_sound(&self) -> bool {
+        (1..=MAX_SWEEPS).contains(&self.sweeps)
+    }
+}
 
 /// What to run. Whatever is left out follows from the model.
 #[derive(Clone, Debug, Default)]
@@ -28,7 +55,7 @@ pub struct RunOptions {
     pub schedule: Option<Schedule>,
     /// Wall time in seconds, counted from the making of the job's [`Control`].
     pub time_limit: Option<f64>,
-    /// Stop once the energy or length is at or below this.
+    /// Stop once the energy, length or value is this good.
     pub target: Option<f64>,
 }
 
@@ -59,7 +86,14 @@ impl RunOptions {
         self.seed.unwrap_or_else(|| rand::random::<u64>() >> 11)
     }
 
-    pub(crate) fn deadline(&self, control: &Control) -> Option<Instant> {
-        self.time_limit.map(|seconds| control.started + Duration::from_secs_f64(seconds))
+    /// A warning, if the time limit has been passed by more than a twentieth.
+    pub(crate) fn overrun(&self, control: &Control) -> Option<String> {
+        let limit = self.time_limit.filter(|limit| control.seconds() > 1.05 * limit + 0.01)?;
+        Some(format!("reading and setting up this job do not fit in the time limit of {limit} s"))
+    }
+
+    /// When the work must end, if the report and files will take `closing` seconds.
+    pub(crate) fn deadline(&self, control: &Control, closing: f64) -> Option<Instant> {
+        self.time_limit.map(|seconds| control.started + Duration::from_secs_f64((seconds - closing).max(0.0)))
     }
 }

@@ -46,6 +46,11 @@ impl Schedule {
         Self::new(Curve::Geometric { from, to })
     }
 
+    /// From one temperature to another, by a constant step a sweep.
+    pub fn linear(from: f64, to: f64) -> Result<Self> {
+        Self::new(Curve::Linear { from, to })
+    }
+
     fn new(curve: Curve) -> Result<Self> {
         let usable = |value: f64| value.is_finite() && value >= 0.0;
         let positive = |value: f64| value.is_finite() && value > 0.0;

@@ -2,8 +2,10 @@
 
 mod correlation;
 mod series;
+mod tally;
 
 pub(crate) use series::{Derived, Series};
+pub(crate) use tally::Tally;
 
 use serde::Serialize;
 use std::fmt;
@@ -16,6 +18,20 @@ pub struct Estimate {
     /// One standard error, or `None` where the run cannot support one. The mean is then no
     /// equilibrium value.
     pub error: Option<f64>,
+}
+
+impl Estimate {
+    /// The estimate of `factor * x + shift`, for a positive factor.
+    pub(crate) fn scaled(self, factor: f64, shift: f64) -> Self {
+        Self { mean: factor * self.mean + shift, error: self.error.map(|error| factor * error) }
+    }
+
+    /// Whether two estimates differ by at most this many standard errors.
+    pub(crate) fn is_within(self, other: Self, errors: f64) -> bool {
+        self.error
+            .zip(other.error)
+            .is_some_and(|(a, b)| (self.mean - other.mean).abs() <= errors * (a * a + b * b).sqrt())
+    }
 }
 
 /// Why a series supports no error bar.

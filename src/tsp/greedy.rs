@@ -30,9 +30,14 @@ impl Fragments {
         self.far_end[far_b as usize] = far_a;
     }
 
-    /// Links the ends of two different paths, and says whether it could.
+    /// Whether these are ends of two different paths.
+    fn fits(&self, a: u32, b: u32) -> bool {
+        a != b && self.is_end(a) && self.is_end(b) && self.far_end[a as usize] != b
+    }
+
+    /// Links them if they fit, and says whether they did.
     fn join(&mut self, a: u32, b: u32) -> bool {
-        let fits = a != b && self.is_end(a) && self.is_end(b) && self.far_end[a as usize] != b;
+        let fits = self.fits(a, b);
         if fits {
             self.link(a, b);
         }
@@ -73,8 +78,18 @@ pub(super) fn greedy_tour(problem: &Problem, noise: f32, rng: &mut HostRng) -> V
         let pairs = |&end: &u32| {
             finder.nearest::<END_NEIGHBOURS>(end).map(move |other| (end, other, problem.cost(end, other) as f32 + 0.5))
         };
-        if add_cheapest(&mut fragments, &mut ends.iter().flat_map(pairs)) == 0 {
+        let joined = add_cheapest(&mut fragments, &mut ends.iter().flat_map(pairs));
+        if joined == 0 {
             break;
+        }
+        // In some matrices all ends want the same few partners, and each pass would serve only those.
+        if problem.points.is_empty() && 8 * joined < ends.len() {
+            for &end in &ends {
+                let partners = ends.iter().filter(|&&other| fragments.fits(end, other) && problem.allows(end, other));
+                if let Some(&other) = partners.min_by_key(|&&other| problem.cost(end, other)) {
+                    fragments.link(end, other);
+                }
+            }
         }
     }
 

@@ -54,7 +54,8 @@ pub(super) enum Distances {
 pub(super) struct Source {
     pub table: Table,
     pub headings: Vec<String>,
-    pub has_ids: bool,
+    pub id_column: Option<usize>,
+    pub coordinates: Vec<usize>,
 }
 
 /// A travelling salesman problem. Cities are indexed from 0 in the order given.

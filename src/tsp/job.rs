@@ -15,7 +15,6 @@ use crate::random::{self, Purpose};
 use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, memory};
 use serde::Serialize;
 use std::path::PathBuf;
-use std::time::Duration;
 
 /// Memory for each city, of the search on a large instance at its peak.
 const BYTES_PER_CITY: u128 = 400;
@@ -59,7 +58,7 @@ pub struct Settings {
     pub to: Option<Id>,
     pub start: Option<PathBuf>,
     pub target: Option<f64>,
-    /// These three are given where the search was one step, and repeat it without the plan.
+    /// These three are given where nothing was merged, and repeat the search without the plan.
     pub chains: Option<u32>,
     pub sweeps: Option<u64>,
     pub schedule: Option<Schedule>,
@@ -165,10 +164,10 @@ impl Job {
     }
 
     /// The time that the report and files will take, which a time limit must leave room for.
-    fn closing_time(&self, cities: usize) -> Duration {
+    fn closing_seconds(&self, cities: usize) -> f64 {
         let per_city =
             4e-7 + if self.output.is_some() { 5e-7 } else { 0.0 } + if self.plot.is_some() { 1e-6 } else { 0.0 };
-        Duration::from_secs_f64(0.002 + per_city * cities as f64 + if self.plot.is_some() { 0.1 } else { 0.0 })
+        0.002 + per_city * cities as f64 + if self.plot.is_some() { 0.1 } else { 0.0 }
     }
 }
 
@@ -215,6 +214,7 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
     let route = Route { instance, order: &order, open: ends.open, length: instance.length(&order, ends.open) };
     files.output.iter().try_for_each(|file| route.write(file))?;
     files.plot.iter().try_for_each(|file| route.draw(file))?;
+    warnings.extend(job.run.overrun(control));
     Ok(Report {
         device,
         warnings,
@@ -258,8 +258,7 @@ fn search(
         annealed: (0.0, 0.0),
     };
 
-    let closing = job.closing_time(instance.cities());
-    let deadline = job.run.deadline(control).map(|deadline| deadline.checked_sub(closing).unwrap_or(control.started));
+    let deadline = job.run.deadline(control, job.closing_seconds(instance.cities()));
     let adapter = workshop.gpu.as_ref().map(|gpu| gpu.info.kind);
     let planner = Planner { problem, options: &job.run, merge: !job.no_merge, adapter, deadline };
     job.plan.iter().flatten().try_for_each(|step| step.validate(problem))?;
@@ -287,6 +286,7 @@ fn search(
 impl Settings {
     fn new(job: &Job, seed: u64, open: bool, plan: Vec<Step>) -> Self {
         let (chains, annealing) = match plan.as_slice() {
+            _ if !job.no_merge => (None, None),
             [Step::Round { chains, annealing, .. }] => (Some(*chains), Some(annealing)),
             [Step::Pieces { annealing, .. }] => (None, Some(annealing)),
             _ => (None, None),

@@ -27,6 +27,7 @@ mod reduction;
 mod rule;
 mod search;
 mod step;
+mod table;
 mod windows;
 mod write;
 
@@ -34,4 +35,4 @@ pub(crate) use anneal::kernels;
 pub use instance::{Id, Instance};
 pub use job::{Job, Report, Settings, run};
 pub use read::{Format, ReadOptions};
-pub use step::{Annealing, Step};
+pub use step::Step;

@@ -3,13 +3,13 @@
 //! Merging finds shorter tours the more it has, and its time grows in step. So rounds grow, and
 //! each round's time tells how large the next may be. Only a time limit makes the clock count.
 
+use super::Step;
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
 use super::search::{Deadlines, Done};
 use super::step::LEAST_PART;
-use super::{Annealing, Step};
 use crate::gpu::AdapterKind;
-use crate::{Result, RunOptions, Schedule};
+use crate::{Annealing, Result, RunOptions, Schedule};
 use std::time::{Duration, Instant};
 
 /// The default schedule's ends, in units of [`typical_edge`].

@@ -2,8 +2,9 @@
 
 use super::instance::Distances;
 use super::kdtree::KdTree;
-use super::problem::{Costs, MAX_TABLE_COST, NO_NODE, Problem, edges};
+use super::problem::{Costs, NO_NODE, Problem, edges};
 use super::rule::{Point, Rule, bounds};
+use super::table::whole_table;
 use super::{Instance, assignment};
 use crate::Result;
 use crate::error::require;
@@ -202,23 +203,4 @@ impl Instance {
         self.fixed.iter().all(|&[from, to]| next[from] == Some(to) || (reversible && next[to] == Some(from)))
             && (!ends.open || (ends.from.is_none_or(|from| from == first) && ends.to.is_none_or(|to| to == last)))
     }
-}
-
-/// The matrix in whole numbers from 0 to [`MAX_TABLE_COST`], with rows of zeros up to `stops`, and
-/// the cost units in one of its own. Every tour keeps its rank, up to rounding.
-fn whole_table(matrix: &[f64], cities: usize, stops: usize) -> (Vec<i32>, f64) {
-    let entries = || matrix.iter().enumerate().filter(|(at, _)| at % (cities + 1) != 0).map(|(_, &entry)| entry);
-    let (least, most) = entries().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), x| (low.min(x), high.max(x)));
-    // A huge number that forbids edges would leave no digits for the others. One that outweighs a
-    // whole tour of them does the same job.
-    let ordinary = entries().filter(|&entry| entry < most).fold(least, f64::max) - least;
-    let span = if ordinary > 0.0 { (most - least).min(ordinary * (cities + 1) as f64) } else { most - least };
-    let is_whole = span <= f64::from(MAX_TABLE_COST) && entries().all(|entry| entry.fract() == 0.0);
-    let unit = if is_whole || span <= 0.0 { 1.0 } else { (f64::from(MAX_TABLE_COST) / span).min(f64::MAX) };
-    let mut table = vec![0; stops * stops];
-    table.par_chunks_mut(stops).zip(matrix.par_chunks(cities)).enumerate().for_each(|(city, (costs, row))| {
-        costs.iter_mut().zip(row).for_each(|(cost, entry)| *cost = ((entry - least).min(span) * unit + 0.5) as i32);
-        costs[city] = 0;
-    });
-    (table, unit)
 }

@@ -1,15 +1,15 @@
 //! Carries out the steps of a plan.
 
+use super::Step;
 use super::anneal::{Independent, Pieces, Space, Workshop};
 use super::merge::{self, Population};
 use super::planner::brief_annealing;
 use super::problem::Problem;
 use super::record::{Moment, Record};
 use super::windows::{Window, tile};
-use super::{Annealing, Step};
 use crate::random::{self, Purpose};
 use crate::run::{Chains, Flow, Plan, drive};
-use crate::{Control, Device, Progress, Result, RunOptions, Stop, memory};
+use crate::{Annealing, Control, Device, Progress, Result, RunOptions, Stop, memory};
 use rand::RngExt;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;

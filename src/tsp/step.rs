@@ -3,8 +3,8 @@
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
 use crate::error::require;
-use crate::run::MAX_SWEEPS;
-use crate::{Result, Schedule};
+
+use crate::{Annealing, Result};
 use serde::{Deserialize, Serialize};
 
 /// The fewest nodes in a piece or window. Halves and remainders of these still have room for moves.
@@ -12,15 +12,6 @@ pub(super) const LEAST_PART: usize = 64;
 
 /// The most, beyond which a piece's reversals are no longer short.
 const MOST_PART: usize = MAX_CHAIN_NODES / 2;
-
-/// A run of the annealing kernel.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Annealing {
-    /// Its length.
-    pub sweeps: u64,
-    /// Temperatures, in the instance's units of length.
-    pub schedule: Schedule,
-}
 
 /// One step of a search. Each leaves the best tour so far as it is, or shortens it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -67,7 +58,7 @@ impl Step {
             Self::Windows { cities, chains, .. } => (*chains, None, Some(*cities)),
         };
         require!(
-            chains > 0 && annealing.is_none_or(|annealing| (1..=MAX_SWEEPS).contains(&annealing.sweeps)),
+            chains > 0 && annealing.is_none_or(Annealing::is_sound),
             "every step of a plan needs at least one chain and one sweep"
         );
         match part {

@@ -66,10 +66,11 @@ impl Route<'_> {
         };
         match source {
             Some(source) => {
-                write((!source.has_ids).then(|| "row".into()), &mut source.headings.iter().map(Cow::from))?;
+                write(source.id_column.is_none().then(|| "row".into()), &mut source.headings.iter().map(Cow::from))?;
                 for &city in self.order {
-                    let cells = &mut (0..source.table.width()).map(|column| source.table.row(city).plain(column));
-                    write((!source.has_ids).then(|| ids[city].to_string()), cells)?;
+                    let cells = &mut (0..source.table.width())
+                        .map(|column| source.table.row(city).plain(column, source.coordinates.contains(&column)));
+                    write(source.id_column.is_none().then(|| ids[city].to_string()), cells)?;
                 }
             }
             None => {

@@ -27,12 +27,15 @@ fn with_square() -> Folder {
 #[test]
 fn every_json_object_has_the_common_keys_and_its_own() {
     let folder = with_square();
+    folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
     for (arguments, own) in [
         (
             "lattice --size 16 --plot a.png",
             "energy abs_magnetization specific_heat susceptibility binder updates_per_ns state_hash",
         ),
         ("tsp square.csv --plot b.png", "length tour proposals_per_second"),
+        ("solve ring --plot a.png", "value variables assignment hits"),
+        ("sample ring --plot b.png", "marginals log_z energy"),
         ("devices", "adapters"),
         ("bench --backend cpu --seconds 0.01", "kernels"),
     ] {
@@ -42,7 +45,7 @@ fn every_json_object_has_the_common_keys_and_its_own() {
             assert!(json(&output).get(key).is_some(), "{arguments} lacks {key}");
         }
     }
-    assert_eq!(folder.names(), ["a.png", "b.png", "square.csv"]);
+    assert_eq!(folder.names(), ["a.png", "b.png", "ring", "square.csv"]);
 }
 
 #[test]

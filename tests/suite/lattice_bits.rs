@@ -3,8 +3,8 @@
 use crate::lattice_oracle as oracle;
 use crate::support::*;
 use heatbath::gpu::GpuOptions;
-use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Rule, Size, Start};
-use heatbath::{Control, Engine, EngineOptions, Error, RunOptions, Schedule, Stop};
+use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Size, Start};
+use heatbath::{Control, Engine, EngineOptions, Error, Rule, RunOptions, Schedule, Stop};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use std::ops::Range;

@@ -1,7 +1,8 @@
 //! One spin at a time, by coordinates, from the rules in docs/kernels.md. It shares no code with
 //! the kernels.
 
-use heatbath::lattice::{Boundary, Model, Rule};
+use heatbath::Rule;
+use heatbath::lattice::{Boundary, Model};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use std::collections::HashMap;

@@ -2,8 +2,8 @@
 
 use crate::lattice_oracle as oracle;
 use crate::support::*;
-use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Rule, Start};
-use heatbath::{Control, RunOptions, Schedule};
+use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Start};
+use heatbath::{Control, Rule, RunOptions, Schedule};
 
 fn model(size: &str) -> Model {
     Model::new(size.parse().unwrap())
@@ -68,19 +68,7 @@ fn state_histograms_match_enumeration() {
             for spins in lattice.spins().unwrap().chunks(model.size.spins() as usize) {
                 counts[spins.iter().rev().fold(0, |index, &spin| 2 * index + usize::from(spin > 0))] += 1.0;
             }
-            // Pearson's statistic over the states that are expected at least five times.
-            let cells: Vec<_> = counts
-                .iter()
-                .zip(&exact)
-                .map(|(seen, state)| (seen, state.0 * CHAINS as f64))
-                .filter(|cell| cell.1 >= 5.0)
-                .collect();
-            let statistic: f64 = cells.iter().map(|&(seen, expected)| (seen - expected).powi(2) / expected).sum();
-            let freedom = cells.len() as f64;
-            assert!(
-                (statistic - freedom).abs() < SIGMAS * (2.0 * freedom).sqrt(),
-                "{model:?}: {statistic} for {freedom}"
-            );
+            assert_histogram(&counts, exact.iter().map(|state| state.0), &format!("{model:?}"));
         }
     }
 }
@@ -187,6 +175,14 @@ fn runs_out_of_equilibrium_get_no_error_bars() {
         ("critical slowing down", job(model("512"), 2.269, run_options(1, 1, 5000))),
         ("stripes", Job { start: Start::Random, ..job(model("64"), 1.5, run_options(1, 40, 5000)) }),
         ("a sign that never turns", job(Model { field: 2e-4, ..model("64") }, 1.5, run_options(1, 1, 100_000))),
+        (
+            "a Neel state that never turns",
+            job(
+                Model { coupling: -1.0, field: 0.5, boundary: Boundary::Open, ..model("9") },
+                1.2,
+                run_options(1, 1, 50_000),
+            ),
+        ),
         ("nothing moves", job(model("16"), 0.3, run_options(1, 1, 5000))),
         ("cooling", Job { run: cooling, burn_in: Some(100), ..Job::new(model("16")) }),
     ] {

@@ -44,6 +44,30 @@ pub fn assert_agrees(estimate: Estimate, exact: f64, what: &str) {
     assert!((estimate.mean - exact).abs() <= SIGMAS * error, "{what}: {estimate:?} against {exact}");
 }
 
+/// Pearson's test of counts against probabilities, over the cells that are expected at least five times.
+#[track_caller]
+pub fn assert_histogram(counts: &[f64], probabilities: impl Iterator<Item = f64>, what: &str) {
+    let total: f64 = counts.iter().sum();
+    let cells: Vec<_> = counts.iter().zip(probabilities).map(|(&seen, chance)| (seen, chance * total)).collect();
+    assert!(
+        cells.iter().all(|&(seen, expected)| expected > 0.0 || seen == 0.0),
+        "{what}: an impossible state was drawn"
+    );
+    let terms: Vec<f64> = cells
+        .iter()
+        .filter(|cell| cell.1 >= 5.0)
+        .map(|(seen, expected)| (seen - expected).powi(2) / expected)
+        .collect();
+    // Wilson and Hilferty: the cube root of the mean term is close to normal.
+    let (root, variance) = ((terms.iter().sum::<f64>() / terms.len() as f64).cbrt(), 2.0 / (9.0 * terms.len() as f64));
+    assert!(
+        (root - 1.0 + variance).abs() < SIGMAS * variance.sqrt(),
+        "{what}: mean term {} in {} cells",
+        root.powi(3),
+        terms.len()
+    );
+}
+
 /// Public data that is no part of the project, from HEATBATH_DATA or ../shared/data. Tests that
 /// need it pass over it where it is absent, except in CI.
 pub fn public_data() -> Option<PathBuf> {

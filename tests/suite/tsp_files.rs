@@ -42,6 +42,8 @@ fn tables_of_points_give_the_clean_result() {
         ),
         ("1.0 0.5 1\n2.0 1200.25 -2\n3.0e0 3 4\n4.0 7 0\n5.0 9 9", "1|2|3|4|5"),
         ("id,x,y\n1,0.5,1\n2,1200.25,-2\n3,3,4\n4,7,0\n5,9,9\nTotal,1219.75,12", "1|2|3|4|5"),
+        ("name,x,y,from,to\nA,0.5,1,NA,NA\n#2,1200.25,-2,,\nC,3,4,9,17\nD,7,0,9,17\nE,9,9,9,17", "A|#2|C|D|E"),
+        ("0,1\n0.5,1.0\n1200.25,-2.0\n3.0,4.0\n7.0,0.0\n9.0,9.0", "1|2|3|4|5"),
         ("a|0.5|1\rb|1200.25|-2\rc|3|4\rd|7|0\re|9|9\r", "a|b|c|d|e"),
         ("city,x,y\nA,0.5,1\nB,1200.25,-2\nA,3,4\nD,7,0\nE,9,9", "1|2|3|4|5"),
     ] {
@@ -55,6 +57,7 @@ fn matrices_are_read_with_any_labels() {
     let clean = [0.0, 1.5, 2.0, 3.0, 0.0, 4.0, 5.0, 6.0, 0.0];
     for (text, expected_ids) in [
         ("0,1.5,2\n3,0,4\n5,6,0", "1|2|3"),
+        ("999,1.5,2\n3,999,4\n5,6,999", "1|2|3"),
         ("a;b;c\n-;1,5;2\n3;-;4\n5;6;-", "a|b|c"),
         ("Times\n,a,b,c\na,,1.5,2\nb,3,,4\nc,5,6,", "a|b|c"),
         (",0,1,2\n0,0,1.5,2\n1,3,0,4\n2,5,6,0", "0|1|2"),
@@ -116,6 +119,9 @@ fn wrong_files_are_refused_with_line_and_cause() {
         ("x,y\n", "no rows"),
         ("NaN,2\n1,2\n3,4", "line 1: 'NaN' in column 1 is not a finite number"),
         ("#DIV/0!,2\n1,2\n3,4", "line 1: '#DIV/0!'"),
+        ("name,lat,lon\nDepot,,\nA,51,8\nB,52,9\nC,50,9", "line 2"),
+        ("name,lat,lon\nDepot,NA,NA\nA,51,8\nB,52,9\nC,50,9", "line 2: 'NA'"),
+        ("x,y,name\n0,0,A\n5,5,\"B\n1,1,C\n0,1,D", "line 3: a quote is never closed"),
         ("1.5x 2\n1 2\n3 4", "line 1: '1.5x'"),
         ("x,y\n1,2\n\n3\n5,6\n7,8", "line 4: has 1 values"),
         ("x,y\n1,2\n3,4,5\n5,6\n7,8", "line 3: has 3 values"),
@@ -175,6 +181,9 @@ fn written_tours_are_read_back_and_names_stay_text() {
         };
         assert_eq!(solve(&instance, &job, &CPU).order, instance.read_tour(&folder.path(name)).unwrap());
     }
+    let ranked = read("rank,id,x,y\n2,1,0,0\n1,2,5,5\n3,3,0,5\n4,4,5,0\n5,5,9,9").unwrap();
+    let order = solve(&ranked, &Job { output: Some(folder.path("r.csv")), ..seeded() }, &CPU).order;
+    assert_eq!(ranked.read_tour(&folder.path("r.csv")).unwrap(), order);
     assert_eq!(
         csv_rows(&folder.path("t.csv"))[..2],
         [["Apia", "b", "-13.8", "-171.75"], ["'=1+1", "a", "-17.5", "178"]]

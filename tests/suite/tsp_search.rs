@@ -108,9 +108,10 @@ fn precision_holds_at_any_scale() {
 }
 
 #[test]
-fn a_huge_weight_that_forbids_edges_costs_no_precision() {
+fn huge_weights_that_forbid_edges_cost_no_precision() {
     let matrix = random_matrix(12, 3);
-    let weights = (0..144).map(|at| if at % 5 == 0 { 1e18 } else { matrix.distance(at / 12, at % 12) });
+    let weights =
+        (0..144).map(|at| if at % 5 == 0 { 1e12 * (at * at) as f64 } else { matrix.distance(at / 12, at % 12) });
     let instance = Instance::from_matrix(12, weights.collect()).unwrap();
     assert!((solve(&instance, &seeded(), &CPU).length - optimum(&instance, false, None, None)).abs() < 1e-9);
 }

@@ -2,12 +2,12 @@
 
 mod shards;
 
+use super::Model;
 use super::backend::{Backend, Counts, Region, Step, measurements_that_fit};
 use super::layout::Layout;
 use super::thresholds::Thresholds;
-use super::{Model, Rule};
 use crate::gpu::{Binding, Download, Gpu, Kernel, Pipeline, RECORD_BYTES, Submissions};
-use crate::{Error, Result, random};
+use crate::{Result, Rule, random};
 use shards::{Cut, RESULTS_HEADER};
 use std::ops::Range;
 use std::sync::Arc;
@@ -191,9 +191,7 @@ impl Device {
         for (block, download) in self.blocks.iter().zip(batch.results) {
             let words: Vec<u64> = self.gpu.receive(download)?;
             let workgroups: u32 = block.shards.iter().map(|shard| shard.workgroups[0] * shard.workgroups[1]).sum();
-            if words[0] != u64::from(workgroups.wrapping_mul(batch.dispatches)) {
-                return Err(Error::Gpu(format!("{} left a batch of sweeps unfinished", self.gpu.info.name)));
-            }
+            self.gpu.expect_done(words[0] == u64::from(workgroups.wrapping_mul(batch.dispatches)))?;
             results.push(words);
         }
         for measurement in 0..batch.measurements {

@@ -3,7 +3,7 @@
 use super::space::{Chain, Metric, Space};
 use super::{Backend, MAX_BATCH_SWEEPS, Sweep};
 use crate::gpu::{Binding, Gpu, Kernel, Pipeline, Submissions};
-use crate::{Error, Result, random};
+use crate::{Result, random};
 use bytemuck::{Pod, Zeroable};
 use std::sync::Arc;
 use wgpu::{BindGroup, Buffer};
@@ -133,9 +133,7 @@ impl Backend for Device {
         while done < windows {
             let tallies = self.dispatch()?;
             let before = std::mem::replace(&mut done, tallies.iter().map(|tally| u64::from(tally.windows_done)).sum());
-            if done <= before || done > windows {
-                return Err(Error::Gpu(format!("{} left a batch of sweeps unfinished", self.gpu.info.name)));
-            }
+            self.gpu.expect_done(before < done && done <= windows)?;
             self.lengths = tallies
                 .iter()
                 .map(|tally| u64::from(tally.length_low) + (u64::from(tally.length_high) << 16))

@@ -2,7 +2,7 @@
 
 use super::{Annealer, MAX_BATCH_SWEEPS, Space, Workshop};
 use crate::random::{self, Purpose};
-use crate::run::{Batch, Chains, Flow};
+use crate::run::{Batch, Chains, Flow, thinning_pause};
 use crate::tsp::greedy::greedy_tour;
 use crate::tsp::problem::Problem;
 use crate::tsp::record::{Moment, Record};
@@ -68,10 +68,8 @@ impl Chains for Independent<'_, '_> {
         MAX_BATCH_SWEEPS as u64
     }
 
-    /// Ninety pauses for each tenfold of the sweeps done, whatever the run's length turns out to be.
     fn next_pause(&self, done: u64) -> u64 {
-        let every = (10u64.pow(done.max(1).ilog10()) / 10).max(20);
-        if self.record.is_some() { (done / every + 1) * every } else { u64::MAX }
+        if self.record.is_some() { thinning_pause(done) } else { u64::MAX }
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {

@@ -72,9 +72,16 @@ impl<'a> Space<'a> {
         // Twice the farthest from any one node bounds every distance, give or take rounding.
         let bound = 2 * (0..nodes).map(|node| problem.cost(0, node)).max().unwrap_or(0) + 2;
         let shift = (bound / i64::from(MAX_TABLE_COST)).checked_ilog2().map_or(0, |log| log + 1);
+        // A far outlier's edges are capped before they may cost the usual edge its ten bits.
+        let mut near: Vec<i64> = problem.candidates.iter().map(|list| list[1].cost).collect();
+        let shift = shift.min(
+            near.select_nth_unstable(problem.nodes / 2).1.checked_ilog2().map_or(shift, |log| log.saturating_sub(10)),
+        );
         let mut table = vec![0; problem.nodes * problem.nodes];
         table.par_chunks_mut(problem.nodes).zip(0..nodes).for_each(|(row, a)| {
-            row.iter_mut().zip(0..).for_each(|(cell, b)| *cell = (problem.cost(a, b) >> shift) as i32);
+            row.iter_mut()
+                .zip(0..)
+                .for_each(|(cell, b)| *cell = (problem.cost(a, b) >> shift).min(MAX_TABLE_COST.into()) as i32);
         });
         Self::bare(Metric::Table, table.into(), problem.unit / f64::from(1 << shift))
     }

@@ -41,11 +41,14 @@ impl Frame {
         })
     }
 
+    /// Zeros, gaps, or one filler such as 9999 throughout.
     fn has_empty_diagonal(&self, table: &Table) -> bool {
-        (0..self.cities).all(|city| {
-            let (row, column) = (table.row(self.first_row + city), self.first_column + city);
-            !row.number(column).is_ok_and(|value| value != 0.0)
-        })
+        let diagonal = || {
+            (0..self.cities)
+                .map(|city| table.row(self.first_row + city).number(self.first_column + city).unwrap_or(0.0))
+        };
+        diagonal().all(|value| value == 0.0)
+            || (self.cities > 2 && diagonal().all(|value| Some(value) == diagonal().next()))
     }
 }
 

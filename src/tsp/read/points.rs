@@ -95,10 +95,10 @@ pub(super) fn read(table: Table, given: Option<&[String]>) -> Result<Instance> {
     let mut instance = locate(&table, &columns)?;
     // A header such as "site,x,y" may still have an id column under a heading of its own.
     let unclaimed = (given.is_none() && !columns.coordinates.contains(&0) && !table.row(0).is_number(0)).then_some(0);
-    let mut has_ids = false;
+    let mut id_column = None;
     if let Some(column) = columns.id.or(unclaimed) {
         match ids(&table, column) {
-            Ok(ids) => (instance.ids, has_ids) = (ids, true),
+            Ok(ids) => (instance.ids, id_column) = (ids, Some(column)),
             Err(error) if columns.id_is_name => {
                 instance.warnings.push(format!("{error}; cities go by their row numbers"))
             }
@@ -108,7 +108,7 @@ pub(super) fn read(table: Table, given: Option<&[String]>) -> Result<Instance> {
     let headings = table.header().map_or_else(|| columns.headings(table.width()), <[String]>::to_vec);
     let used: Vec<_> = columns.coordinates.iter().map(|column| (column + 1).to_string()).collect();
     instance.description = format!("{}, from columns {}", instance.description, used.join(", "));
-    instance.source = Some(Source { table, headings, has_ids });
+    instance.source = Some(Source { table, headings, id_column, coordinates: columns.coordinates });
     Ok(instance)
 }
 

@@ -22,7 +22,8 @@ impl Instance {
             let words = file.words("TOUR_SECTION")?.take_while(|word| word.1 != "-1");
             words.map(|word| Ok((word.0, file.id(word)?))).collect::<Result<_>>()?
         } else {
-            column_of_ids(&text, &cities).unwrap_or_else(|| list_of_ids(&text, &cities))
+            column_of_ids(&text, &cities, self.source.as_ref().and_then(|source| source.id_column))
+                .unwrap_or_else(|| list_of_ids(&text, &cities))
         };
         // A closed tour is often written with its first city again at the end.
         if stops.len() == self.cities() + 1 && stops[0].1 == stops[self.cities()].1 {
@@ -47,8 +48,9 @@ impl Instance {
     }
 }
 
-/// The first column of a CSV file that names every city, under a header or not.
-fn column_of_ids(text: &str, cities: &HashMap<Id, usize>) -> Option<Vec<Stop>> {
+/// A column of a CSV file that names every city, under a header or not: the instance's `own` column
+/// of ids if it does, otherwise the first.
+fn column_of_ids(text: &str, cities: &HashMap<Id, usize>, own: Option<usize>) -> Option<Vec<Stop>> {
     let rows = crate::input::rows(text);
     let rows = &rows[rows.len().checked_sub(cities.len())?..];
     // An apostrophe in front keeps a spreadsheet from running a name as a formula.
@@ -58,7 +60,8 @@ fn column_of_ids(text: &str, cities: &HashMap<Id, usize>) -> Option<Vec<Stop>> {
     let column = |column: usize| {
         rows.iter().map(|(line, cells)| Some((*line, known(cells.get(column)?)?))).collect::<Option<Vec<_>>>()
     };
-    (0..rows[0].1.len())
+    own.into_iter()
+        .chain(0..rows[0].1.len())
         .filter(|_| rows[0].1.len() > 1 || text.lines().next().and_then(known).is_none())
         .find_map(column)
 }

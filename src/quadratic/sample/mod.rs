@@ -1,0 +1,337 @@
+//! Draws from a model's Boltzmann distribution, with marginals and log Z. It never anneals in place of sampling.
+
+mod collector;
+mod partition;
+mod pilot;
+mod walkers;
+
+use super::kernel::{Bench, Graph};
+use super::qubo::Qubo;
+use super::{Model, Scan};
+use crate::error::require;
+use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart, write_int8_header};
+use crate::run::{MAX_SWEEPS, Plan, drive};
+use crate::{Control, Device, Engine, Estimate, Result, Rule, RunOptions, Schedule, Stop, TemperingRates, memory};
+use collector::Collector;
+use partition::Partition;
+use pilot::{Mixing, Pilot};
+use serde::Serialize;
+use std::path::PathBuf;
+use std::time::Instant;
+use walkers::{Seen, Walkers};
+
+/// Edges that the trial runs may read with no time limit, some tens of seconds on one core.
+/// log Z gets a fifth as many, and a software adapter a hundredth.
+const PILOT_WORK: f64 = 2e12;
+/// Default walkers: plain on the CPU and on a GPU, and tempered.
+const WALKERS: (u32, u32, u32) = (128, 8192, 64);
+const MAX_RUNGS: usize = 1024;
+
+/// Whether, and over which temperatures, to temper.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ladder {
+    /// Temper if plain chains do not mix, on a ladder found by trial.
+    #[default]
+    Auto,
+    /// The rising temperatures above the wanted one. With none, chains are plain.
+    Given(Vec<f64>),
+}
+
+/// What to draw, and which files to write.
+#[derive(Clone, Debug)]
+pub struct Job {
+    /// Seed, time limit and a constant temperature, which is 1 by default. `chains` and
+    /// `first_chain` count walkers, each of which has a chain on every rung.
+    pub run: RunOptions,
+    /// How many states to draw.
+    pub samples: u64,
+    /// Sweeps before the first sample's own; measured by default.
+    pub burn_in: Option<u64>,
+    /// Sweeps between a walker's samples; measured by default, or spread over `run.sweeps`.
+    pub thin: Option<u64>,
+    /// Parallel tempering.
+    pub ladder: Ladder,
+    /// Gibbs by default.
+    pub rule: Rule,
+    /// The order of updates.
+    pub scan: Scan,
+    /// Whether to estimate log Z.
+    pub log_z: bool,
+    /// Whether [`Report::states`] is wanted even without `output`.
+    pub keep_states: bool,
+    /// The samples, as .npy or .csv.
+    pub output: Option<PathBuf>,
+    /// A .csv of the running mean energy.
+    pub trace: Option<PathBuf>,
+    /// An .svg or .png of the marginals.
+    pub plot: Option<PathBuf>,
+}
+
+impl Default for Job {
+    fn default() -> Self {
+        Self {
+            run: RunOptions::default(),
+            samples: 1000,
+            burn_in: None,
+            thin: None,
+            ladder: Ladder::Auto,
+            rule: Rule::Gibbs,
+            scan: Scan::Systematic,
+            log_z: true,
+            keep_states: false,
+            output: None,
+            trace: None,
+            plot: None,
+        }
+    }
+}
+
+/// Every setting that bears on the samples. Run with no time limit, they give the same ones.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+pub struct Settings {
+    pub seed: u64,
+    pub chains: u32,
+    pub first_chain: u32,
+    pub maximize: bool,
+    pub temperature: f64,
+    pub samples: u64,
+    pub burn_in: u64,
+    pub thin: u64,
+    pub ladder: Vec<f64>,
+    pub rule: Rule,
+    pub scan: Scan,
+}
+
+/// What was drawn.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// What it ran on.
+    #[serde(flatten)]
+    pub device: Device,
+    /// What the reader of the result should know.
+    pub warnings: Vec<String>,
+    /// How to repeat it. `samples` is the number that was really drawn.
+    pub settings: Settings,
+    /// Why it ended.
+    pub stop: Stop,
+    /// The format and objective that were used.
+    pub input: String,
+    /// The bits in which the kernels summed local fields.
+    pub bits: u32,
+    /// The mean energy.
+    pub energy: Estimate,
+    /// The logarithm of the sum of exp(-E / T) over the feasible states.
+    pub log_z: Option<Estimate>,
+    /// How the ladder worked, if there was one.
+    pub tempering: Option<TemperingRates>,
+    /// The variables' ids.
+    pub variables: Vec<i64>,
+    /// Each variable's mean value, in that order.
+    pub marginals: Vec<Estimate>,
+    /// The samples, each in that order, if they were kept.
+    #[serde(skip)]
+    pub states: Vec<i8>,
+}
+
+struct Files {
+    output: Option<Destination>,
+    trace: Option<Destination>,
+    plot: Option<Destination>,
+}
+
+impl Job {
+    /// Returns the temperature too.
+    fn validate(&self, model: &Model) -> Result<(Files, f64)> {
+        self.run.validate()?;
+        let temperature = self.run.schedule.as_ref().map_or(Some(1.0), Schedule::as_constant).unwrap_or(0.0);
+        require!((1e-100..=1e100).contains(&temperature), "sampling needs one temperature above 0; `solve` anneals");
+        require!(self.run.target.is_none(), "--target is for `solve`");
+        require!(self.samples > 0 && self.thin != Some(0), "--samples and --thin must be at least 1");
+        require!(self.thin.is_none() || self.run.sweeps.is_none(), "--thin and --sweeps each set the other; give one");
+        if let Ladder::Given(above) = &self.ladder {
+            let rises = [temperature].iter().chain(above).chain(&[f64::INFINITY]).is_sorted_by(|a, b| a < b);
+            require!(
+                rises && above.len() < MAX_RUNGS,
+                "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one"
+            );
+        }
+        let files = Files {
+            output: Destination::check(&self.output, "--output", &["npy", "csv"])?,
+            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
+            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
+        };
+        keep_apart(
+            &model.paths.iter().map(|path| Some(path.as_path())).collect::<Vec<_>>(),
+            &[&files.output, &files.trace, &files.plot],
+        )?;
+        if self.keep_states || self.output.is_some() {
+            memory::reserve(u128::from(self.samples) * model.ids.len() as u128, "the samples")?;
+        }
+        Ok((files, temperature))
+    }
+
+    /// The burn-in, the thinning and the run's length, for this many looks at the walkers.
+    fn lengths(&self, mixing: &Mixing, looks: u64) -> Result<(u64, u64, u64)> {
+        let burn_in = self.burn_in.unwrap_or(mixing.burn_in.min(self.run.sweeps.map_or(u64::MAX, |sweeps| sweeps / 2)));
+        let thin =
+            self.thin.or(self.run.sweeps.map(|sweeps| sweeps.saturating_sub(burn_in) / looks)).unwrap_or(mixing.thin);
+        require!(thin > 0, "--sweeps leaves too few after the burn-in for {looks} samples from each chain");
+        let sweeps = looks.saturating_mul(thin).saturating_add(burn_in);
+        require!(sweeps <= MAX_SWEEPS, "the samples would take more than 2^53 sweeps");
+        Ok((burn_in, thin, sweeps))
+    }
+}
+
+/// Runs a job and writes its files. An interrupted job delivers the samples so far.
+pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
+    engine.install(|| run_here(model, job, engine, control))
+}
+
+fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
+    let ((files, temperature), seed) = (job.validate(model)?, job.run.resolve_seed());
+    let restrictions = model.restrictions.resolve(&model.ids)?;
+    let qubo = Qubo::of(model, &restrictions);
+    let (graph, hottest) = (Graph::new(&qubo, &restrictions, Some(temperature)), melting_temperature(&qubo));
+    drop(qubo);
+    let gpu = engine.gpu_for(graph.gains_from_gpu(job.run.chains));
+    let (is_hardware, work) = gpu.as_ref().map_or((false, PILOT_WORK), |gpu| {
+        (gpu.info.is_hardware(), PILOT_WORK / if gpu.info.is_hardware() { 1.0 } else { 100.0 })
+    });
+    let bench = Bench::new(graph, (engine, gpu), seed, (job.rule, job.scan));
+
+    let deadline = job.run.deadline(control, 0.01 + 1e-6 * model.ids.len() as f64);
+    let share =
+        |part: f64| deadline.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()).mul_f64(part));
+    let work = if deadline.is_some() { f64::INFINITY } else { work };
+    let mut pilot = Pilot { bench: &bench, control, deadline: share(0.4), work, runs: 0 };
+    let mixing = match &job.ladder {
+        Ladder::Auto => pilot.choose(temperature, hottest)?,
+        Ladder::Given(above) => pilot.time([&[temperature], above.as_slice()].concat(), u64::MAX)?,
+    };
+
+    let is_tempered = mixing.ladder.len() > 1;
+    let chains = job.run.chains.unwrap_or(if is_tempered {
+        WALKERS.2
+    } else if is_hardware {
+        WALKERS.1
+    } else {
+        WALKERS.0
+    });
+    let (burn_in, thin, sweeps) = job.lengths(&mixing, job.samples.div_ceil(chains.into()))?;
+    let mut collector = Collector {
+        graph: &bench.graph,
+        walkers: Walkers::new(&bench, &mixing.ladder, (job.run.first_chain, chains), 0)?,
+        burn_in,
+        thin,
+        seen: Seen::new(bench.graph.variables(), chains as usize)?,
+        domain: model.domain,
+        template: restrictions.held.iter().map(|held| model.domain.value(*held == Some(true))).collect(),
+        samples: (job.keep_states || files.output.is_some()).then(Vec::new),
+        wanted: job.samples,
+        drawn: 0,
+        trace: Trace::new(files.trace.as_ref(), ["sweep", "mean_energy"])?,
+    };
+    let plan = Plan {
+        phase: "sampling",
+        schedule: Schedule::constant(temperature)?,
+        sweeps: Some(sweeps),
+        deadline: share(0.9),
+    };
+    drive(&mut collector, &plan, engine, control)?;
+    let partition = Partition { bench: &bench, control, deadline, temperature, hottest };
+    let log_z = job.log_z.then(|| partition.log_z(work / 5.0)).transpose()?;
+
+    let trusts = mixing.is_reached && 2 * (burn_in + thin) >= mixing.burn_in;
+    let warnings = [
+        (
+            !mixing.is_reached,
+            "the chains were not seen to mix, so the samples may not follow the distribution; give a longer --time-limit",
+        ),
+        (
+            mixing.is_reached && !trusts,
+            "the burn-in is shorter than the chains need, so the samples may not follow the distribution",
+        ),
+        (mixing.is_reached && 2 * thin < mixing.thin, "a chain's consecutive samples are correlated"),
+        (collector.drawn < job.samples, "the run ended before all samples were drawn"),
+        (log_z.is_some_and(|log_z| log_z.error.is_none()), "log Z has not converged, and is likely too low"),
+    ];
+    let Job { rule, scan, run: RunOptions { first_chain, .. }, .. } = *job;
+    let (samples, ladder, maximize) = (collector.drawn, mixing.ladder[1..].into(), model.maximize);
+    let report = Report {
+        device: collector.walkers.replicas.device.clone(),
+        warnings: warnings.iter().filter(|warning| warning.0).map(|warning| warning.1.into()).collect(),
+        settings: Settings {
+            seed,
+            chains,
+            first_chain,
+            maximize,
+            temperature,
+            samples,
+            burn_in,
+            thin,
+            ladder,
+            rule,
+            scan,
+        },
+        stop: if control.is_interrupted() { Stop::Interrupted } else { Stop::Done },
+        input: model.description(),
+        bits: bench.graph.width as u32,
+        energy: collector.energy(trusts),
+        log_z,
+        tempering: is_tempered.then(|| collector.walkers.tempering.rates()),
+        variables: model.ids.clone(),
+        marginals: marginals(&collector, trusts),
+        states: collector.samples.unwrap_or_default(),
+    };
+    collector.trace.finish()?;
+    files.write(&report)?;
+    Ok(report)
+}
+
+/// A temperature at which no variable is held by its neighbours or its bias: the top of a ladder.
+fn melting_temperature(qubo: &Qubo) -> f64 {
+    let pull = |variable: usize| {
+        qubo.linear[variable].abs().max(qubo.row(variable).iter().map(|entry| entry.1.abs()).sum::<f64>() / 2.0)
+    };
+    qubo.free_variables().map(pull).fold(0.0, f64::max)
+}
+
+fn marginals(collector: &Collector, trusts: bool) -> Vec<Estimate> {
+    let mut marginals: Vec<_> =
+        collector.template.iter().map(|&value| Estimate { mean: value.into(), error: Some(0.0) }).collect();
+    let (off, tally) = (f64::from(collector.domain.value(false)), &collector.seen.variables);
+    // A value that was never seen may still have a chance of about one in so many.
+    let least_error = 1.0 / tally.samples();
+    for (variable, &origin) in collector.graph.origins.iter().enumerate() {
+        let Estimate { mean, error } = tally.estimate(variable, trusts);
+        marginals[origin as usize] =
+            Estimate { mean, error: error.map(|error| error.max(least_error)) }.scaled(1.0 - off, off);
+    }
+    marginals
+}
+
+impl Files {
+    fn write(&self, report: &Report) -> Result<()> {
+        if let Some(file) = &self.output {
+            file.write(|out| {
+                if file.format == "npy" {
+                    write_int8_header(out, &[report.settings.samples, report.variables.len() as u64])?;
+                    return out.write_all(bytemuck::cast_slice(&report.states));
+                }
+                let mut writer = csv::Writer::from_writer(out);
+                writer.serialize(&report.variables)?;
+                report.states.chunks(report.variables.len().max(1)).try_for_each(|state| writer.serialize(state))?;
+                writer.flush()
+            })?;
+        }
+        let points = report.variables.iter().zip(&report.marginals).map(|(&id, marginal)| (id as f64, marginal.mean));
+        let panel = Panel::line("variable", "mean value", points.filter(|point| point.1.is_finite()).collect());
+        let figure = Figure {
+            title: format!("Marginals at T = {}", report.settings.temperature),
+            size: (1000, 500),
+            panels: vec![panel],
+        };
+        self.plot.iter().try_for_each(|file| figure.write(file))
+    }
+}

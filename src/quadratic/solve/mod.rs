@@ -1,0 +1,237 @@
+//! The best state of a model, by rounds of annealing that grow until more seems useless.
+
+mod incumbent;
+mod planner;
+mod presolve;
+mod search;
+
+use super::kernel::{Bench, Graph};
+use super::qubo::Qubo;
+use super::{Model, Scan};
+use crate::error::require;
+use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart, write_int8_header};
+use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Schedule, Stop};
+use incumbent::Incumbent;
+use planner::{Done, Planner, default_schedule};
+use presolve::Presolve;
+use search::{Search, TRACE_HEADER};
+use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
+use std::time::Instant;
+
+/// Independent chains, annealed from random states.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Round {
+    /// How many.
+    pub chains: u32,
+    /// How. Temperatures are in the objective's units.
+    pub annealing: Annealing,
+}
+
+/// How to search, and which files to write.
+#[derive(Clone, Debug, Default)]
+pub struct Job {
+    /// Seed, time limit and target. With `sweeps` there is one round, or as many as a time limit allows.
+    pub run: RunOptions,
+    /// Metropolis by default, which anneals faster.
+    pub rule: Option<Rule>,
+    /// The order of updates.
+    pub scan: Scan,
+    /// The rounds to run, as an earlier report's [`Settings::plan`] gives them.
+    pub plan: Option<Vec<Round>>,
+    /// The best state, as .csv with ids or as .npy.
+    pub output: Option<PathBuf>,
+    /// A .csv of the best and mean value over time.
+    pub trace: Option<PathBuf>,
+    /// An .svg or .png of the trace.
+    pub plot: Option<PathBuf>,
+}
+
+/// Every setting that bears on the result. Run with no time limit, they give the same state.
+#[derive(Clone, Debug, Serialize)]
+#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+pub struct Settings {
+    pub seed: u64,
+    pub first_chain: u32,
+    pub maximize: bool,
+    pub rule: Rule,
+    pub scan: Scan,
+    pub target: Option<f64>,
+    /// The rounds as they were really run.
+    pub plan: Vec<Round>,
+}
+
+/// What a search found.
+#[derive(Clone, Debug, Serialize)]
+pub struct Report {
+    /// What annealed.
+    #[serde(flatten)]
+    pub device: Device,
+    /// What the reader of the result should know.
+    pub warnings: Vec<String>,
+    /// How to repeat it.
+    pub settings: Settings,
+    /// Why it ended.
+    pub stop: Stop,
+    /// The format and objective that were used.
+    pub input: String,
+    /// The objective at `assignment`, recomputed from the model.
+    pub value: f64,
+    /// Chains that ended at this value. A state pieced together from several counts as one.
+    pub hits: u64,
+    /// The bits in which the kernels summed local fields.
+    pub bits: u32,
+    /// From the model in memory to the result.
+    pub search_seconds: f64,
+    /// Of the annealing.
+    pub updates_per_ns: f64,
+    /// The variables' ids.
+    pub variables: Vec<i64>,
+    /// The best state seen, in that order.
+    pub assignment: Vec<i8>,
+}
+
+struct Files {
+    output: Option<Destination>,
+    trace: Option<Destination>,
+    plot: Option<Destination>,
+}
+
+impl Job {
+    fn validate(&self, model: &Model) -> Result<Files> {
+        self.run.validate()?;
+        require!(
+            self.plan.is_none() || self.run.time_limit.is_none(),
+            "--plan repeats a search exactly, which --time-limit would not allow"
+        );
+        let is_sound = |round: &Round| round.chains > 0 && round.annealing.is_sound();
+        require!(
+            self.plan.iter().all(|plan| !plan.is_empty() && plan.iter().all(is_sound)),
+            "a plan needs rounds, each with chains and sweeps"
+        );
+        let files = Files {
+            output: Destination::check(&self.output, "--output", &["csv", "npy"])?,
+            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
+            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
+        };
+        let inputs: Vec<_> = model
+            .paths
+            .iter()
+            .map(|path| Some(path.as_path()))
+            .chain([self.run.schedule.as_ref().and_then(Schedule::path)])
+            .collect();
+        keep_apart(&inputs, &[&files.output, &files.trace, &files.plot])?;
+        Ok(files)
+    }
+}
+
+/// Runs a job and writes its files. An interrupted job delivers the best state so far.
+pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
+    engine.install(|| run_here(model, job, engine, control))
+}
+
+fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
+    let (files, started) = (job.validate(model)?, Instant::now());
+    let (seed, rule) = (job.run.resolve_seed(), job.rule.unwrap_or(Rule::Metropolis));
+    let restrictions = model.restrictions.resolve(&model.ids)?;
+    let (presolve, qubo) = Presolve::new(Qubo::of(model, &restrictions), &restrictions);
+    let schedule = job.run.schedule.clone().map_or_else(|| default_schedule(&qubo, &restrictions), Ok)?;
+    let graph = Graph::new(&qubo, &restrictions, None);
+    drop(qubo);
+    let gpu = engine.gpu_for(graph.gains_from_gpu(job.run.chains));
+    let bench = Bench::new(graph, (engine, gpu), seed, (rule, job.scan));
+
+    // Taking clusters from the last round's chains, and the report, come after the annealing.
+    let closing = 0.002
+        + 5e-8 * bench.graph.sweep_cost()
+        + 2e-7 * model.ids.len() as f64
+        + if files.plot.is_some() { 0.03 } else { 0.0 };
+    let planner = Planner { bench: &bench, options: &job.run, schedule, deadline: job.run.deadline(control, closing) };
+    let mut search = Search {
+        model,
+        restrictions: &restrictions,
+        presolve: &presolve,
+        bench: &bench,
+        options: &job.run,
+        control,
+        incumbent: Incumbent::new(&bench.graph),
+        trace: Trace::new(files.trace.as_ref(), TRACE_HEADER)?,
+        device: bench.device(),
+        swept: (0.0, 0.0),
+    };
+    let (plan, stop) = take_rounds(&mut search, &planner, job.plan.as_deref())?;
+
+    let assignment = search.assignment();
+    let report = Report {
+        device: search.device,
+        warnings: job.run.overrun(control).into_iter().collect(),
+        settings: Settings {
+            seed,
+            first_chain: job.run.first_chain,
+            maximize: model.maximize,
+            rule,
+            scan: job.scan,
+            target: job.run.target,
+            plan,
+        },
+        stop,
+        input: model.description(),
+        value: model.value(&assignment),
+        hits: search.incumbent.hits.max(1),
+        bits: bench.graph.width as u32,
+        search_seconds: started.elapsed().as_secs_f64(),
+        updates_per_ns: search.swept.0 / (1e9 * search.swept.1),
+        variables: model.ids.clone(),
+        assignment,
+    };
+    files.write(&report, search.trace)?;
+    Ok(report)
+}
+
+fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -> Result<(Vec<Round>, Stop)> {
+    let (mut done, mut stop) = (Vec::<Done>::new(), Stop::Done);
+    let next = |done: &[Done], hits| {
+        plan.map_or_else(|| planner.next(done, hits), |plan| Some((plan.get(done.len())?.clone(), false)))
+    };
+    while let Some((mut round, fills)) = next(&done, search.incumbent.hits) {
+        let started = Instant::now();
+        search.anneal(&mut round, done.len() as u32 + 1, planner.deadline, fills)?;
+        done.push(Done { round, seconds: started.elapsed().as_secs_f64(), energy: search.incumbent.energy });
+        if search.is_at_target() {
+            stop = Stop::Target;
+        } else if search.control.is_interrupted() {
+            stop = Stop::Interrupted;
+        }
+        // With no variable left, the presolve has found the optimum.
+        if stop != Stop::Done || fills || search.bench.graph.variables() == 0 {
+            break;
+        }
+    }
+    Ok((done.into_iter().map(|done| done.round).collect(), stop))
+}
+
+impl Files {
+    fn write(&self, report: &Report, trace: Trace<6>) -> Result<()> {
+        if let Some(file) = &self.output {
+            file.write(|out| {
+                if file.format == "npy" {
+                    write_int8_header(out, &[report.assignment.len() as u64])?;
+                    return out.write_all(bytemuck::cast_slice(&report.assignment));
+                }
+                writeln!(out, "variable,value")?;
+                report
+                    .variables
+                    .iter()
+                    .zip(&report.assignment)
+                    .try_for_each(|(id, value)| writeln!(out, "{id},{value}"))
+            })?;
+        }
+        let panels = [(4, "best value"), (5, "mean value")]
+            .map(|(column, name)| Panel::line("seconds", name, trace.line(column)))
+            .into();
+        trace.finish()?;
+        self.plot.iter().try_for_each(|file| {
+            Figure { title: report.input.clone(), size: (1000, 640), panels: Vec::clone(&panels) }.write(file)
+        })
+    }
+}

@@ -1,0 +1,112 @@
+//! Default temperatures, and the length and width of each round.
+//!
+//! Nobody knows in advance how slowly a model must be cooled, so rounds start short and double.
+//! That costs at most a few times what the right length would have.
+
+use super::Round;
+use crate::quadratic::kernel::{Bench, LANES};
+use crate::quadratic::qubo::Qubo;
+use crate::quadratic::restrictions::Resolved;
+use crate::{Annealing, Result, RunOptions, Schedule};
+use std::time::Instant;
+
+/// The default schedule's ends, in units of the variables' strengths.
+const HOT: f64 = 0.8;
+const COLD: f64 = 0.08;
+/// Strengths that differ by more than this call for equal time in each decade.
+const ONE_SCALE: f64 = 8.0;
+
+const FIRST_SWEEPS: u64 = 40;
+/// Chains on a GPU, and the most on the CPU.
+const GPU_CHAINS: u32 = 8192;
+const MOST_CHAINS: u32 = 1024;
+/// Chains double once a round has this many sweeps for each variable and 32 chains.
+const SWEEPS_TO_WIDEN: f64 = 0.5;
+/// With no time limit, the search ends before its work would pass this many edges read: a few
+/// seconds on one core. A GPU is given a hundred times as much, and a software adapter a hundredth.
+const WORK: f64 = 2e11;
+/// It ends sooner once the best value has stood through this many doublings, and this many chains have found it.
+const STANDING_ROUNDS: usize = 4;
+const ENOUGH_HITS: u64 = 32;
+
+/// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
+/// set both, so no one hub or tiny weight can.
+pub(super) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<Schedule> {
+    // A group's variable also competes with its row through its linear term.
+    let own = |variable: usize| if restrictions.is_grouped(variable) { qubo.linear[variable].abs() } else { 0.0 };
+    let mut strengths: Vec<f64> = qubo
+        .free_variables()
+        .map(|variable| qubo.strength(variable) + own(variable))
+        .filter(|&strength| strength > 0.0)
+        .collect();
+    if strengths.is_empty() {
+        return Schedule::constant(0.0);
+    }
+    let mut quantile = |share: f64| {
+        let rank = (share * (strengths.len() - 1) as f64) as usize;
+        *strengths.select_nth_unstable_by(rank, f64::total_cmp).1
+    };
+    let (weakest, weak, strong, strongest) = (quantile(0.05), quantile(0.25), quantile(0.75), quantile(0.95));
+    if strongest > ONE_SCALE * weakest || restrictions.has_groups() {
+        return Schedule::geometric(HOT * strongest, COLD * weakest);
+    }
+    Schedule::linear(HOT * strong, COLD * weak)
+}
+
+/// What a round came to.
+pub(super) struct Done {
+    pub round: Round,
+    pub seconds: f64,
+    pub energy: i64,
+}
+
+pub(super) struct Planner<'a> {
+    pub bench: &'a Bench<'a>,
+    pub options: &'a RunOptions,
+    pub schedule: Schedule,
+    pub deadline: Option<Instant>,
+}
+
+impl Planner<'_> {
+    /// The next round, and whether it is to be stretched over the time left.
+    pub fn next(&self, done: &[Done], hits: u64) -> Option<(Round, bool)> {
+        let fixed_sweeps = self.options.sweeps.or(self.schedule.own_sweeps());
+        let is_hardware = self.bench.gpu.as_ref().is_some_and(|gpu| gpu.info.is_hardware());
+        let round = |chains: u32, sweeps: u64| Round {
+            chains: self.options.chains.unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
+            annealing: Annealing { sweeps, schedule: self.schedule.clone() },
+        };
+        let Some(last) = done.last() else {
+            return Some((
+                fixed_sweeps.map_or(round(LANES as u32, FIRST_SWEEPS), |sweeps| round(4 * LANES as u32, sweeps)),
+                false,
+            ));
+        };
+        let (chains, sweeps) = (last.round.chains, last.round.annealing.sweeps);
+        let is_long =
+            sweeps as f64 >= SWEEPS_TO_WIDEN * self.bench.graph.variables() as f64 * f64::from(chains) / LANES as f64;
+        // A second word of chains puts a second core to work, as soon as a round is long enough to share.
+        let is_lonely = chains == LANES as u32 && sweeps >= 16 * FIRST_SWEEPS;
+        let widens = (is_long || is_lonely) && chains < MOST_CHAINS && self.options.chains.is_none() && !is_hardware;
+        let next = match fixed_sweeps {
+            Some(sweeps) => round(chains, sweeps),
+            None if widens => round(2 * chains, sweeps),
+            None => round(chains, 2 * sweeps),
+        };
+
+        if let Some(deadline) = self.deadline {
+            let rounds_left = deadline.saturating_duration_since(Instant::now()).as_secs_f64() / last.seconds;
+            // One long round beats several shorter ones, so the last takes all the time left.
+            let fills = fixed_sweeps.is_none() && rounds_left < 14.0;
+            return (rounds_left >= if fills { 0.5 } else { 1.0 }).then_some((next, fills));
+        }
+        let work =
+            |round: &Round| self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64;
+        let allowed = WORK * self.bench.gpu.as_ref().map_or(1.0, |_| if is_hardware { 100.0 } else { 0.01 });
+        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next) > allowed
+            && sweeps >= 8 * FIRST_SWEEPS;
+        let standing = done.iter().filter(|done| done.energy == last.energy).count();
+        let is_settled = standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();
+        (fixed_sweeps.is_none() && !is_spent && !is_settled).then_some((next, false))
+    }
+}

@@ -1,0 +1,125 @@
+//! One round of annealing, as the run loop sees it.
+
+use super::Round;
+use super::incumbent::Incumbent;
+use super::presolve::Presolve;
+use crate::output::Trace;
+use crate::quadratic::Model;
+use crate::quadratic::kernel::{Bench, Replicas};
+use crate::quadratic::restrictions::Resolved;
+use crate::run::{Batch, Chains, Flow, Plan, drive, thinning_pause};
+use crate::{Annealing, Control, Device, Result, RunOptions};
+use std::time::Instant;
+
+pub(super) const TRACE_HEADER: [&str; 6] = ["seconds", "round", "sweep", "temperature", "best_value", "mean_value"];
+/// Sweeps at T = 0 that end a round.
+const QUENCH: [f64; 3] = [0.0; 3];
+/// Taking clusters from one chain costs about as much as this many sweeps of 32.
+const SWEEPS_PER_ABSORPTION: u64 = 40;
+const LEAST_PATIENCE: usize = 4;
+
+pub(super) struct Search<'a> {
+    pub model: &'a Model,
+    pub restrictions: &'a Resolved,
+    pub presolve: &'a Presolve,
+    pub bench: &'a Bench<'a>,
+    pub options: &'a RunOptions,
+    pub control: &'a Control,
+    pub incumbent: Incumbent<'a>,
+    pub trace: Trace<6>,
+    pub device: Device,
+    /// Updates made, and the seconds that they took.
+    pub swept: (f64, f64),
+}
+
+struct Annealer<'a, 's> {
+    search: &'a mut Search<'s>,
+    replicas: Replicas<'s>,
+    round: u32,
+    temperature: f64,
+}
+
+impl Search<'_> {
+    /// Rewrites the round as it was really run.
+    pub fn anneal(&mut self, round: &mut Round, number: u32, deadline: Option<Instant>, fills: bool) -> Result<()> {
+        let (bench, control) = (self.bench, self.control);
+        let replicas = bench.start(self.options.chain_range(round.chains)?, number)?;
+        self.device = replicas.device.clone();
+        let sweeps = (!fills).then_some(round.annealing.sweeps);
+        let plan = Plan { phase: "annealing", schedule: round.annealing.schedule.clone(), sweeps, deadline };
+        let mut annealer = Annealer { search: self, replicas, round: number, temperature: 0.0 };
+        let outcome = drive(&mut annealer, &plan, bench.engine(), control)?;
+        annealer.replicas.sweep(&QUENCH, 1)?;
+        annealer.temperature = 0.0;
+        let energies = annealer.look(outcome.done + QUENCH.len() as u64)?;
+        let (work, replicas) = (annealer.work().1, annealer.replicas);
+
+        let patience =
+            (outcome.done * u64::from(round.chains.div_ceil(32)) / SWEEPS_PER_ABSORPTION) as usize + LEAST_PATIENCE;
+        let target = self.options.target.map(|target| self.model.signed(target));
+        self.incumbent.absorb(&replicas, &energies, patience, |best| {
+            target.is_none_or(|target| bench.graph.energy(best.energy) > target)
+        })?;
+        self.incumbent.hits += energies.iter().filter(|&&energy| energy == self.incumbent.energy).count() as u64;
+        self.swept = (self.swept.0 + work * outcome.done as f64, self.swept.1 + outcome.seconds);
+        round.annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
+        Ok(())
+    }
+
+    /// The best state, for all the model's variables.
+    pub fn assignment(&self) -> Vec<i8> {
+        let mut are_on: Vec<bool> = self.restrictions.held.iter().map(|held| *held == Some(true)).collect();
+        self.bench
+            .graph
+            .origins
+            .iter()
+            .zip(&self.incumbent.state)
+            .for_each(|(&origin, &is_on)| are_on[origin as usize] = is_on);
+        self.presolve.restore(&mut are_on);
+        are_on.into_iter().map(|is_on| self.model.domain.value(is_on)).collect()
+    }
+
+    /// The kernels' energy is rounded, so the model itself has the last word.
+    pub fn is_at_target(&self) -> bool {
+        let (graph, model) = (&self.bench.graph, self.model);
+        let Some(target) = self.options.target.map(|target| model.signed(target)) else { return false };
+        let is_near = graph.energy(self.incumbent.energy) <= target + 1e-6 * (target - graph.offset).abs();
+        is_near && model.signed(model.value(&self.assignment())) <= target
+    }
+}
+
+impl Annealer<'_, '_> {
+    fn look(&mut self, sweep: u64) -> Result<Vec<i64>> {
+        let search = &mut *self.search;
+        let energies = search.incumbent.look(&mut self.replicas)?;
+        let value = |energy: i64| search.model.signed(search.bench.graph.energy(energy));
+        let mean = energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
+        let best = value(search.incumbent.energy);
+        search.trace.push([search.control.seconds(), self.round.into(), sweep as f64, self.temperature, best, mean])?;
+        Ok(energies)
+    }
+}
+
+impl Chains for Annealer<'_, '_> {
+    fn work(&self) -> (&'static str, f64) {
+        ("updates", (self.search.bench.graph.variables() * self.replicas.chains()) as f64)
+    }
+
+    fn batch_limit(&self) -> u64 {
+        1 << 16
+    }
+
+    fn next_pause(&self, done: u64) -> u64 {
+        thinning_pause(done)
+    }
+
+    fn advance(&mut self, batch: &Batch) -> Result<()> {
+        self.temperature = batch.temperatures[batch.temperatures.len() - 1];
+        self.replicas.sweep(batch.temperatures, 1)
+    }
+
+    fn pause(&mut self, done: u64) -> Result<Flow> {
+        self.look(done)?;
+        Ok(if self.search.is_at_target() { Flow::TargetReached } else { Flow::Continue })
+    }
+}
