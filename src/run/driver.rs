@@ -55,8 +55,9 @@ pub(crate) trait Chains {
 }
 
 /// Pauses that thin out, ninety for each tenfold of the sweeps done, whatever the run's length turns out to be.
-pub(crate) fn thinning_pause(done: u64) -> u64 {
-    let every = (10u64.pow(done.max(1).ilog10()) / 10).max(20);
+/// They are at least `least` apart.
+pub(crate) fn thinning_pause(done: u64, least: u64) -> u64 {
+    let every = (10u64.pow(done.max(1).ilog10()) / 10).max(least);
     (done / every + 1) * every
 }
 

@@ -2,9 +2,9 @@
 
 use crate::support::*;
 use heatbath::gpu::GpuOptions;
-use heatbath::quadratic::solve::{self, Job, Report};
+use heatbath::quadratic::solve::{self, Job, Report, Round};
 use heatbath::quadratic::{Domain, Model, ReadOptions, Restrictions, Scan};
-use heatbath::{Control, Engine, Error, Rule, RunOptions, Stop};
+use heatbath::{Annealing, Control, Engine, Error, Rule, RunOptions, Schedule, Stop};
 use rand::RngExt;
 
 /// `weight` turns uniform numbers from -1 to 1 into weights.
@@ -185,6 +185,23 @@ fn every_backend_gives_the_same_chains() {
                 assert!(history(&model, &job, engine) == expected, "{name}, {bits} bits, {rule:?}");
             }
         }
+    }
+}
+
+#[test]
+fn selection_is_the_same_everywhere_and_lowers_the_mean() {
+    for model in
+        [random_model(Domain::Spin, 600, 3000, 1, f64::signum), random_model(Domain::Spin, 150, 20_000, 1, f64::signum)]
+    {
+        let means = |selects: bool, engine| {
+            let (folder, annealing) =
+                (Folder::new(), Annealing { sweeps: 60, schedule: Schedule::linear(8.0, 0.5).unwrap() });
+            let plan = Some(vec![Round { chains: 256, annealing, selects }]);
+            solve(&model, &Job { plan, trace: Some(folder.path("t.csv")), ..seeded() }, engine);
+            csv_rows(&folder.path("t.csv")).iter().map(|row| row[5].parse().unwrap()).collect::<Vec<f64>>()
+        };
+        assert_eq!(means(true, &CPU), means(true, &GPU));
+        assert!(means(true, &CPU).last() < means(false, &CPU).last());
     }
 }
 

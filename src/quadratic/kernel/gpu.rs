@@ -218,6 +218,11 @@ impl Backend for Device {
         Ok(self.finish(self.measuring as usize)?.iter().map(|chain| chain.twice_energy / 2).collect())
     }
 
+    fn store(&mut self, words: &[u32]) -> Result<()> {
+        let of = |block: &Block| &words[block.groups.start * self.variables..block.groups.end * self.variables];
+        self.blocks.iter().try_for_each(|block| self.gpu.upload(&block.words, 0, of(block)))
+    }
+
     fn words(&self, groups: Range<usize>) -> Result<Vec<u32>> {
         let mut words = Vec::new();
         for block in &self.blocks {

@@ -88,6 +88,9 @@ trait Backend: Send {
 
     /// For each of these groups of 32 chains, a word for each variable.
     fn words(&self, groups: Range<usize>) -> Result<Vec<u32>>;
+
+    /// Replaces the words of all groups.
+    fn store(&mut self, words: &[u32]) -> Result<()>;
 }
 
 /// A graph made ready for chains, and where they run.
@@ -241,6 +244,21 @@ impl Replicas<'_> {
     /// Each chain's energy, in the graph's units.
     pub fn energies(&mut self) -> Result<Vec<i64>> {
         Ok(self.backend.energies()?[self.lanes.clone()].into())
+    }
+
+    /// In each word of chains, the `kept` with the least energies are copied over the others.
+    pub fn select(&mut self, kept: usize) -> Result<()> {
+        let (energies, variables) = (self.backend.energies()?, self.bench.graph.variables().max(1));
+        let mut words = self.backend.words(0..energies.len() / LANES)?;
+        words.par_chunks_mut(variables).zip(energies.par_chunks(LANES)).for_each(|(words, energies)| {
+            let mut ranking: [usize; LANES] = std::array::from_fn(|lane| lane);
+            ranking.sort_by_key(|&lane| energies[lane]);
+            for (rank, &parent) in ranking[..kept].iter().enumerate() {
+                let heirs = ranking[kept..].iter().skip(rank).step_by(kept).fold(0, |heirs, lane| heirs | 1 << lane);
+                words.iter_mut().for_each(|word| *word ^= heirs & (*word ^ (*word >> parent & 1).wrapping_neg()));
+            }
+        });
+        self.backend.store(&words)
     }
 
     pub fn states(&self, chains: Range<usize>) -> Result<States> {

@@ -39,21 +39,22 @@ impl<'a> Incumbent<'a> {
     }
 
     /// Goes through the chains from the best, `patience` of them and more while they give much.
+    /// Says whether they gave more than the best chain is ahead of the median one.
     pub fn absorb(
         &mut self,
         replicas: &Replicas,
         energies: &[i64],
         mut patience: usize,
         goes_on: impl Fn(&Self) -> bool,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         // A cluster could take half of a group's move.
         if !self.graph.one_hot.is_empty() || !self.graph.permutations.is_empty() {
-            return Ok(());
+            return Ok(false);
         }
         let mut ranking: Vec<usize> = (0..energies.len()).collect();
         ranking.sort_by_key(|&chain| energies[chain]);
         let spread = energies[ranking[ranking.len() / 2]] - energies[ranking[0]];
-        let states = replicas.states(0..energies.len())?;
+        let (first_energy, states) = (self.energy, replicas.states(0..energies.len())?);
         for (tried, chain) in ranking.into_iter().enumerate() {
             if tried >= patience || !goes_on(self) {
                 break;
@@ -72,7 +73,7 @@ impl<'a> Incumbent<'a> {
                 patience += 8;
             }
         }
-        Ok(())
+        Ok(first_energy - self.energy > spread)
     }
 
     /// Flips each cluster of the marked variables, and flips it back if that cost anything.

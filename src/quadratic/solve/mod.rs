@@ -19,13 +19,15 @@ use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Instant;
 
-/// Independent chains, annealed from random states.
+/// Chains annealed from random states.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Round {
     /// How many.
     pub chains: u32,
     /// How. Temperatures are in the objective's units.
     pub annealing: Annealing,
+    /// Whether, as they cool, the better of each 32 chains replace the worse.
+    pub selects: bool,
 }
 
 /// How to search, and which files to write.
@@ -77,7 +79,7 @@ pub struct Report {
     pub input: String,
     /// The objective at `assignment`, recomputed from the model.
     pub value: f64,
-    /// Chains that ended at this value. A state pieced together from several counts as one.
+    /// Chains that ended at this value. Copies of one another, and a state pieced together, count as one.
     pub hits: u64,
     /// The bits in which the kernels summed local fields.
     pub bits: u32,
@@ -195,8 +197,13 @@ fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -
     };
     while let Some((mut round, fills)) = next(&done, search.incumbent.hits) {
         let started = Instant::now();
-        search.anneal(&mut round, done.len() as u32 + 1, planner.deadline, fills)?;
-        done.push(Done { round, seconds: started.elapsed().as_secs_f64(), energy: search.incumbent.energy });
+        let has_clusters = search.anneal(&mut round, done.len() as u32 + 1, planner.deadline, fills)?;
+        done.push(Done {
+            round,
+            has_clusters,
+            seconds: started.elapsed().as_secs_f64(),
+            energy: search.incumbent.energy,
+        });
         if search.is_at_target() {
             stop = Stop::Target;
         } else if search.control.is_interrupted() {

@@ -12,7 +12,7 @@ use std::time::Instant;
 
 /// The default schedule's ends, in units of the variables' strengths.
 const HOT: f64 = 0.8;
-const COLD: f64 = 0.08;
+const COLD: f64 = 0.1;
 /// Strengths that differ by more than this call for equal time in each decade.
 const ONE_SCALE: f64 = 8.0;
 
@@ -25,9 +25,9 @@ const SWEEPS_TO_WIDEN: f64 = 0.5;
 /// With no time limit, the search ends before its work would pass this many edges read: a few
 /// seconds on one core. A GPU is given a hundred times as much, and a software adapter a hundredth.
 const WORK: f64 = 2e11;
-/// It ends sooner once the best value has stood through this many doublings, and this many chains have found it.
+/// It ends sooner once the best value has stood through this many doublings, and this many have found it independently.
 const STANDING_ROUNDS: usize = 4;
-const ENOUGH_HITS: u64 = 32;
+const ENOUGH_HITS: u64 = 12;
 
 /// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
 /// set both, so no one hub or tiny weight can.
@@ -58,6 +58,8 @@ pub(super) struct Done {
     pub round: Round,
     pub seconds: f64,
     pub energy: i64,
+    /// Whether piecing its chains together gained much.
+    pub has_clusters: bool,
 }
 
 pub(super) struct Planner<'a> {
@@ -75,6 +77,8 @@ impl Planner<'_> {
         let round = |chains: u32, sweeps: u64| Round {
             chains: self.options.chains.unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
             annealing: Annealing { sweeps, schedule: self.schedule.clone() },
+            // Selection helps random graphs, but spends the variety that lattices are pieced together from.
+            selects: fixed_sweeps.is_none() && done.first().is_some_and(|first| !first.has_clusters),
         };
         let Some(last) = done.last() else {
             return Some((

@@ -5,7 +5,7 @@ use super::incumbent::Incumbent;
 use super::presolve::Presolve;
 use crate::output::Trace;
 use crate::quadratic::Model;
-use crate::quadratic::kernel::{Bench, Replicas};
+use crate::quadratic::kernel::{Bench, LANES, Replicas};
 use crate::quadratic::restrictions::Resolved;
 use crate::run::{Batch, Chains, Flow, Plan, drive, thinning_pause};
 use crate::{Annealing, Control, Device, Result, RunOptions};
@@ -17,6 +17,9 @@ const QUENCH: [f64; 3] = [0.0; 3];
 /// Taking clusters from one chain costs about as much as this many sweeps of 32.
 const SWEEPS_PER_ABSORPTION: u64 = 40;
 const LEAST_PATIENCE: usize = 4;
+/// A round that selects keeps this many of each 32 chains, whenever it has cooled by this factor.
+const SELECTION_KEEPS: usize = 24;
+const SELECTION_COOLING: f64 = 1.1;
 
 pub(super) struct Search<'a> {
     pub model: &'a Model,
@@ -37,33 +40,43 @@ struct Annealer<'a, 's> {
     replicas: Replicas<'s>,
     round: u32,
     temperature: f64,
+    /// The temperature at the latest selection, if the round selects.
+    selected_at: Option<f64>,
 }
 
 impl Search<'_> {
-    /// Rewrites the round as it was really run.
-    pub fn anneal(&mut self, round: &mut Round, number: u32, deadline: Option<Instant>, fills: bool) -> Result<()> {
+    /// Rewrites the round as it was really run, and says whether its chains had much to give each other.
+    pub fn anneal(&mut self, round: &mut Round, number: u32, deadline: Option<Instant>, fills: bool) -> Result<bool> {
         let (bench, control) = (self.bench, self.control);
         let replicas = bench.start(self.options.chain_range(round.chains)?, number)?;
         self.device = replicas.device.clone();
         let sweeps = (!fills).then_some(round.annealing.sweeps);
         let plan = Plan { phase: "annealing", schedule: round.annealing.schedule.clone(), sweeps, deadline };
-        let mut annealer = Annealer { search: self, replicas, round: number, temperature: 0.0 };
+        let mut annealer = Annealer {
+            search: self,
+            replicas,
+            round: number,
+            temperature: 0.0,
+            selected_at: round.selects.then_some(f64::INFINITY),
+        };
         let outcome = drive(&mut annealer, &plan, bench.engine(), control)?;
         annealer.replicas.sweep(&QUENCH, 1)?;
         annealer.temperature = 0.0;
         let energies = annealer.look(outcome.done + QUENCH.len() as u64)?;
         let (work, replicas) = (annealer.work().1, annealer.replicas);
 
-        let patience =
-            (outcome.done * u64::from(round.chains.div_ceil(32)) / SWEEPS_PER_ABSORPTION) as usize + LEAST_PATIENCE;
+        let patience = (outcome.done * u64::from(round.chains.div_ceil(LANES as u32)) / SWEEPS_PER_ABSORPTION) as usize
+            + LEAST_PATIENCE;
         let target = self.options.target.map(|target| self.model.signed(target));
-        self.incumbent.absorb(&replicas, &energies, patience, |best| {
+        let has_clusters = self.incumbent.absorb(&replicas, &energies, patience, |best| {
             target.is_none_or(|target| bench.graph.energy(best.energy) > target)
         })?;
-        self.incumbent.hits += energies.iter().filter(|&&energy| energy == self.incumbent.energy).count() as u64;
+        // Chains that select among themselves may all be copies of one.
+        let families = energies.chunks(if round.selects { LANES } else { 1 });
+        self.incumbent.hits += families.filter(|family| family.contains(&self.incumbent.energy)).count() as u64;
         self.swept = (self.swept.0 + work * outcome.done as f64, self.swept.1 + outcome.seconds);
         round.annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
-        Ok(())
+        Ok(has_clusters)
     }
 
     /// The best state, for all the model's variables.
@@ -110,7 +123,7 @@ impl Chains for Annealer<'_, '_> {
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        thinning_pause(done)
+        thinning_pause(done, 8)
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
@@ -120,6 +133,10 @@ impl Chains for Annealer<'_, '_> {
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         self.look(done)?;
+        if self.selected_at.is_some_and(|before| self.temperature * SELECTION_COOLING < before) {
+            self.selected_at = Some(self.temperature);
+            self.replicas.select(SELECTION_KEEPS)?;
+        }
         Ok(if self.search.is_at_target() { Flow::TargetReached } else { Flow::Continue })
     }
 }

@@ -69,7 +69,7 @@ impl Chains for Independent<'_, '_> {
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        if self.record.is_some() { thinning_pause(done) } else { u64::MAX }
+        if self.record.is_some() { thinning_pause(done, 20) } else { u64::MAX }
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {

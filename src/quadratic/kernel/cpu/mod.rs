@@ -60,6 +60,19 @@ impl Backend for Cpu<'_> {
             .collect())
     }
 
+    fn store(&mut self, words: &[u32]) -> Result<()> {
+        let variables = self.0[0].words.len().max(1);
+        self.0.par_iter_mut().zip(words.par_chunks(variables)).for_each(|(group, words)| {
+        if let Some(kept) = &mut group.kept {
+            dispatch!(group.bench.engine.simd.level, simd => for (variable, (&old, &new)) in group.words.iter().zip(words).enumerate() {
+                kept.follow(simd, variable, old ^ new, old);
+            });
+        }
+        group.words.copy_from_slice(words);
+    });
+        Ok(())
+    }
+
     fn words(&self, groups: Range<usize>) -> Result<Vec<u32>> {
         Ok(self.0[groups].iter().flat_map(|group| &group.words).copied().collect())
     }
