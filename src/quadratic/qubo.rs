@@ -92,6 +92,15 @@ impl Qubo {
         (0..self.free.len()).filter(|&variable| self.free[variable])
     }
 
+    pub fn linear_terms(&self) -> impl Iterator<Item = f64> {
+        self.free_variables().map(|variable| self.linear[variable])
+    }
+
+    /// The weights, each twice.
+    pub fn couplings(&self) -> impl Iterator<Item = f64> {
+        self.entries.iter().map(|entry| entry.1)
+    }
+
     /// The root of the sum of a variable's squared couplings, as a spin: about the temperature at
     /// which it freezes in a spin glass.
     pub fn strength(&self, variable: usize) -> f64 {

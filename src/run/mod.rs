@@ -9,6 +9,7 @@ mod schedule;
 mod simd;
 mod team;
 mod tempering;
+mod words;
 
 pub use control::{Control, Progress};
 pub use driver::Stop;
@@ -21,3 +22,4 @@ pub use simd::SimdLevel;
 pub(crate) use team::in_phases;
 pub(crate) use tempering::Tempering;
 pub use tempering::TemperingRates;
+pub(crate) use words::{SharedWords, Words};

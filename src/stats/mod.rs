@@ -26,11 +26,11 @@ impl Estimate {
         Self { mean: factor * self.mean + shift, error: self.error.map(|error| factor * error) }
     }
 
-    /// Whether two estimates differ by at most this many standard errors.
-    pub(crate) fn is_within(self, other: Self, errors: f64) -> bool {
+    /// Whether two estimates differ by at most this many standard errors, plus `slack`.
+    pub(crate) fn is_near(self, other: Self, errors: f64, slack: f64) -> bool {
         self.error
             .zip(other.error)
-            .is_some_and(|(a, b)| (self.mean - other.mean).abs() <= errors * (a * a + b * b).sqrt())
+            .is_some_and(|(a, b)| (self.mean - other.mean).abs() <= errors * (a * a + b * b).sqrt() + slack)
     }
 }
 

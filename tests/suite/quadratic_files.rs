@@ -57,6 +57,7 @@ fn wrong_or_doubtful_files_are_refused_with_line_and_cause() {
         ("3 1\n1 2\n", "line 2: '1 2' is not two indices and a weight"),
         ("3000000000 1\n1 2 1\n", "line 1"),
         ("2\n2 0\n2 0\n", "--problem"),
+        ("# vartype=SPIN\nO 1 -5\n0 1 1\n", "line 2: 'O'"),
         ("0 1 1\n", "an Ising model or a QUBO"),
         ("p qubo 0 4 1 1\n0 0 1\n", "line 1: announces 2"),
         (&format!("{MTX} coordinate real symmetric\n2 2 1\n2 1 3\n"), "--as maxcut, --as ising or --as qubo"),
@@ -93,7 +94,7 @@ fn clamps_and_constraints_go_by_the_files_ids() {
     for text in ["10 1", "1 0"] {
         assert!(model.read_clamps(&folder.write("c.csv", text)).unwrap_err().to_string().contains("line 1"));
     }
-    for text in ["one-hot 1 10", "permutation 1..3", "at-most 1 2"] {
+    for text in ["one-hot 1 10", "permutation 1..3", "at-most 1 2", "one-hot 1 5..3"] {
         assert!(model.read_constraints(&folder.write("g.txt", text)).unwrap_err().to_string().contains("line 1"));
     }
 }

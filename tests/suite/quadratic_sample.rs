@@ -98,6 +98,40 @@ fn two_wells_are_weighed_right_by_tempering() {
 }
 
 #[test]
+fn a_well_that_random_starts_miss_is_found_or_flagged() {
+    for visible in [5, 14] {
+        let units = (1..=visible).flat_map(|unit| [(unit, unit, 8.0), (0, unit, -108.0)]);
+        let terms = units.chain([(0, 0, 100.0 * visible as f64 - 5.0)]);
+        let model = Model::new(Domain::Binary, (0..=visible as i64).collect(), 0.0, terms).unwrap();
+        let report = sample(
+            &model,
+            &Job { run: RunOptions { time_limit: Some(1.0), ..job(1.0, 1).run }, ..job(1.0, 200) },
+            &CPU,
+        );
+        let odds = 5f64.exp() / (1.0 + (-8f64).exp()).powi(visible as i32);
+        match report.marginals[0].error {
+            Some(_) => assert_agrees(report.marginals[0], odds / (1.0 + odds), "the hidden unit"),
+            None => assert!(!report.warnings.is_empty() && report.log_z.unwrap().error.is_none()),
+        }
+    }
+}
+
+#[test]
+fn extreme_scales_are_right_or_flagged() {
+    let pair = Model::new(Domain::Spin, vec![0, 1], 0.0, [(0, 1, -1.0), (0, 0, 0.1)]).unwrap();
+    for temperature in [1e-2, 1e-6] {
+        assert_agrees(
+            sample(&pair, &Job { log_z: false, ..job(temperature, 100) }, &CPU).marginals[0],
+            -1.0,
+            "a cold pair",
+        );
+    }
+    let blurred = Model::new(Domain::Binary, vec![0, 1], 0.0, [(0, 0, 1e20), (1, 1, -1.0)]).unwrap();
+    let report = sample(&blurred, &Job { log_z: false, ..job(1.0, 100) }, &CPU);
+    assert!(report.marginals[1].error.is_none() && report.warnings.iter().any(|warning| warning.contains("64 bits")));
+}
+
+#[test]
 fn settings_repeat_the_samples_on_any_backend_and_in_parts() {
     let model = two_wells();
     let first = sample(&model, &Job { log_z: false, ..job(1.0, 64) }, &CPU);

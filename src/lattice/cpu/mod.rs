@@ -3,14 +3,13 @@
 mod measure;
 mod sweep;
 mod walk;
-mod words;
 
 use super::Model;
 use super::backend::{Backend, Counts, Region, Step, measurements_that_fit};
 use super::layout::Layout;
 use super::thresholds::Thresholds;
 use crate::random::Key;
-use crate::run::in_phases;
+use crate::run::{Words, in_phases};
 use crate::{Engine, Result, memory};
 use fearless_simd::Level;
 use measure::Measure;
@@ -19,7 +18,6 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 use sweep::HalfSweep;
 use walk::Grid;
-use words::Words;
 
 /// Words of one colour in a block of small lattices: both colours fit in the first-level cache.
 const BLOCK_WORDS: usize = 1024;

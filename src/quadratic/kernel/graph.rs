@@ -15,6 +15,9 @@ const ROUNDING_MARGIN: f64 = 32.0;
 const ROUNDING_SAMPLE: usize = 1000;
 /// For sampling, a weight's rounding error must also be this small a part of the temperature.
 const ROUNDING_PER_TEMPERATURE: f64 = 1e-6;
+/// At 64 bits there is no finer choice, and up to this is borne.
+const BLURRED_PER_TEMPERATURE: f64 = 1e-3;
+pub(in crate::quadratic) const BLURRED: &str = "the weights span more digits than 64 bits hold, so the smallest were lost; clamp variables or declare groups in place of huge weights";
 
 /// The bits in which local fields are summed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -56,6 +59,8 @@ pub(in crate::quadratic) struct Graph {
     pub(super) highs: Vec<i32>,
     pub width: Width,
     pub quantum: f64,
+    /// Whether even 64 bits lose weights that matter.
+    pub is_blurred: bool,
     pub offset: f64,
     /// Each variable's index in the model.
     pub origins: Vec<u32>,
@@ -67,6 +72,9 @@ impl Graph {
     /// `temperature` is that of a distribution which is to be exact.
     pub fn new(qubo: &Qubo, restrictions: &Resolved, temperature: Option<f64>) -> Self {
         let (width, quantum) = precision(qubo, restrictions.has_groups(), temperature);
+        let is_too_coarse = |temperature| quantum > BLURRED_PER_TEMPERATURE * temperature;
+        let is_blurred =
+            width == Width::Wide && temperature.map_or_else(|| !keeps_all_apart(qubo, quantum), is_too_coarse);
         let origins: Vec<u32> = qubo.free_variables().map(|variable| variable as u32).collect();
         let mut index = vec![0; qubo.free.len()];
         origins.iter().zip(0..).for_each(|(&origin, variable)| index[origin as usize] = variable);
@@ -87,7 +95,7 @@ impl Graph {
             groups.iter().map(|group| group.iter().map(|&origin| index[origin as usize]).collect()).collect()
         };
         let (one_hot, permutations) = (renumber(&restrictions.one_hot), renumber(&restrictions.permutations));
-        Self { rows, edges, highs, width, quantum, offset: qubo.offset, origins, one_hot, permutations }
+        Self { rows, edges, highs, width, quantum, is_blurred, offset: qubo.offset, origins, one_hot, permutations }
     }
 
     pub fn variables(&self) -> usize {
@@ -96,7 +104,7 @@ impl Graph {
 
     /// What one chain's sweep costs, in edges read. A decision costs about as much as 25.
     pub fn sweep_cost(&self) -> f64 {
-        (self.edges.len() + 25 * self.rows.len()) as f64 * f64::from(self.width as u32).max(32.0) / 32.0
+        (self.edges.len() + 25 * self.rows.len()) as f64 * if self.width == Width::Wide { 4.0 } else { 1.0 }
     }
 
     /// A GPU gains only with thousands of chains, which the CPU's defaults never need: so only if
@@ -133,13 +141,14 @@ impl Graph {
 
 /// The width, and the energy that one unit stands for.
 fn precision(qubo: &Qubo, has_groups: bool, temperature: Option<f64>) -> (Width, f64) {
-    let linear = || qubo.free_variables().map(|variable| qubo.linear[variable]);
-    let couplings = || qubo.free_variables().flat_map(|variable| qubo.row(variable)).map(|entry| entry.1);
+    // The greatest size that a variable's field can have, and the sum of its terms' sizes.
     let reach = |variable: usize| {
-        qubo.linear[variable].abs() + qubo.row(variable).iter().map(|entry| entry.1.abs()).sum::<f64>()
+        let (sum, sizes) =
+            qubo.row(variable).iter().fold((0.0, 0.0), |(sum, sizes), entry| (sum + entry.1, sizes + entry.1.abs()));
+        ((qubo.linear[variable] + sum / 2.0).abs() + sizes / 2.0, qubo.linear[variable].abs() + sizes)
     };
     let (greatest, total) =
-        qubo.free_variables().map(reach).fold((0f64, 0.0), |(most, sum), reach| (most.max(reach), sum + reach));
+        qubo.free_variables().map(reach).fold((0f64, 0.0), |(most, sum), reach| (most.max(reach.0), sum + reach.1));
     // Powers of two divide exactly.
     let fitting = |size: f64, room: f64| libm::ldexp(1.0, libm::frexp(size / room).1).max(f64::MIN_POSITIVE);
     let wide = (Width::Wide, fitting(total.max(temperature.unwrap_or(0.0)), MAX_TOTAL));
@@ -147,17 +156,13 @@ fn precision(qubo: &Qubo, has_groups: bool, temperature: Option<f64>) -> (Width,
     if has_groups {
         return wide;
     }
-    match common_divisor(linear().chain(couplings()), greatest / MAX_FIELD_32) {
+    match common_divisor(qubo.linear_terms().chain(qubo.couplings()), greatest / MAX_FIELD_32) {
         Some(divisor) if greatest <= MAX_FIELD_16 * divisor => (Width::Narrow, divisor),
         Some(divisor) => (Width::Usual, divisor),
         None => {
             let quantum = fitting(greatest, MAX_FIELD_32);
             let is_fine = temperature.is_none_or(|temperature| quantum <= ROUNDING_PER_TEMPERATURE * temperature);
-            if is_fine && keeps_apart(linear(), quantum) && keeps_apart(couplings(), quantum) {
-                (Width::Usual, quantum)
-            } else {
-                wide
-            }
+            if is_fine && keeps_all_apart(qubo, quantum) { (Width::Usual, quantum) } else { wide }
         }
     }
 }
@@ -182,6 +187,10 @@ fn common_divisor(weights: impl Iterator<Item = f64>, least: f64) -> Option<f64>
         }
     }
     Some(if divisor == 0.0 { 1.0 } else { divisor })
+}
+
+fn keeps_all_apart(qubo: &Qubo, quantum: f64) -> bool {
+    keeps_apart(qubo.linear_terms(), quantum) && keeps_apart(qubo.couplings(), quantum)
 }
 
 /// Small costs beside huge penalties show as weights that are nearly zero, or nearly equal.

@@ -8,7 +8,7 @@ mod graph;
 mod turns;
 
 pub(crate) use gpu::kernels;
-pub(super) use graph::Graph;
+pub(super) use graph::{BLURRED, Graph};
 
 use crate::gpu::Gpu;
 use crate::random::{self, Key, Purpose, Scale};
@@ -258,6 +258,19 @@ impl Replicas<'_> {
                 words.iter_mut().for_each(|word| *word ^= heirs & (*word ^ (*word >> parent & 1).wrapping_neg()));
             }
         });
+        self.backend.store(&words)
+    }
+
+    /// Puts the chains that are `picked` into one state.
+    pub fn plant(&mut self, state: &[bool], picked: impl Fn(usize) -> bool) -> Result<()> {
+        let mut words = self.backend.words(0..self.rungs.len() / LANES)?;
+        for lane in self.lanes.clone().filter(|lane| picked(lane - self.lanes.start)) {
+            let (words, bit) = (&mut words[lane / LANES * state.len()..], lane % LANES);
+            words
+                .iter_mut()
+                .zip(state)
+                .for_each(|(word, &is_on)| *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit));
+        }
         self.backend.store(&words)
     }
 

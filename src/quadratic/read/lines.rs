@@ -37,9 +37,11 @@ impl<'a> Line<'a> {
         words.map(|word| word.trim_matches([',', '"'])).filter(|word| !word.is_empty())
     }
 
-    /// Whether the line starts with a number. Others, above the data, are titles.
+    /// Whether the line starts with a number, or is a term with a wrong index. Others, above the data, are titles.
     pub fn is_numeric(self) -> bool {
-        self.words().next().is_some_and(|word| word.parse::<f64>().is_ok())
+        let is_number = |word: &str| word.parse::<f64>().is_ok();
+        let is_term = |[i, j, weight]: [&str; 3]| is_number(weight) && (is_number(j) || i.len().max(j.len()) <= 3);
+        self.words().next().is_some_and(is_number) || self.exactly("").is_ok_and(is_term)
     }
 
     pub fn error(self, cause: impl std::fmt::Display) -> Error {

@@ -124,7 +124,11 @@ impl Model {
             let mut group = Vec::new();
             for word in words {
                 let (first, last) = word.split_once("..").unwrap_or((word, word));
-                group.extend(index(first)?..=index(last)?);
+                let range = index(first)?..=index(last)?;
+                if range.is_empty() {
+                    return Err(line.error(format!("the range {} must rise", excerpt(word))));
+                }
+                group.extend(range);
                 if group.len() > self.ids.len() {
                     return Err(line.error("names a variable twice"));
                 }

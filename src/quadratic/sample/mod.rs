@@ -1,22 +1,23 @@
 //! Draws from a model's Boltzmann distribution, with marginals and log Z. It never anneals in place of sampling.
 
 mod collector;
+mod job;
 mod partition;
 mod pilot;
 mod walkers;
 
-use super::kernel::{Bench, Graph};
+pub use job::{Job, Ladder, Report, Settings};
+
+use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
-use super::{Model, Scan};
+use super::{Model, solve};
 use crate::error::require;
 use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart, write_int8_header};
 use crate::run::{MAX_SWEEPS, Plan, drive};
-use crate::{Control, Device, Engine, Estimate, Result, Rule, RunOptions, Schedule, Stop, TemperingRates, memory};
+use crate::{Control, Engine, Estimate, Result, RunOptions, Schedule, Stop, memory};
 use collector::Collector;
 use partition::Partition;
 use pilot::{Mixing, Pilot};
-use serde::Serialize;
-use std::path::PathBuf;
 use std::time::Instant;
 use walkers::{Seen, Walkers};
 
@@ -26,113 +27,6 @@ const PILOT_WORK: f64 = 2e12;
 /// Default walkers: plain on the CPU and on a GPU, and tempered.
 const WALKERS: (u32, u32, u32) = (128, 8192, 64);
 const MAX_RUNGS: usize = 1024;
-
-/// Whether, and over which temperatures, to temper.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Ladder {
-    /// Temper if plain chains do not mix, on a ladder found by trial.
-    #[default]
-    Auto,
-    /// The rising temperatures above the wanted one. With none, chains are plain.
-    Given(Vec<f64>),
-}
-
-/// What to draw, and which files to write.
-#[derive(Clone, Debug)]
-pub struct Job {
-    /// Seed, time limit and a constant temperature, which is 1 by default. `chains` and
-    /// `first_chain` count walkers, each of which has a chain on every rung.
-    pub run: RunOptions,
-    /// How many states to draw.
-    pub samples: u64,
-    /// Sweeps before the first sample's own; measured by default.
-    pub burn_in: Option<u64>,
-    /// Sweeps between a walker's samples; measured by default, or spread over `run.sweeps`.
-    pub thin: Option<u64>,
-    /// Parallel tempering.
-    pub ladder: Ladder,
-    /// Gibbs by default.
-    pub rule: Rule,
-    /// The order of updates.
-    pub scan: Scan,
-    /// Whether to estimate log Z.
-    pub log_z: bool,
-    /// Whether [`Report::states`] is wanted even without `output`.
-    pub keep_states: bool,
-    /// The samples, as .npy or .csv.
-    pub output: Option<PathBuf>,
-    /// A .csv of the running mean energy.
-    pub trace: Option<PathBuf>,
-    /// An .svg or .png of the marginals.
-    pub plot: Option<PathBuf>,
-}
-
-impl Default for Job {
-    fn default() -> Self {
-        Self {
-            run: RunOptions::default(),
-            samples: 1000,
-            burn_in: None,
-            thin: None,
-            ladder: Ladder::Auto,
-            rule: Rule::Gibbs,
-            scan: Scan::Systematic,
-            log_z: true,
-            keep_states: false,
-            output: None,
-            trace: None,
-            plot: None,
-        }
-    }
-}
-
-/// Every setting that bears on the samples. Run with no time limit, they give the same ones.
-#[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
-pub struct Settings {
-    pub seed: u64,
-    pub chains: u32,
-    pub first_chain: u32,
-    pub maximize: bool,
-    pub temperature: f64,
-    pub samples: u64,
-    pub burn_in: u64,
-    pub thin: u64,
-    pub ladder: Vec<f64>,
-    pub rule: Rule,
-    pub scan: Scan,
-}
-
-/// What was drawn.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    /// What it ran on.
-    #[serde(flatten)]
-    pub device: Device,
-    /// What the reader of the result should know.
-    pub warnings: Vec<String>,
-    /// How to repeat it. `samples` is the number that was really drawn.
-    pub settings: Settings,
-    /// Why it ended.
-    pub stop: Stop,
-    /// The format and objective that were used.
-    pub input: String,
-    /// The bits in which the kernels summed local fields.
-    pub bits: u32,
-    /// The mean energy.
-    pub energy: Estimate,
-    /// The logarithm of the sum of exp(-E / T) over the feasible states.
-    pub log_z: Option<Estimate>,
-    /// How the ladder worked, if there was one.
-    pub tempering: Option<TemperingRates>,
-    /// The variables' ids.
-    pub variables: Vec<i64>,
-    /// Each variable's mean value, in that order.
-    pub marginals: Vec<Estimate>,
-    /// The samples, each in that order, if they were kept.
-    #[serde(skip)]
-    pub states: Vec<i8>,
-}
 
 struct Files {
     output: Option<Destination>,
@@ -204,7 +98,8 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let share =
         |part: f64| deadline.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()).mul_f64(part));
     let work = if deadline.is_some() { f64::INFINITY } else { work };
-    let mut pilot = Pilot { bench: &bench, control, deadline: share(0.4), work, runs: 0 };
+    let (best_state, least_energy) = best_state(model, &bench.graph, seed, engine, control)?;
+    let mut pilot = Pilot { bench: &bench, control, best_state: &best_state, deadline: share(0.4), work, runs: 0 };
     let mixing = match &job.ladder {
         Ladder::Auto => pilot.choose(temperature, hottest)?,
         Ladder::Given(above) => pilot.time([&[temperature], above.as_slice()].concat(), u64::MAX)?,
@@ -240,16 +135,23 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     };
     drive(&mut collector, &plan, engine, control)?;
     let partition = Partition { bench: &bench, control, deadline, temperature, hottest };
-    let log_z = job.log_z.then(|| partition.log_z(work / 5.0)).transpose()?;
+    let mut log_z = job.log_z.then(|| partition.log_z(work / 5.0)).transpose()?;
+    // The best state's own weight is a floor, and chains that do not mix can miss as much on the way down.
+    let is_sound = mixing.is_reached && !bench.graph.is_blurred;
+    if let Some(Estimate { mean, error }) = &mut log_z {
+        let floor = -least_energy / temperature;
+        *error = error.filter(|error| is_sound && *mean + 5.0 * error >= floor - 1e-9 * floor.abs());
+    }
 
-    let trusts = mixing.is_reached && 2 * (burn_in + thin) >= mixing.burn_in;
+    let trusts = is_sound && 2 * (burn_in + thin) >= mixing.burn_in;
     let warnings = [
         (
             !mixing.is_reached,
             "the chains were not seen to mix, so the samples may not follow the distribution; give a longer --time-limit",
         ),
+        (bench.graph.is_blurred, BLURRED),
         (
-            mixing.is_reached && !trusts,
+            is_sound && !trusts,
             "the burn-in is shorter than the chains need, so the samples may not follow the distribution",
         ),
         (mixing.is_reached && 2 * thin < mixing.thin, "a chain's consecutive samples are correlated"),
@@ -287,6 +189,16 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     collector.trace.finish()?;
     files.write(&report)?;
     Ok(report)
+}
+
+/// The free variables of the best state that a brief search finds, and its energy.
+fn best_state(model: &Model, graph: &Graph, seed: u64, engine: &Engine, control: &Control) -> Result<(Vec<bool>, f64)> {
+    let run = RunOptions { seed: Some(seed), chains: Some(32), sweeps: Some(100), ..Default::default() };
+    let found = solve::run(model, &solve::Job { run, ..Default::default() }, engine, control)?;
+    Ok((
+        graph.origins.iter().map(|&origin| found.assignment[origin as usize] == 1).collect(),
+        model.signed(found.value),
+    ))
 }
 
 /// A temperature at which no variable is held by its neighbours or its bias: the top of a ladder.

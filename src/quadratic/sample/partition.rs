@@ -25,7 +25,7 @@ pub(super) struct Partition<'a> {
 impl Partition<'_> {
     /// Reads at most about `work` edges, unless even the shortest path needs more.
     pub fn log_z(&self, mut work: f64) -> Result<Estimate> {
-        let cost = |steps: u64| (2.0 * self.bench.graph.sweep_cost() + 200.0) * f64::from(CHAINS) * steps as f64;
+        let cost = |steps: u64| (2.0 * self.bench.graph.sweep_cost() + 3000.0) * f64::from(CHAINS) * steps as f64;
         let (mut steps, mut best) =
             (FIRST_STEPS.min((work / cost(1)) as u64).max(8), Estimate { mean: f64::NAN, error: None });
         for run in FIRST_RUN.. {

@@ -2,7 +2,7 @@
 
 use super::walkers::{EXCHANGE_EVERY, Seen, Walkers};
 use crate::quadratic::kernel::Bench;
-use crate::{Control, Progress, Result, Schedule};
+use crate::{Control, Estimate, Progress, Result, Schedule};
 use std::time::Instant;
 
 /// Enough walkers that the scatter of their means is known to an eighth, and that a well with a
@@ -18,6 +18,8 @@ const LOOKS_PER_SAMPLE: u64 = 3;
 const WIDEST_PLAIN_GAP: u64 = 128;
 /// A variable that is on less often than this, or off, is not judged by its own small variance.
 const RARE: f64 = 0.004;
+/// Energy differences below this part of the temperature say nothing about mixing.
+const NEGLIGIBLE_ENERGY: f64 = 0.01;
 /// The first ladder, and the bounds on the final one.
 const TRIAL_RUNGS: usize = 32;
 const RUNGS: (usize, usize) = (4, 128);
@@ -34,6 +36,9 @@ pub(super) struct Pilot<'a> {
     pub bench: &'a Bench<'a>,
     pub control: &'a Control,
     pub deadline: Option<Instant>,
+    /// The best state known. Half the walkers start there, so that a deep well which random starts
+    /// would miss shows as disagreement.
+    pub best_state: &'a [bool],
     /// Edges that may still be read.
     pub work: f64,
     /// Tells the trial runs' random numbers apart.
@@ -59,19 +64,23 @@ impl<'a> Pilot<'a> {
         let is_tempered = ladder.len() > 1;
         let count = if is_tempered { TEMPERED_WALKERS } else { PLAIN_WALKERS };
         let mut walkers = self.start(&ladder, count)?;
+        walkers.replicas.plant(self.best_state, |chain| chain / ladder.len() % 2 == 1)?;
+        let negligible = NEGLIGIBLE_ENERGY * ladder[0] / self.bench.graph.quantum;
         let (mut gap, mut earlier) = (if is_tempered { EXCHANGE_EVERY } else { 1 }, None);
         loop {
             let mut seen = Seen::new(self.bench.graph.variables(), count as usize)?;
-            seen.base_energy = earlier.map(|(base, _)| base);
+
             for _ in 0..LOOKS {
                 self.advance(&mut walkers, gap)?;
                 walkers.look(&mut seen, |_| {})?;
             }
             // Walkers that relax together agree with each other, so they must also agree with their past.
-            let energy = seen.energy.estimate(0, true);
-            let is_steady = earlier.is_some_and(|(_, before)| energy.is_within(before, 4.0));
-            let agree =
-                seen.variables.inefficiency(RARE).max(seen.energy.inefficiency(f64::MIN_POSITIVE)) <= INEFFICIENCY;
+            let (base, energy) = (seen.base_energy.unwrap_or(0), seen.energy.estimate(0, true));
+            let is_steady = earlier.is_some_and(|(earlier_base, before): (i64, Estimate)| {
+                energy.is_near(before.scaled(1.0, (earlier_base - base) as f64), 4.0, negligible)
+            });
+            let slowest = seen.variables.inefficiency(RARE).max(seen.energy.inefficiency(negligible * negligible));
+            let agree = slowest <= INEFFICIENCY;
             let is_reached = is_steady && agree && (!is_tempered || walkers.tempering.trips_per_chain() >= 1.0);
             let next_work = self.cost(&walkers, 2 * gap * LOOKS);
             if is_reached || gap >= widest_gap || (earlier.is_some() && next_work > self.work) || self.is_out_of_time()
@@ -85,7 +94,7 @@ impl<'a> Pilot<'a> {
             }
             // The first looks include the fall from the random start, and prove nothing about the gap.
             gap *= if earlier.is_some() { 2 } else { 1 };
-            earlier = seen.base_energy.map(|base| (base, energy));
+            earlier = Some((base, energy));
         }
     }
 
@@ -110,7 +119,7 @@ impl<'a> Pilot<'a> {
     fn cost(&self, walkers: &Walkers, sweeps: u64) -> f64 {
         // An exchange measures the chains, and costs the host a good deal for each besides.
         let exchanges =
-            if walkers.tempering.ladder.len() > 1 { 0.5 * self.bench.graph.sweep_cost() + 1000.0 } else { 0.0 };
+            if walkers.tempering.ladder.len() > 1 { 0.5 * self.bench.graph.sweep_cost() + 3000.0 } else { 0.0 };
         (self.bench.graph.sweep_cost() + exchanges) * walkers.replicas.chains() as f64 * sweeps as f64
     }
 

@@ -5,7 +5,7 @@ mod planner;
 mod presolve;
 mod search;
 
-use super::kernel::{Bench, Graph};
+use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, Scan};
 use crate::error::require;
@@ -166,7 +166,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let assignment = search.assignment();
     let report = Report {
         device: search.device,
-        warnings: job.run.overrun(control).into_iter().collect(),
+        warnings: job.run.overrun(control).into_iter().chain(bench.graph.is_blurred.then(|| BLURRED.into())).collect(),
         settings: Settings {
             seed,
             first_chain: job.run.first_chain,

@@ -15,11 +15,15 @@ const HOT: f64 = 0.8;
 const COLD: f64 = 0.1;
 /// Strengths that differ by more than this call for equal time in each decade.
 const ONE_SCALE: f64 = 8.0;
+/// Even one variable that is on must be able to give way to another.
+const LEAST_CROWDING: f64 = 0.25;
 
 const FIRST_SWEEPS: u64 = 40;
 /// Chains on a GPU, and the most on the CPU.
 const GPU_CHAINS: u32 = 8192;
 const MOST_CHAINS: u32 = 1024;
+pub(super) const SMALL_VARIABLES: usize = 500;
+const MOST_VARIED_CHAINS: u32 = 8192;
 /// Chains double once a round has this many sweeps for each variable and 32 chains.
 const SWEEPS_TO_WIDEN: f64 = 0.5;
 /// With no time limit, the search ends before its work would pass this many edges read: a few
@@ -32,11 +36,12 @@ const ENOUGH_HITS: u64 = 12;
 /// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
 /// set both, so no one hub or tiny weight can.
 pub(super) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<Schedule> {
+    let crowding = if restrictions.has_groups() { 1.0 } else { crowding(qubo) };
     // A group's variable also competes with its row through its linear term.
     let own = |variable: usize| if restrictions.is_grouped(variable) { qubo.linear[variable].abs() } else { 0.0 };
     let mut strengths: Vec<f64> = qubo
         .free_variables()
-        .map(|variable| qubo.strength(variable) + own(variable))
+        .map(|variable| crowding * qubo.strength(variable) + own(variable))
         .filter(|&strength| strength > 0.0)
         .collect();
     if strengths.is_empty() {
@@ -51,6 +56,18 @@ pub(super) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<S
         return Schedule::geometric(HOT * strongest, COLD * weakest);
     }
     Schedule::linear(HOT * strong, COLD * weak)
+}
+
+/// How much of the couplings' strength is felt. Where they mostly repel, as in packing problems, few
+/// variables are on, and those that stay off disturb nobody.
+fn crowding(qubo: &Qubo) -> f64 {
+    let (sum, sizes) = qubo.couplings().fold((0.0, 0.0), |(sum, sizes), weight| (sum + weight, sizes + weight.abs()));
+    if 2.0 * sum <= sizes {
+        return 1.0;
+    }
+    // The share of variables on at which the mean field vanishes.
+    let share = (-qubo.linear_terms().sum::<f64>() / sum).clamp(0.0, 1.0);
+    (2.0 * (share * (1.0 - share)).sqrt()).max(LEAST_CROWDING)
 }
 
 /// What a round came to.
@@ -87,11 +104,17 @@ impl Planner<'_> {
             ));
         };
         let (chains, sweeps) = (last.round.chains, last.round.annealing.sweeps);
-        let is_long =
-            sweeps as f64 >= SWEEPS_TO_WIDEN * self.bench.graph.variables() as f64 * f64::from(chains) / LANES as f64;
+        let variables = self.bench.graph.variables();
+        // A small model that is pieced together gains from many chains, more than from slow ones.
+        let wants_variety = variables <= SMALL_VARIABLES && done.iter().any(|done| done.has_clusters);
+        let (enough_sweeps, most_chains) = match wants_variety {
+            true => (variables as f64, MOST_VARIED_CHAINS),
+            false => (SWEEPS_TO_WIDEN * variables as f64 * f64::from(chains) / LANES as f64, MOST_CHAINS),
+        };
+        let is_long = sweeps as f64 >= enough_sweeps;
         // A second word of chains puts a second core to work, as soon as a round is long enough to share.
         let is_lonely = chains == LANES as u32 && sweeps >= 16 * FIRST_SWEEPS;
-        let widens = (is_long || is_lonely) && chains < MOST_CHAINS && self.options.chains.is_none() && !is_hardware;
+        let widens = (is_long || is_lonely) && chains < most_chains && self.options.chains.is_none() && !is_hardware;
         let next = match fixed_sweeps {
             Some(sweeps) => round(chains, sweeps),
             None if widens => round(2 * chains, sweeps),
@@ -107,8 +130,7 @@ impl Planner<'_> {
         let work =
             |round: &Round| self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64;
         let allowed = WORK * self.bench.gpu.as_ref().map_or(1.0, |_| if is_hardware { 100.0 } else { 0.01 });
-        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next) > allowed
-            && sweeps >= 8 * FIRST_SWEEPS;
+        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next) > allowed && done.len() > 3;
         let standing = done.iter().filter(|done| done.energy == last.energy).count();
         let is_settled = standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();
         (fixed_sweeps.is_none() && !is_spent && !is_settled).then_some((next, false))

@@ -2,6 +2,7 @@
 
 use super::Round;
 use super::incumbent::Incumbent;
+use super::planner::SMALL_VARIABLES;
 use super::presolve::Presolve;
 use crate::output::Trace;
 use crate::quadratic::Model;
@@ -67,10 +68,13 @@ impl Search<'_> {
 
         let patience = (outcome.done * u64::from(round.chains.div_ceil(LANES as u32)) / SWEEPS_PER_ABSORPTION) as usize
             + LEAST_PATIENCE;
+        // In a small model, going through every chain is too quick to matter once rounds have grown.
+        let is_small = bench.graph.variables() <= SMALL_VARIABLES && round.chains > LANES as u32;
         let target = self.options.target.map(|target| self.model.signed(target));
-        let has_clusters = self.incumbent.absorb(&replicas, &energies, patience, |best| {
-            target.is_none_or(|target| bench.graph.energy(best.energy) > target)
-        })?;
+        let has_clusters =
+            self.incumbent.absorb(&replicas, &energies, if is_small { energies.len() } else { patience }, |best| {
+                target.is_none_or(|target| bench.graph.energy(best.energy) > target)
+            })?;
         // Chains that select among themselves may all be copies of one.
         let families = energies.chunks(if round.selects { LANES } else { 1 });
         self.incumbent.hits += families.filter(|family| family.contains(&self.incumbent.energy)).count() as u64;

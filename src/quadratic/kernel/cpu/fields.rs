@@ -3,6 +3,7 @@
 use super::Lanes;
 use crate::quadratic::kernel::LANES;
 use crate::quadratic::kernel::graph::{Graph, Row, Width};
+use crate::run::Words;
 use fearless_simd::prelude::*;
 
 /// Sums `bias` and the weights of the neighbours that are on, in each lane. `edge` gives a
@@ -55,49 +56,82 @@ pub(super) fn wide_fields<S: Simd>(simd: S, graph: &Graph, words: &[u32], variab
 /// A dense graph's weights. There it is cheaper to keep every field up to date, since a flip adds
 /// a whole row in a few vectors and few proposals flip, than to gather a field for each proposal.
 pub(in crate::quadratic::kernel) struct Matrix {
-    weights: Vec<i32>,
+    weights: Rows,
+}
+
+/// Rows of numbers at the graph's width, 16 or 32 bits.
+struct Rows {
+    cells: Words,
+    /// In cells.
     stride: usize,
+    is_narrow: bool,
+}
+
+impl Rows {
+    fn new(graph: &Graph, rows: usize) -> Self {
+        let (is_narrow, stride) = (graph.width == Width::Narrow, Self::stride(graph));
+        Self { cells: Words::zeroed(rows * stride), stride, is_narrow }
+    }
+
+    /// An odd number of cache lines, which keeps the 32 chains' fields out of each other's cache sets.
+    fn stride(graph: &Graph) -> usize {
+        16 * ((graph.variables() * graph.width as usize).div_ceil(512) | 1)
+    }
+
+    #[inline(always)]
+    fn set(&mut self, row: usize, column: usize, value: i32) {
+        let cells = &mut self.cells.as_mut_slice()[row * self.stride..];
+        if self.is_narrow {
+            bytemuck::cast_slice_mut(cells)[column] = value as i16
+        } else {
+            cells[column] = value as u32
+        }
+    }
 }
 
 impl Matrix {
     /// Nothing if gathering is faster.
     pub fn of(graph: &Graph) -> Option<Self> {
-        // An odd number of cache lines keeps the 32 chains' fields out of each other's cache sets.
-        let (variables, stride) = (graph.variables(), 16 * (graph.variables().div_ceil(16) | 1));
         // Reading 32 fields costs about 30 edges, and two flips a proposal are typical.
-        if graph.width == Width::Wide || graph.edges.len() <= variables * (30 + stride / 8) {
+        if graph.width == Width::Wide || graph.edges.len() <= graph.variables() * (30 + Rows::stride(graph) / 8) {
             return None;
         }
-        let mut weights = vec![0; variables * stride];
-        for (variable, row) in weights.chunks_mut(stride).enumerate() {
-            graph.row(variable).for_each(|(other, weight)| row[other] = weight as i32);
+        let mut weights = Rows::new(graph, graph.variables());
+        for variable in 0..graph.variables() {
+            graph.row(variable).for_each(|(other, weight)| weights.set(variable, other, weight as i32));
         }
-        Some(Self { weights, stride })
+        Some(Self { weights })
     }
 }
 
 /// The fields of a dense graph, by chain and variable.
 pub(super) struct KeptFields<'a> {
     matrix: &'a Matrix,
-    fields: Vec<i32>,
+    fields: Rows,
 }
 
 impl<'a> KeptFields<'a> {
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, matrix: &'a Matrix, graph: &Graph, words: &[u32]) -> Self {
-        let mut kept = vec![0; LANES * matrix.stride];
+        let mut kept = Rows::new(graph, LANES);
         for variable in 0..words.len() {
-            let gathered = fields(simd, Width::Usual, graph, words, variable);
-            kept[variable..].iter_mut().step_by(matrix.stride).zip(gathered).for_each(|(kept, field)| *kept = field);
+            for (lane, field) in fields(simd, graph.width, graph, words, variable).into_iter().enumerate() {
+                kept.set(lane, variable, field);
+            }
         }
         Self { matrix, fields: kept }
     }
 
     #[inline(always)]
     pub fn of(&self, variable: usize) -> Lanes<i32> {
-        let mut fields = [0; LANES];
+        let (Rows { cells, stride, is_narrow }, mut fields) = (&self.fields, [0; LANES]);
+        let (cells, narrow): (_, &[i16]) = (cells.as_slice(), bytemuck::cast_slice(cells.as_slice()));
         for (lane, field) in fields.iter_mut().enumerate() {
-            *field = self.fields[lane * self.matrix.stride + variable];
+            *field = if *is_narrow {
+                narrow[2 * lane * stride + variable].into()
+            } else {
+                cells[lane * stride + variable] as i32
+            };
         }
         fields
     }
@@ -105,18 +139,25 @@ impl<'a> KeptFields<'a> {
     /// Notes that the variable has `flipped` in some chains, from its value in `before`.
     #[inline(always)]
     pub fn follow<S: Simd>(&mut self, simd: S, variable: usize, mut flipped: u32, before: u32) {
-        let stride = self.matrix.stride;
-        let row = &self.matrix.weights[variable * stride..][..stride];
+        let stride = self.fields.stride;
+        let row = &self.matrix.weights.cells.as_slice()[variable * stride..][..stride];
         while flipped != 0 {
             let lane = flipped.trailing_zeros() as usize;
-            let sign = 1 - 2 * (before >> lane & 1) as i32;
-            for (fields, weights) in self.fields[lane * stride..][..stride]
-                .chunks_exact_mut(S::i32s::LEN)
-                .zip(row.chunks_exact(S::i32s::LEN))
-            {
-                (S::i32s::from_slice(simd, fields) + S::i32s::from_slice(simd, weights) * sign).store_slice(fields);
+            let (fields, sign) =
+                (&mut self.fields.cells.as_mut_slice()[lane * stride..][..stride], 1 - 2 * (before >> lane & 1) as i16);
+            if self.fields.is_narrow {
+                add_times::<S, S::i16s>(simd, bytemuck::cast_slice_mut(fields), bytemuck::cast_slice(row), sign);
+            } else {
+                add_times::<S, S::i32s>(simd, bytemuck::cast_slice_mut(fields), bytemuck::cast_slice(row), sign.into());
             }
             flipped &= flipped - 1;
         }
+    }
+}
+
+#[inline(always)]
+fn add_times<S: Simd, V: SimdInt<S>>(simd: S, sums: &mut [V::Element], terms: &[V::Element], factor: V::Element) {
+    for (sums, terms) in sums.chunks_exact_mut(V::LEN).zip(terms.chunks_exact(V::LEN)) {
+        (V::from_slice(simd, sums) + V::from_slice(simd, terms) * factor).store_slice(sums);
     }
 }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 #[repr(C, align(64))]
 struct CacheLine([u32; 16]);
 
-pub(super) struct Words(Vec<CacheLine>);
+pub(crate) struct Words(Vec<CacheLine>);
 
 impl Words {
     pub fn zeroed(words: usize) -> Self {
@@ -29,7 +29,7 @@ impl Words {
 
 /// A thread's part of a tile is a piece of each of its rows, which `split_at_mut` cannot express.
 #[derive(Clone, Copy)]
-pub(super) struct SharedWords<'a> {
+pub(crate) struct SharedWords<'a> {
     start: *mut u32,
     len: usize,
     borrow: PhantomData<&'a mut [u32]>,
