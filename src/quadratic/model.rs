@@ -1,10 +1,10 @@
 //! A quadratic function of two-valued variables, exactly as the user gave it.
 
 use super::Restrictions;
-use crate::Result;
 use crate::error::require;
+use crate::{Result, RunOptions, Schedule};
 use serde::Serialize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(super) const MAX_VARIABLES: usize = 16_000_000;
 pub(super) const MAX_TERMS: usize = 1_000_000_000;
@@ -118,6 +118,15 @@ impl Model {
     /// Turns a value of the objective into an energy, or back.
     pub(super) fn signed(&self, number: f64) -> f64 {
         if self.maximize { 0.0 - number } else { number }
+    }
+
+    /// The files that a run on this model has read.
+    pub(super) fn inputs<'a>(&'a self, run: &'a RunOptions) -> Vec<Option<&'a Path>> {
+        self.paths
+            .iter()
+            .map(|path| Some(path.as_path()))
+            .chain([run.schedule.as_ref().and_then(Schedule::path)])
+            .collect()
     }
 
     /// The format, the objective and its sense, in words.

@@ -57,6 +57,11 @@ impl Control {
         self.started.elapsed().as_secs_f64()
     }
 
+    /// Whether work must stop, by request or by the clock.
+    pub(crate) fn is_over(&self, deadline: Option<Instant>) -> bool {
+        self.is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    }
+
     /// The same hold, on a job that starts now.
     pub(crate) fn restarted(&self) -> Self {
         Self { started: Instant::now(), ..self.clone() }
@@ -65,4 +70,10 @@ impl Control {
     pub(crate) fn report(&self, progress: Progress) {
         (self.on_progress)(progress);
     }
+}
+
+/// The moment when this part of the time left before a deadline has passed.
+pub(crate) fn share_of(deadline: Option<Instant>, part: f64) -> Option<Instant> {
+    let now = Instant::now();
+    deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(part))
 }

@@ -135,6 +135,11 @@ impl Engine {
         Device { backend: Backend::Cpu, name }
     }
 
+    /// What a job runs on, given its GPU if it has one.
+    pub(crate) fn device(&self, gpu: Option<&Gpu>) -> Device {
+        gpu.map_or_else(|| self.cpu(), Device::of)
+    }
+
     pub(crate) fn threads(&self) -> usize {
         self.pool.current_num_threads()
     }

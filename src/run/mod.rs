@@ -11,6 +11,7 @@ mod team;
 mod tempering;
 mod words;
 
+pub(crate) use control::share_of;
 pub use control::{Control, Progress};
 pub use driver::Stop;
 pub(crate) use driver::{Batch, Chains, Flow, Plan, drive, thinning_pause};

@@ -10,7 +10,7 @@ use super::write::{Route, TOUR_FORMATS};
 use super::{Id, Instance, Step, exhaustive};
 use crate::error::require;
 use crate::input::excerpt;
-use crate::output::{Destination, PLOT_FORMATS, Trace, keep_apart};
+use crate::output::{Outputs, Trace};
 use crate::random::{self, Purpose};
 use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, memory};
 use serde::Serialize;
@@ -93,12 +93,6 @@ pub struct Report {
     pub order: Vec<usize>,
 }
 
-struct Files {
-    output: Option<Destination>,
-    trace: Option<Destination>,
-    plot: Option<Destination>,
-}
-
 /// What the search leaves for the report.
 struct Found {
     order: Vec<usize>,
@@ -109,7 +103,7 @@ struct Found {
 }
 
 impl Job {
-    fn validate(&self, instance: &Instance) -> Result<Files> {
+    fn validate(&self, instance: &Instance) -> Result<Outputs> {
         self.run.validate()?;
         let RunOptions { chains, sweeps, ref schedule, time_limit, .. } = self.run;
         require!(
@@ -121,15 +115,10 @@ impl Job {
                 || (self.start.is_none() && self.trace.is_none() && chains.is_none() && sweeps.is_none()),
             "--evaluate searches nothing: leave out --start, --trace, --chains and --sweeps"
         );
-        let files = Files {
-            output: Destination::check(&self.output, "--output", TOUR_FORMATS)?,
-            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
-            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
-        };
-        instance.check_outputs(files.output.as_ref(), files.plot.as_ref())?;
         let inputs = [&instance.path, &self.start, &self.evaluate].map(Option::as_deref);
         let inputs = [inputs.as_slice(), &[schedule.as_ref().and_then(Schedule::path)]].concat();
-        keep_apart(&inputs, &[&files.output, &files.trace, &files.plot])?;
+        let files = Outputs::check([&self.output, &self.trace, &self.plot], TOUR_FORMATS, &inputs)?;
+        instance.check_outputs(files.output.as_ref(), files.plot.as_ref())?;
         Ok(files)
     }
 

@@ -9,8 +9,9 @@ use super::problem::Problem;
 use super::search::{Deadlines, Done};
 use super::step::LEAST_PART;
 use crate::gpu::AdapterKind;
+use crate::run::share_of;
 use crate::{Annealing, Result, RunOptions, Schedule};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 /// The default schedule's ends, in units of [`typical_edge`].
 const HOT: f64 = 0.35;
@@ -79,7 +80,8 @@ impl Planner<'_> {
             Step::Windows { .. } if has_settled => None,
             Step::Windows { cities, chains, .. } => self.after_windows(cities, chains, last.seconds),
         };
-        let deadlines = Deadlines { annealing: self.share(ANNEALING_SHARE), fills: false, step: self.deadline };
+        let deadlines =
+            Deadlines { annealing: share_of(self.deadline, ANNEALING_SHARE), fills: false, step: self.deadline };
         Ok(step.map(|step| (step, deadlines)))
     }
 
@@ -111,7 +113,7 @@ impl Planner<'_> {
         let has_length = self.options.sweeps.is_some()
             || self.options.schedule.as_ref().is_some_and(|own| own.own_sweeps().is_some());
         let fills = !self.merge && self.deadline.is_some() && !has_length;
-        let annealing = self.share(if self.merge && is_whole { ANNEALING_SHARE } else { 1.0 });
+        let annealing = share_of(self.deadline, if self.merge && is_whole { ANNEALING_SHARE } else { 1.0 });
         Ok((step, Deadlines { annealing, fills, step: self.deadline }))
     }
 
@@ -200,11 +202,6 @@ impl Planner<'_> {
 
     fn seconds_left(&self) -> f64 {
         self.deadline.map_or(f64::INFINITY, |deadline| deadline.saturating_duration_since(Instant::now()).as_secs_f64())
-    }
-
-    /// The moment when this part of the time left has passed.
-    fn share(&self, part: f64) -> Option<Instant> {
-        self.deadline.map(|_| Instant::now() + Duration::from_secs_f64(part * self.seconds_left()))
     }
 }
 

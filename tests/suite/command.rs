@@ -66,6 +66,8 @@ fn reported_settings_repeat_a_run_on_the_other_backend() {
 #[test]
 fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
     let folder = with_square();
+    folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
+    folder.write("heat.csv", "2\n2\n");
     for (arguments, cause) in [
         ("lattice --size 7 --trace a.csv", "even sides"),
         ("lattice --size 0", "each side"),
@@ -84,6 +86,7 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         ("lattice --snapshot a.jpg", ".png"),
         ("lattice --snapshot a.png --plot a.png", "two outputs"),
         ("lattice --snapshot a.png --snapshot-crop 0,0,999,1", "--snapshot-crop"),
+        ("sample ring --schedule file:heat.csv --trace heat.csv", "is an input"),
         ("tsp absent.tsp", "absent.tsp"),
         ("tsp square.csv --output square.csv", "is an input"),
         ("tsp square.csv --output a.geojson", "latitudes"),
@@ -93,7 +96,7 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         assert!(output.status.code() == Some(2) && output.stdout.is_empty(), "{arguments}: {output:?}");
         assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{arguments}: {output:?}");
     }
-    assert_eq!(folder.names(), ["square.csv"]);
+    assert_eq!(folder.names(), ["heat.csv", "ring", "square.csv"]);
 }
 
 #[test]

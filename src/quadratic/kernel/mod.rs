@@ -121,7 +121,7 @@ impl<'a> Bench<'a> {
     }
 
     pub fn device(&self) -> Device {
-        self.gpu.as_deref().map_or_else(|| self.engine.cpu(), Device::of)
+        self.engine.device(self.gpu.as_deref())
     }
 
     /// Chains in states drawn uniformly from the feasible ones. Each `run` has its own random numbers.
@@ -253,7 +253,7 @@ impl Replicas<'_> {
         words.par_chunks_mut(variables).zip(energies.par_chunks(LANES)).for_each(|(words, energies)| {
             let mut ranking: [usize; LANES] = std::array::from_fn(|lane| lane);
             ranking.sort_by_key(|&lane| energies[lane]);
-            for (rank, &parent) in ranking[..kept].iter().enumerate() {
+            for (rank, &parent) in ranking[..kept].iter().enumerate().take(LANES - kept) {
                 let heirs = ranking[kept..].iter().skip(rank).step_by(kept).fold(0, |heirs, lane| heirs | 1 << lane);
                 words.iter_mut().for_each(|word| *word ^= heirs & (*word ^ (*word >> parent & 1).wrapping_neg()));
             }

@@ -12,13 +12,13 @@ use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, solve};
 use crate::error::require;
-use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart, write_int8_header};
-use crate::run::{MAX_SWEEPS, Plan, drive};
+use crate::output::{Figure, Outputs, Panel, Trace, write_int8_header};
+use crate::run::{MAX_SWEEPS, Plan, drive, share_of};
 use crate::{Control, Engine, Estimate, Result, RunOptions, Schedule, Stop, memory};
 use collector::Collector;
 use partition::Partition;
 use pilot::{Mixing, Pilot};
-use std::time::Instant;
+
 use walkers::{Seen, Walkers};
 
 /// Edges that the trial runs may read with no time limit, some tens of seconds on one core.
@@ -28,15 +28,9 @@ const PILOT_WORK: f64 = 2e12;
 const WALKERS: (u32, u32, u32) = (128, 8192, 64);
 const MAX_RUNGS: usize = 1024;
 
-struct Files {
-    output: Option<Destination>,
-    trace: Option<Destination>,
-    plot: Option<Destination>,
-}
-
 impl Job {
     /// Returns the temperature too.
-    fn validate(&self, model: &Model) -> Result<(Files, f64)> {
+    fn validate(&self, model: &Model) -> Result<(Outputs, f64)> {
         self.run.validate()?;
         let temperature = self.run.schedule.as_ref().map_or(Some(1.0), Schedule::as_constant).unwrap_or(0.0);
         require!((1e-100..=1e100).contains(&temperature), "sampling needs one temperature above 0; `solve` anneals");
@@ -50,15 +44,7 @@ impl Job {
                 "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one"
             );
         }
-        let files = Files {
-            output: Destination::check(&self.output, "--output", &["npy", "csv"])?,
-            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
-            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
-        };
-        keep_apart(
-            &model.paths.iter().map(|path| Some(path.as_path())).collect::<Vec<_>>(),
-            &[&files.output, &files.trace, &files.plot],
-        )?;
+        let files = Outputs::check([&self.output, &self.trace, &self.plot], &["npy", "csv"], &model.inputs(&self.run))?;
         if self.keep_states || self.output.is_some() {
             memory::reserve(u128::from(self.samples) * model.ids.len() as u128, "the samples")?;
         }
@@ -95,8 +81,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let bench = Bench::new(graph, (engine, gpu), seed, (job.rule, job.scan));
 
     let deadline = job.run.deadline(control, 0.01 + 1e-6 * model.ids.len() as f64);
-    let share =
-        |part: f64| deadline.map(|end| Instant::now() + end.saturating_duration_since(Instant::now()).mul_f64(part));
+    let share = |part: f64| share_of(deadline, part);
     let work = if deadline.is_some() { f64::INFINITY } else { work };
     let (best_state, least_energy) = best_state(model, &bench.graph, seed, engine, control)?;
     let mut pilot = Pilot { bench: &bench, control, best_state: &best_state, deadline: share(0.4), work, runs: 0 };
@@ -187,7 +172,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         states: collector.samples.unwrap_or_default(),
     };
     collector.trace.finish()?;
-    files.write(&report)?;
+    write(&files, &report)?;
     Ok(report)
 }
 
@@ -223,27 +208,25 @@ fn marginals(collector: &Collector, trusts: bool) -> Vec<Estimate> {
     marginals
 }
 
-impl Files {
-    fn write(&self, report: &Report) -> Result<()> {
-        if let Some(file) = &self.output {
-            file.write(|out| {
-                if file.format == "npy" {
-                    write_int8_header(out, &[report.settings.samples, report.variables.len() as u64])?;
-                    return out.write_all(bytemuck::cast_slice(&report.states));
-                }
-                let mut writer = csv::Writer::from_writer(out);
-                writer.serialize(&report.variables)?;
-                report.states.chunks(report.variables.len().max(1)).try_for_each(|state| writer.serialize(state))?;
-                writer.flush()
-            })?;
-        }
-        let points = report.variables.iter().zip(&report.marginals).map(|(&id, marginal)| (id as f64, marginal.mean));
-        let panel = Panel::line("variable", "mean value", points.filter(|point| point.1.is_finite()).collect());
-        let figure = Figure {
-            title: format!("Marginals at T = {}", report.settings.temperature),
-            size: (1000, 500),
-            panels: vec![panel],
-        };
-        self.plot.iter().try_for_each(|file| figure.write(file))
+fn write(files: &Outputs, report: &Report) -> Result<()> {
+    if let Some(file) = &files.output {
+        file.write(|out| {
+            if file.format == "npy" {
+                write_int8_header(out, &[report.settings.samples, report.variables.len() as u64])?;
+                return out.write_all(bytemuck::cast_slice(&report.states));
+            }
+            let mut writer = csv::Writer::from_writer(out);
+            writer.serialize(&report.variables)?;
+            report.states.chunks(report.variables.len().max(1)).try_for_each(|state| writer.serialize(state))?;
+            writer.flush()
+        })?;
     }
+    let points = report.variables.iter().zip(&report.marginals).map(|(&id, marginal)| (id as f64, marginal.mean));
+    let panel = Panel::line("variable", "mean value", points.filter(|point| point.1.is_finite()).collect());
+    let figure = Figure {
+        title: format!("Marginals at T = {}", report.settings.temperature),
+        size: (1000, 500),
+        panels: vec![panel],
+    };
+    files.plot.iter().try_for_each(|file| figure.write(file))
 }

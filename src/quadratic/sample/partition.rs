@@ -64,7 +64,7 @@ impl Partition<'_> {
             |step: u64| libm::expm1(growth * step as f64 / steps as f64) / libm::expm1(growth) / self.temperature;
         let mut log_weights = vec![0.0; CHAINS as usize];
         for step in 1..=steps {
-            if self.control.is_interrupted() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+            if self.control.is_over(self.deadline) {
                 return Ok(None);
             }
             let rise = (coldness(step) - coldness(step - 1)) * self.bench.graph.quantum;

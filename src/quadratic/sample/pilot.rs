@@ -139,6 +139,6 @@ impl<'a> Pilot<'a> {
     }
 
     fn is_out_of_time(&self) -> bool {
-        self.control.is_interrupted() || self.deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        self.control.is_over(self.deadline)
     }
 }

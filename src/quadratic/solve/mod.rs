@@ -9,8 +9,8 @@ use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, Scan};
 use crate::error::require;
-use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart, write_int8_header};
-use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Schedule, Stop};
+use crate::output::{Figure, Outputs, Panel, Trace, write_int8_header};
+use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Stop};
 use incumbent::Incumbent;
 use planner::{Done, Planner, default_schedule};
 use presolve::Presolve;
@@ -93,14 +93,8 @@ pub struct Report {
     pub assignment: Vec<i8>,
 }
 
-struct Files {
-    output: Option<Destination>,
-    trace: Option<Destination>,
-    plot: Option<Destination>,
-}
-
 impl Job {
-    fn validate(&self, model: &Model) -> Result<Files> {
+    fn validate(&self, model: &Model) -> Result<Outputs> {
         self.run.validate()?;
         require!(
             self.plan.is_none() || self.run.time_limit.is_none(),
@@ -111,19 +105,7 @@ impl Job {
             self.plan.iter().all(|plan| !plan.is_empty() && plan.iter().all(is_sound)),
             "a plan needs rounds, each with chains and sweeps"
         );
-        let files = Files {
-            output: Destination::check(&self.output, "--output", &["csv", "npy"])?,
-            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
-            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
-        };
-        let inputs: Vec<_> = model
-            .paths
-            .iter()
-            .map(|path| Some(path.as_path()))
-            .chain([self.run.schedule.as_ref().and_then(Schedule::path)])
-            .collect();
-        keep_apart(&inputs, &[&files.output, &files.trace, &files.plot])?;
-        Ok(files)
+        Outputs::check([&self.output, &self.trace, &self.plot], &["csv", "npy"], &model.inputs(&self.run))
     }
 }
 
@@ -186,7 +168,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         variables: model.ids.clone(),
         assignment,
     };
-    files.write(&report, search.trace)?;
+    write(&files, &report, search.trace)?;
     Ok(report)
 }
 
@@ -217,28 +199,22 @@ fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -
     Ok((done.into_iter().map(|done| done.round).collect(), stop))
 }
 
-impl Files {
-    fn write(&self, report: &Report, trace: Trace<6>) -> Result<()> {
-        if let Some(file) = &self.output {
-            file.write(|out| {
-                if file.format == "npy" {
-                    write_int8_header(out, &[report.assignment.len() as u64])?;
-                    return out.write_all(bytemuck::cast_slice(&report.assignment));
-                }
-                writeln!(out, "variable,value")?;
-                report
-                    .variables
-                    .iter()
-                    .zip(&report.assignment)
-                    .try_for_each(|(id, value)| writeln!(out, "{id},{value}"))
-            })?;
-        }
-        let panels = [(4, "best value"), (5, "mean value")]
-            .map(|(column, name)| Panel::line("seconds", name, trace.line(column)))
-            .into();
-        trace.finish()?;
-        self.plot.iter().try_for_each(|file| {
-            Figure { title: report.input.clone(), size: (1000, 640), panels: Vec::clone(&panels) }.write(file)
-        })
+fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
+    if let Some(file) = &files.output {
+        file.write(|out| {
+            if file.format == "npy" {
+                write_int8_header(out, &[report.assignment.len() as u64])?;
+                return out.write_all(bytemuck::cast_slice(&report.assignment));
+            }
+            writeln!(out, "variable,value")?;
+            report.variables.iter().zip(&report.assignment).try_for_each(|(id, value)| writeln!(out, "{id},{value}"))
+        })?;
     }
+    let panels = [(4, "best value"), (5, "mean value")]
+        .map(|(column, name)| Panel::line("seconds", name, trace.line(column)))
+        .into();
+    trace.finish()?;
+    files.plot.iter().try_for_each(|file| {
+        Figure { title: report.input.clone(), size: (1000, 640), panels: Vec::clone(&panels) }.write(file)
+    })
 }

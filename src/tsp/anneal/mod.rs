@@ -50,7 +50,7 @@ pub(super) struct Workshop<'a> {
 
 impl Workshop<'_> {
     pub fn device(&self) -> Device {
-        self.gpu.as_deref().map_or_else(|| self.engine.cpu(), Device::of)
+        self.engine.device(self.gpu.as_deref())
     }
 }
 
