@@ -10,6 +10,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import numpy.typing as npt
+
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("HEATBATH_DATA", ROOT.parent / "shared" / "data"))
 
@@ -35,6 +38,16 @@ def heatbath(*arguments: object) -> Run:
         output = subprocess.run(line, stdout=subprocess.PIPE, check=True).stdout
         seconds = time.perf_counter() - started
         return Run(json.loads(output), seconds, 1024 * int(peak.read()))
+
+
+def inefficiency(series: npt.ArrayLike) -> float:
+    """Samples worth one independent sample, by Sokal's window, of chains along any later axes."""
+    values = np.asarray(series, dtype=float)
+    values = values.reshape(len(values), -1) - values.mean()
+    spectrum = (np.abs(np.fft.rfft(values, 2 * len(values), axis=0)) ** 2).mean(axis=1)
+    covariance = np.fft.irfft(spectrum)[: len(values)]
+    sums = 2 * np.cumsum(covariance / covariance[0]) - 1
+    return float(sums[np.argmax(np.arange(len(sums)) >= 5 * sums)])
 
 
 def print_header(*cells: str) -> None:

@@ -14,6 +14,7 @@ pub mod lattice;
 pub mod quadratic;
 pub mod tsp;
 
+mod bytes;
 mod error;
 mod input;
 mod memory;
@@ -24,7 +25,7 @@ mod stats;
 
 pub use error::{Error, Result};
 pub use run::{
-    Annealing, Backend, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Schedule, SimdLevel, Stop,
-    TemperingRates,
+    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Schedule,
+    SimdLevel, Stop, TemperingRates,
 };
 pub use stats::Estimate;

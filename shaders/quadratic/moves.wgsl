@@ -14,13 +14,6 @@ struct Move {
     count: u32,
 }
 
-// Mirrors `Heat`.
-struct Heat {
-    key: vec4<u32>,
-    scale: Scale,
-    lift: u32,
-}
-
 // The four chains' streams and temperatures. Named, since an indexed array may leave the registers.
 var<private> stream_x: vec4<u32>;
 var<private> stream_y: vec4<u32>;

@@ -6,6 +6,13 @@ struct Scale {
     shift: u32,
 }
 
+// One sweep at one temperature. Mirrors `random::Heat`.
+struct Heat {
+    key: vec4<u32>,
+    scale: Scale,
+    lift: u32,
+}
+
 // -log2(word / 2^32) in units of 2^-16.
 fn exponential(word: u32) -> u32 {
     let zeros = 31u - firstLeadingBit(word | 1u);

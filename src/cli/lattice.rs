@@ -1,56 +1,53 @@
 //! `heatbath lattice`.
 
-use super::options::{Hardware, RULES, Run, one_of};
-use super::report::{counted, estimate};
+use super::lattice_model::{LatticeModel, described};
+use super::options::{Hardware, Run, Saving, numbers};
+use super::report::counted;
 use super::session::Session;
-use heatbath::lattice::{Boundary, Crop, Job, Model, Report, Size, Start, View};
-use heatbath::{Error, Rule, Stop};
+use heatbath::lattice::{Crop, Job, Model, Report, View, ground};
+use heatbath::{Error, Stop};
 use std::path::PathBuf;
 
-/// Run Ising lattices at a temperature or along a schedule
+/// Run Ising or Boltzmann lattices at a temperature or along a schedule
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   heatbath lattice --size 1024 --temperature critical --snapshot critical.png
-  heatbath lattice --size 32x32x32 --temperature 4.4 --chains 16 --json")]
+  heatbath lattice --size 32x32x32 --temperature 4.4 --chains 16 --json
+  heatbath lattice --size 512 --temperature 1.5 --start random --sweeps 2000 --movie quench.gif --domains size.csv
+  heatbath lattice --size 32 --bonds gaussian --ground-state")]
 pub struct Options {
-    /// 4096 (a square), 4096x2048 or 64x64x64
-    #[arg(long, default_value = "256")]
-    size: Size,
+    /// 4096 (a square), 4096x2048 or 64x64x64 [default: 256, or the shape of --fields or --bonds]
+    #[arg(long)]
+    size: Option<String>,
     /// A number, or `critical` [default: critical]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     temperature: Option<String>,
-    /// J in E = -J sum s s - h sum s
-    #[arg(long, value_name = "J", default_value_t = 1.0, allow_hyphen_values = true)]
-    coupling: f64,
-    /// h
-    #[arg(long, value_name = "H", default_value_t = 0.0, allow_hyphen_values = true)]
-    field: f64,
-    /// Periodic boundaries need even sides
-    #[arg(long, default_value = "periodic",
-        value_parser = one_of(&[("periodic", Boundary::Periodic), ("open", Boundary::Open)]))]
-    boundary: Boundary,
-    /// How a spin is updated
-    #[arg(long, default_value = "gibbs", value_parser = one_of(RULES))]
-    rule: Rule,
-    /// auto (ordered below the critical temperature, otherwise random), random, up, or a .npy file
-    #[arg(long, default_value = "auto")]
-    start: Start,
+    /// Search for the lowest state of each sample of the disorder, in place of sampling
+    #[arg(long, conflicts_with_all = ["ladder", "burn_in", "measure_every", "snapshot_every"])]
+    ground_state: bool,
+    #[command(flatten)]
+    model: LatticeModel,
     #[command(flatten)]
     run: Run,
     /// Sweeps left out of the averages [default: a fifth of the run]
     #[arg(long, value_name = "N")]
     burn_in: Option<u64>,
-    /// Sweeps between measurements
-    #[arg(long, value_name = "N", default_value_t = 1)]
-    measure_every: u64,
+    /// Sweeps between measurements [default: 1, or 8 with overlaps or a ladder]
+    #[arg(long, value_name = "N")]
+    measure_every: Option<u64>,
+    /// Parallel tempering with these rising temperatures above the wanted one: a list, or from:to:count
+    #[arg(long, value_name = "LIST", value_parser = numbers)]
+    ladder: Option<std::vec::Vec<f64>>,
     #[command(flatten)]
     files: Files,
+    #[command(flatten)]
+    saving: Saving,
     #[command(flatten)]
     hardware: Hardware,
 }
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
+#[command(next_help_heading = "Output", group(clap::ArgGroup::new("picture").args(["snapshot", "movie"]).multiple(true)))]
 struct Files {
     /// A picture of the first chain's last state, a pixel a spin
     #[arg(long, value_name = "FILE.png")]
@@ -58,14 +55,20 @@ struct Files {
     /// Also write FILE-<sweep>.png after every N sweeps
     #[arg(long, value_name = "N", requires = "snapshot")]
     snapshot_every: Option<u64>,
+    /// A movie of the first chain, which the --snapshot- options shape too
+    #[arg(long, value_name = "FILE.gif|png")]
+    movie: Option<PathBuf>,
+    /// Sweeps between its frames [default: enough for about 200]
+    #[arg(long, value_name = "N", requires = "movie")]
+    movie_every: Option<u64>,
     /// Average K x K spins into one grey pixel
-    #[arg(long, value_name = "K", requires = "snapshot")]
+    #[arg(long, value_name = "K", requires = "picture")]
     snapshot_scale: Option<usize>,
     /// Show only this rectangle
-    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", requires = "snapshot")]
+    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", requires = "picture")]
     snapshot_crop: Option<Crop>,
     /// The plane of a 3D lattice to show [default: the middle one]
-    #[arg(long, value_name = "Z", requires = "snapshot")]
+    #[arg(long, value_name = "Z", requires = "picture")]
     snapshot_slice: Option<usize>,
     /// The last spins: int8, chains x (depth x) height x width
     #[arg(long, value_name = "FILE.npy")]
@@ -76,21 +79,34 @@ struct Files {
     /// Temperature, energy and magnetisation over time
     #[arg(long, value_name = "FILE.svg|png")]
     plot: Option<PathBuf>,
+    /// The correlation function along the axes; adds the correlation length to the results
+    #[arg(long, value_name = "FILE.csv")]
+    correlation: Option<PathBuf>,
+    /// The size of domains over time, as in a quench
+    #[arg(long, value_name = "FILE.csv")]
+    domains: Option<PathBuf>,
     /// Print one JSON object in place of the summary
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { size, coupling, field, boundary, rule, files, .. } = options;
-    let model = Model { size, coupling, field, boundary, rule };
+    let Options { size, model, files, .. } = options;
     let temperature = options.temperature.filter(|text| !text.eq_ignore_ascii_case("critical")).map(|text| {
         text.parse().map_err(|_| Error::Invalid(format!("--temperature is a number or 'critical', not '{text}'")))
     });
+    let mut run = options.run.options(temperature.transpose()?)?;
+    run.chains = run.chains.or(model.chains());
     let job = Job {
-        model,
-        run: options.run.options(temperature.transpose()?)?,
-        start: options.start,
+        model: model.model(size.map(|size| model.size(&size)).transpose()?, 256)?,
+        run,
+        start: model.start,
+        ladder: options.ladder.unwrap_or_default(),
+        movie: files.movie,
+        movie_every: files.movie_every,
+        correlation: files.correlation,
+        domains: files.domains,
+        correlates: false,
         burn_in: options.burn_in,
         measure_every: options.measure_every,
         snapshot: files.snapshot,
@@ -101,7 +117,16 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot: files.plot,
         hash: files.json,
     };
-    let report = heatbath::lattice::run(&job, &options.hardware.engine()?, session.catch_interrupts()?)?;
+    let (engine, control) = (options.hardware.engine()?, session.control_for(options.saving)?);
+    if options.ground_state {
+        let report = ground::run(&job, &engine, &control)?;
+        match files.json {
+            true => session.print_json(Some(report.settings.seed), &report)?,
+            false => session.print(&ground_summary(&report, session.control.seconds()), &report.warnings)?,
+        }
+        return Ok(report.stop);
+    }
+    let report = heatbath::lattice::run(&job, &engine, &control)?;
     match files.json {
         true => session.print_json(Some(report.settings.seed), &report)?,
         false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
@@ -109,15 +134,26 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     Ok(report.stop)
 }
 
+fn heading(model: &Model) -> String {
+    described(&model.size.to_string(), (model.geometry, model.coupling, model.field), &model.disorder)
+}
+
+fn ground_summary(report: &ground::Report, seconds: f64) -> Vec<String> {
+    let samples = counted(report.ground_energies.len() as u64, "sample");
+    vec![
+        format!("{}, seed {}", heading(&report.settings.model), report.settings.seed),
+        format!("{samples} in {seconds:.2} s on {}", report.device.name),
+        format!("Lowest energy found, per spin: {}", report.energy),
+    ]
+}
+
 fn summary(report: &Report, seconds: f64) -> Vec<String> {
     let (settings, observed) = (&report.settings, &report.observables);
     let temperature = settings.schedule.as_constant();
     let mut lines = vec![
         format!(
-            "{} lattice, J = {}, h = {}, {}, seed {}",
-            settings.model.size,
-            settings.model.coupling,
-            settings.model.field,
+            "{}, {}, seed {}",
+            heading(&settings.model),
             temperature.map_or("changing temperature".into(), |temperature| format!("T = {temperature}")),
             settings.seed,
         ),
@@ -132,6 +168,12 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
     if report.stop == Stop::Target {
         lines.push(format!("Reached the target, with energy {:.6} per spin.", report.lowest.energy));
     }
+    if let Some(rates) = &report.tempering {
+        lines.push(format!(
+            "Tempered, with swap rates from {:.2}.",
+            rates.swap_rates.iter().copied().fold(1.0, f64::min)
+        ));
+    }
     let settled = observed.energy.error.is_some();
     lines
         .push(if settled { "\nEquilibrium averages per spin:" } else { "\nSeen per spin, not at equilibrium:" }.into());
@@ -144,7 +186,10 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         ("specific heat", settled.then_some(observed.specific_heat)),
         ("susceptibility", settled.then_some(observed.susceptibility)),
         ("Binder cumulant", settled.then_some(observed.binder)),
+        ("squared overlap", observed.overlap.as_ref().map(|overlap| overlap.square)),
+        ("its Binder ratio", observed.overlap.as_ref().filter(|_| settled).map(|overlap| overlap.binder)),
+        ("correlation len.", report.correlations.as_ref().filter(|_| settled).map(|all| all.correlation_length)),
     ];
-    lines.extend(rows.iter().filter_map(|&(name, value)| Some(format!("  {name:18}{}", estimate(value?)))));
+    lines.extend(rows.iter().filter_map(|&(name, value)| Some(format!("  {name:18}{:12}", value?))));
     lines
 }

@@ -3,10 +3,13 @@
 mod bench;
 mod devices;
 mod lattice;
+mod lattice_model;
 mod model;
 mod options;
 mod report;
+mod resume;
 mod sample;
+mod scan;
 mod session;
 mod solve;
 mod tsp;
@@ -24,23 +27,33 @@ const INTERRUPTED: u8 = 130;
 #[command(version, max_term_width = 110)]
 enum Command {
     Lattice(lattice::Options),
+    Scan(scan::Options),
     Tsp(tsp::Options),
     Solve(solve::Options),
     Sample(sample::Options),
+    Resume(resume::Options),
     Devices(devices::Options),
     Bench(bench::Options),
 }
 
+impl Command {
+    fn run(self, session: &mut session::Session) -> anyhow::Result<Stop> {
+        match self {
+            Self::Lattice(options) => lattice::run(options, session),
+            Self::Scan(options) => scan::run(options, session),
+            Self::Tsp(options) => tsp::run(options, session),
+            Self::Solve(options) => solve::run(options, session),
+            Self::Sample(options) => sample::run(options, session),
+            Self::Resume(options) => resume::run(options, session),
+            Self::Devices(options) => devices::run(options, session),
+            Self::Bench(options) => bench::run(options, session),
+        }
+    }
+}
+
 pub fn main() -> ExitCode {
-    let session = session::Session::start();
-    let outcome = match Command::parse() {
-        Command::Lattice(options) => lattice::run(options, &session),
-        Command::Tsp(options) => tsp::run(options, &session),
-        Command::Solve(options) => solve::run(options, &session),
-        Command::Sample(options) => sample::run(options, &session),
-        Command::Devices(options) => devices::run(options, &session),
-        Command::Bench(options) => bench::run(options, &session),
-    };
+    let mut session = session::Session::start();
+    let outcome = Command::parse().run(&mut session);
     session.clear_progress();
     match outcome {
         Ok(Stop::Interrupted) => ExitCode::from(INTERRUPTED),

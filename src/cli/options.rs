@@ -12,6 +12,42 @@ pub fn one_of<T: Copy + Send + Sync + 'static>(choices: &'static [(&str, T)]) ->
         .map(|name| choices.iter().find(|choice| choice.0 == name).expect("clap admits only these names").1)
 }
 
+/// The items of a list with commas. It may be in brackets and quotes, as in the JSON of `settings`.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
+    text.split(',').map(|item| item.trim_matches(['[', ']', '"', ' '])).filter(|item| !item.is_empty())
+}
+
+/// A list of numbers, in which `from:to:count` stands for evenly spaced ones. `none` is empty.
+pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
+    const MAX_COUNT: f64 = 1e4;
+    let mut all = Vec::new();
+    for item in items(text).filter(|&item| item != "none") {
+        match *item.split(':').map(str::parse).collect::<Result<Vec<f64>, _>>().unwrap_or_default() {
+            [number] => all.push(number),
+            [from, to, count] if count.fract() == 0.0 && (1.0..=MAX_COUNT).contains(&count) => {
+                let between = |step: u32| from + (to - from) * f64::from(step) / (count - 1.0).max(1.0);
+                // Twelve digits make 2.2 + 0.01 print as 2.21.
+                all.extend((0..count as u32).filter_map(|step| format!("{:.11e}", between(step)).parse::<f64>().ok()));
+            }
+            _ => {
+                return Err(format!("write numbers with commas, or from:to:count with a count of at most {MAX_COUNT}"));
+            }
+        }
+    }
+    Ok(all)
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Checkpoints")]
+pub struct Saving {
+    /// Save the run here as it goes, and on interruption; `heatbath resume FILE` goes on from it
+    #[arg(long, value_name = "FILE")]
+    pub checkpoint: Option<std::path::PathBuf>,
+    /// Time between saves [default: 60]
+    #[arg(long, value_name = "SECONDS", requires = "checkpoint", allow_negative_numbers = true)]
+    pub checkpoint_every: Option<f64>,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
 pub struct Hardware {

@@ -1,7 +1,7 @@
 //! What every command prints: one JSON object, or a summary.
 
 use super::session::Session;
-use heatbath::{Device, Estimate};
+use heatbath::Device;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::io::Write;
@@ -36,17 +36,6 @@ impl Session {
         writeln!(std::io::stdout().lock(), "{}", lines.join("\n"))?;
         warnings.iter().for_each(|warning| super::tell(format_args!("warning: {warning}")));
         Ok(())
-    }
-}
-
-/// The mean, to the second digit of its error.
-pub fn estimate(estimate: Estimate) -> String {
-    match estimate.error {
-        Some(error) if error > 0.0 => {
-            let digits = (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
-            format!("{: >12.digits$} +- {error:.digits$}", estimate.mean)
-        }
-        _ => format!("{: >12.6}", estimate.mean),
     }
 }
 

@@ -1,8 +1,8 @@
 //! `heatbath sample`.
 
 use super::model::ModelFile;
-use super::options::{Hardware, RULES, Run, one_of};
-use super::report::{counted, estimate};
+use super::options::{Hardware, RULES, Run, Saving, numbers, one_of};
+use super::report::counted;
 use super::session::Session;
 use heatbath::quadratic::sample::{self, Job, Ladder, Report};
 use heatbath::{Rule, Stop};
@@ -55,18 +55,13 @@ pub struct Options {
     #[arg(long, help_heading = "Output")]
     json: bool,
     #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
     hardware: Hardware,
 }
 
-/// Takes the JSON list that `settings` holds, too.
-fn ladder(text: &str) -> Result<Ladder, std::num::ParseFloatError> {
-    match text.trim_matches(['[', ']']) {
-        "auto" => Ok(Ladder::Auto),
-        "none" | "" => Ok(Ladder::Given(Vec::new())),
-        list => {
-            list.split(',').map(|temperature| temperature.trim().parse()).collect::<Result<_, _>>().map(Ladder::Given)
-        }
-    }
+fn ladder(text: &str) -> Result<Ladder, String> {
+    if text == "auto" { Ok(Ladder::Auto) } else { numbers(text).map(Ladder::Given) }
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
@@ -87,7 +82,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot,
     };
     let engine = options.hardware.engine()?;
-    let report = sample::run(&model.read()?, &job, &engine, session.catch_interrupts()?)?;
+    let report = sample::run(&model.read()?, &job, &engine, &session.control_for(options.saving)?)?;
     match options.json {
         true => session.print_json(Some(report.settings.seed), &report)?,
         false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
@@ -120,10 +115,10 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         if report.energy.error.is_some() { "\nEquilibrium means:" } else { "\nSeen, not known to be at equilibrium:" }
             .into(),
     );
-    lines.push(format!("  {:12}{}", "energy", estimate(report.energy)));
-    lines.extend(report.log_z.map(|log_z| format!("  {:12}{}", "log Z", estimate(log_z))));
+    lines.push(format!("  {:12}{:12}", "energy", report.energy));
+    lines.extend(report.log_z.map(|log_z| format!("  {:12}{log_z:12}", "log Z")));
     let marginals = report.variables.iter().zip(&report.marginals).take(LISTED_VARIABLES);
-    lines.extend(marginals.map(|(id, &marginal)| format!("  {id:<12}{}", estimate(marginal))));
+    lines.extend(marginals.map(|(id, &marginal)| format!("  {id:<12}{marginal:12}")));
     lines.extend((report.variables.len() > LISTED_VARIABLES).then(|| "  --json gives every variable's mean.".into()));
     lines
 }

@@ -1,7 +1,9 @@
 //! The process around a job: signals, the progress bar and wgpu's panics.
 
+use super::options::Saving;
+use super::resume::Invocation;
 use super::{INTERRUPTED, report, tell};
-use heatbath::{Control, Progress};
+use heatbath::{Checkpoint, Control, Progress};
 use indicatif::{ProgressBar, ProgressStyle};
 use std::sync::Mutex;
 
@@ -10,9 +12,13 @@ const STEPS: f64 = 10_000.0;
 /// A job that ends sooner shows no bar.
 const QUIET_SECONDS: f64 = 0.3;
 
+const USUAL_SAVING_SECONDS: f64 = 60.0;
+
 pub struct Session {
     pub control: Control,
     bar: ProgressBar,
+    /// The command that is being run, if it is not the process's own.
+    invocation: Option<Invocation>,
 }
 
 impl Session {
@@ -42,7 +48,7 @@ impl Session {
                 usual(panic);
             }
         }));
-        Self { control, bar }
+        Self { control, bar, invocation: None }
     }
 
     /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and a second one at once.
@@ -56,6 +62,18 @@ impl Session {
             tell("\ninterrupted: writing the results so far; interrupt again to drop them");
         })?;
         Ok(&self.control)
+    }
+
+    /// The control of a job that may save checkpoints.
+    pub fn control_for(&self, saving: Saving) -> anyhow::Result<Control> {
+        let control = self.catch_interrupts()?.clone();
+        let Some(path) = saving.checkpoint else { return Ok(control) };
+        let note = serde_json::to_string(&self.invocation.clone().map_or_else(Invocation::of_this_process, Ok)?)?;
+        Ok(control.saving(&path, saving.checkpoint_every.unwrap_or(USUAL_SAVING_SECONDS), note)?)
+    }
+
+    pub fn resume(&mut self, checkpoint: Checkpoint, invocation: Invocation) {
+        (self.control, self.invocation) = (self.control.clone().resuming(checkpoint), Some(invocation));
     }
 
     pub fn clear_progress(&self) {

@@ -1,7 +1,7 @@
 //! `heatbath solve`.
 
 use super::model::ModelFile;
-use super::options::{Hardware, RULES, Run, one_of};
+use super::options::{Hardware, RULES, Run, Saving, one_of};
 use super::report::counted;
 use super::session::Session;
 use heatbath::quadratic::solve::{self, Job, Report, Round};
@@ -43,6 +43,8 @@ pub struct Options {
     #[arg(long, help_heading = "Output")]
     json: bool,
     #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
     hardware: Hardware,
 }
 
@@ -58,7 +60,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot,
     };
     let engine = options.hardware.engine()?;
-    let report = solve::run(&model.read()?, &job, &engine, session.catch_interrupts()?)?;
+    let report = solve::run(&model.read()?, &job, &engine, &session.control_for(options.saving)?)?;
     match options.json {
         true => session.print_json(Some(report.settings.seed), &report)?,
         false => session.print(&summary(&job, &report, session.control.seconds()), &report.warnings)?,

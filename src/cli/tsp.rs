@@ -1,6 +1,6 @@
 //! `heatbath tsp`.
 
-use super::options::{Hardware, Run, one_of};
+use super::options::{Hardware, Run, Saving, one_of};
 use super::report::{counted, with_prefix};
 use super::session::Session;
 use heatbath::Stop;
@@ -53,6 +53,8 @@ pub struct Options {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
+    saving: Saving,
+    #[command(flatten)]
     hardware: Hardware,
 }
 
@@ -80,7 +82,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let job = Job { run, no_merge, open, from, to, start, evaluate, plan, output, trace, plot };
     let engine = options.hardware.engine()?;
     let instance = Instance::read(&options.file, &ReadOptions { format: options.format, columns: options.columns })?;
-    let report = heatbath::tsp::run(&instance, &job, &engine, session.catch_interrupts()?)?;
+    let report = heatbath::tsp::run(&instance, &job, &engine, &session.control_for(options.saving)?)?;
     match json {
         true => session.print_json(Some(report.settings.seed), &report)?,
         false => session.print(&summary(&job, &report, session.control.seconds()), &report.warnings)?,

@@ -2,7 +2,7 @@
 
 use super::{random_graph, random_matrix, random_points};
 use crate::gpu::AdapterKind;
-use crate::lattice::{self, Boundary, Model};
+use crate::lattice::{self, Boundary, Disorder, Geometry, Model, Update, Values};
 use crate::quadratic::solve;
 use crate::tsp::{self, Instance};
 use crate::{Control, Device, Engine, Result, Rule, RunOptions};
@@ -39,23 +39,40 @@ pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Thr
     let (square, cube) = (Model::new(square.parse()?), Model::new(cube.parse()?));
     let run =
         |chains| RunOptions { seed: Some(1), chains: Some(chains), time_limit: Some(seconds), ..Default::default() };
+    let with = |size: &str, bonds| {
+        Ok(Model { disorder: Disorder { bonds: Some(bonds), ..Default::default() }, ..Model::new(size.parse()?) })
+    };
+    let (glass, gaussian): (Result<_>, _) =
+        (with("16x16x16", Values::Signs(0.5)), with("16x16x16", Values::Gaussian { mean: 0.0, sd: 1.0 }));
+    let (middling, some_chains) = (Model::new("256".parse()?), small_chains / 256);
     let mut rows = Vec::new();
 
     for (kernel, model, chains, measure_every) in [
-        ("2D Gibbs", square, 1, u64::MAX),
-        ("2D Gibbs, measured every sweep", square, 1, 1),
-        ("2D Metropolis", Model { rule: Rule::Metropolis, ..square }, 1, u64::MAX),
-        ("2D Gibbs, field", Model { field: 0.1, ..square }, 1, u64::MAX),
-        ("2D Gibbs, open", Model { boundary: Boundary::Open, ..square }, 1, u64::MAX),
+        ("2D Gibbs", square.clone(), 1, u64::MAX),
+        ("2D Gibbs, measured every sweep", square.clone(), 1, 1),
+        ("2D Metropolis", Model { rule: Update::Metropolis, ..square.clone() }, 1, u64::MAX),
+        ("2D Gibbs, field", Model { field: 0.1, ..square.clone() }, 1, u64::MAX),
+        ("2D Gibbs, open", Model { boundary: Boundary::Open, ..square.clone() }, 1, u64::MAX),
         ("2D Gibbs, small lattices", Model::new("32".parse()?), small_chains, u64::MAX),
-        ("3D Gibbs", cube, 1, u64::MAX),
-        ("3D Gibbs, field", Model { field: 0.1, ..cube }, 1, u64::MAX),
+        ("3D Gibbs", cube.clone(), 1, u64::MAX),
+        ("3D Gibbs, field", Model { field: 0.1, ..cube.clone() }, 1, u64::MAX),
         ("3D Gibbs, open", Model { boundary: Boundary::Open, ..cube }, 1, u64::MAX),
+        ("3D Gibbs, +-J", glass?, small_chains / 16, u64::MAX),
+        ("3D Gibbs, Gaussian bonds", gaussian?, small_chains / 16, u64::MAX),
+        ("triangular Gibbs", Model { geometry: Geometry::Triangular, ..middling.clone() }, some_chains, u64::MAX),
+        ("2D cluster", Model { rule: Update::Cluster, ..middling }, some_chains, u64::MAX),
     ] {
         if control.is_interrupted() {
             return Ok(rows);
         }
-        let job = lattice::Job { run: run(chains), burn_in: Some(0), measure_every, ..lattice::Job::new(model) };
+        let schedule = Some(crate::Schedule::constant(model.critical_temperature().unwrap_or(1.1))?);
+        let run = |chains| RunOptions { schedule: schedule.clone(), ..run(chains) };
+        let job = lattice::Job {
+            run: run(chains),
+            burn_in: Some(0),
+            measure_every: Some(measure_every),
+            ..lattice::Job::new(model)
+        };
         // The first run compiles the kernels.
         lattice::run(
             &lattice::Job { run: RunOptions { sweeps: Some(1), ..run(chains) }, ..job.clone() },
@@ -63,7 +80,7 @@ pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Thr
             &Control::new(),
         )?;
         let report = lattice::run(&job, engine, &control.restarted())?;
-        let (workload, rate) = (format!("{chains} of {}", model.size), 1e9 * report.updates_per_ns);
+        let (workload, rate) = (format!("{chains} of {}", job.model.size), 1e9 * report.updates_per_ns);
         rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "updates" });
     }
 

@@ -2,7 +2,7 @@
 
 use super::{generators, random_graph, random_matrix, random_points};
 use crate::gpu::GpuOptions;
-use crate::lattice::{Boundary, Lattice, Model, Start};
+use crate::lattice::{Boundary, Disorder, Geometry, Lattice, Model, Start, Update, Values};
 use crate::quadratic::{self, solve};
 use crate::tsp::{self, Instance};
 use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Result, Rule, RunOptions, SimdLevel};
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 const SEED: u64 = 0x0123_4567_89AB_CDEF;
 /// Small enough to cut the checked lattices into shards, and to keep tours out of workgroup memory.
-const TINY_BINDING: u64 = 1 << 15;
+const TINY_BINDING: u64 = 1 << 18;
 const TINY_WORKGROUP: u32 = 512;
 
 /// One comparison.
@@ -70,16 +70,41 @@ pub fn check(options: &EngineOptions) -> Result<(Device, Vec<Check>)> {
 fn lattice_models() -> Result<Vec<(String, Model)>> {
     let mut models = Vec::new();
     for (size, boundary, field) in [
-        ("602x1090", Boundary::Periodic, 0.0),
+        ("2202x2090", Boundary::Periodic, 0.0),
         ("10x24", Boundary::Periodic, 0.3),
-        ("333x1203", Boundary::Open, -0.2),
-        ("14x40x1100", Boundary::Periodic, 0.0),
+        ("2333x2203", Boundary::Open, -0.2),
+        ("14x40x8100", Boundary::Periodic, 0.0),
         ("6x70x4", Boundary::Periodic, 0.3),
         ("9x5x7", Boundary::Open, 0.0),
     ] {
-        for rule in [Rule::Gibbs, Rule::Metropolis] {
-            let name = format!("lattice {size}, {boundary:?}, h = {field}, {rule:?}");
-            models.push((name, Model { field, boundary, rule, ..Model::new(size.parse()?) }));
+        for (rule, bonds) in [Update::Gibbs, Update::Metropolis]
+            .into_iter()
+            .flat_map(|rule| [(rule, None), (rule, Some(Values::Signs(0.7)))])
+        {
+            let name = format!(
+                "lattice {size}, {boundary:?}, h = {field}, {rule:?}{}",
+                if bonds.is_some() { ", +-J" } else { "" }
+            );
+            models.push((
+                name,
+                Model {
+                    field,
+                    boundary,
+                    rule,
+                    disorder: Disorder { bonds, ..Default::default() },
+                    ..Model::new(size.parse()?)
+                },
+            ));
+        }
+    }
+    for (geometry, bonds) in
+        [(Geometry::Triangular, None), (Geometry::Square, Some(Values::Gaussian { mean: 0.5, sd: 1.0 }))]
+    {
+        for rule in [Update::Gibbs, Update::Metropolis, Update::Cluster] {
+            let name =
+                format!("lattice {geometry:?}, {rule:?}{}", if bonds.is_some() { ", Gaussian bonds" } else { "" });
+            let disorder = Disorder { bonds: bonds.clone(), ..Default::default() };
+            models.push((name, Model { geometry, field: 0.02, rule, disorder, ..Model::new("67x45".parse()?) }));
         }
     }
     Ok(models)

@@ -4,7 +4,7 @@ use crate::{Error, Result};
 use serde::Serialize;
 
 /// What kind of device an adapter drives, the most preferred first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AdapterKind {
     /// A GPU with its own memory.

@@ -1,10 +1,12 @@
-//! Reads text, tables and arrays as people save them. Knows no model.
+//! Reads text, tables, arrays and pictures as people save them. Knows no model.
 
+mod image;
 mod npy;
 mod number;
 mod separator;
 mod table;
 
+pub(crate) use image::read_greys;
 pub(crate) use npy::Array;
 pub(crate) use number::unambiguous_number;
 pub(crate) use table::{Row, Table, plain_heading};

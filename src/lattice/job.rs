@@ -1,19 +1,24 @@
 //! A whole lattice job: defaults, the run, and its files.
 
-use super::observables::Averages;
-use super::sampler::{BURN_IN_SHARE, Sampler, SnapshotSeries, TRACE_HEADER};
-use super::{Lattice, Measurement, Model, Observables, Start, View, snapshot};
+use super::correlation::{self, Profiles};
+use super::ensemble::{Ensemble, TRACE_HEADER};
+use super::files::Files;
+use super::sampler::{BURN_IN_SHARE, Sampler, UNDECIDED};
+use super::state::gains_from_gpu;
+use super::{Correlations, Measurement, Model, Observables, Start, View};
 use crate::error::require;
-use crate::output::{Destination, Figure, PLOT_FORMATS, Panel, Trace, keep_apart};
-use crate::run::{Chains, Plan, drive};
-use crate::{Control, Device, Engine, Result, RunOptions, Schedule, Stop};
+use crate::output::{Movie, Trace};
+use crate::run::{Plan, check_ladder, drive};
+use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, TemperingRates};
 use serde::Serialize;
 use std::path::PathBuf;
 
-/// The default run makes at most this many updates, a second or two on one core.
-const DEFAULT_UPDATES: f64 = 5e10;
-/// Updates a second that a timed run is taken to make, to judge whether it gains from a GPU.
-const TYPICAL_RATE: f64 = 1e11;
+/// The default run takes one core at most about this long.
+const DEFAULT_SECONDS: f64 = 1.5;
+/// Default chains where they can stick, which then shows as disagreement.
+const RUGGED_CHAINS: u32 = 8;
+/// A movie has about this many frames by default.
+const FRAMES: u64 = 200;
 
 /// What to run, and which files to write.
 #[derive(Clone, Debug)]
@@ -27,12 +32,24 @@ pub struct Job {
     /// Sweeps left out of the averages: by default a fifth of the run, or, where the temperature
     /// changes, all but the last state.
     pub burn_in: Option<u64>,
-    /// Sweeps between measurements.
-    pub measure_every: u64,
+    /// Sweeps between measurements: 1 by default, or 8 with overlaps or a ladder.
+    pub measure_every: Option<u64>,
+    /// Rising temperatures above the wanted one, for parallel tempering.
+    pub ladder: Vec<f64>,
     /// A .png picture of the first chain's last state.
     pub snapshot: Option<PathBuf>,
     /// Also a picture after every so many sweeps, with the count in its name.
     pub snapshot_every: Option<u64>,
+    /// A .gif or animated .png of the first chain.
+    pub movie: Option<PathBuf>,
+    /// Sweeps between its frames; by default it has about 200.
+    pub movie_every: Option<u64>,
+    /// A .csv of the correlation function.
+    pub correlation: Option<PathBuf>,
+    /// A .csv of the size of domains over time.
+    pub domains: Option<PathBuf>,
+    /// Whether [`Report::correlations`] is wanted even without those files.
+    pub correlates: bool,
     /// What the pictures show.
     pub view: View,
     /// A .npy array of all last states.
@@ -59,6 +76,7 @@ pub struct Settings {
     pub sweeps: u64,
     pub burn_in: u64,
     pub measure_every: u64,
+    pub ladder: Vec<f64>,
     pub target: Option<f64>,
 }
 
@@ -79,19 +97,18 @@ pub struct Report {
     /// The averages.
     #[serde(flatten)]
     pub observables: Observables,
+    /// If they were asked for.
+    #[serde(flatten)]
+    pub correlations: Option<Correlations>,
+    /// How the ladder worked, if there was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tempering: Option<TemperingRates>,
     /// The last state of the chain with the lowest energy.
     pub lowest: Measurement,
     /// Of the sweeps and their measurements, without set-up and the final files.
     pub updates_per_ns: f64,
-    /// See [`Lattice::state_hash`].
+    /// See [`Lattice::state_hash`](super::Lattice::state_hash).
     pub state_hash: Option<String>,
-}
-
-struct Files {
-    snapshot: Option<Destination>,
-    output: Option<Destination>,
-    trace: Option<Destination>,
-    plot: Option<Destination>,
 }
 
 impl Job {
@@ -102,7 +119,13 @@ impl Job {
             run: RunOptions::default(),
             start: Start::Auto,
             burn_in: None,
-            measure_every: 1,
+            measure_every: None,
+            ladder: Vec::new(),
+            movie: None,
+            movie_every: None,
+            correlation: None,
+            domains: None,
+            correlates: false,
             snapshot: None,
             snapshot_every: None,
             view: View::default(),
@@ -113,46 +136,83 @@ impl Job {
         }
     }
 
-    fn validate(&self) -> Result<Files> {
+    pub(super) fn validate(&self) -> Result<()> {
         self.model.validate()?;
         self.run.validate()?;
         self.view.validate(self.model.size)?;
-        require!(self.measure_every > 0, "--measure-every must be at least 1");
-        require!(self.snapshot_every != Some(0), "--snapshot-every must be at least 1");
+        for (every, option) in
+            [(self.measure_every, "measure"), (self.snapshot_every, "snapshot"), (self.movie_every, "movie")]
+        {
+            require!(every != Some(0), "--{option}-every must be at least 1");
+        }
         require!(self.snapshot.is_some() || self.snapshot_every.is_none(), "--snapshot-every needs --snapshot");
-        let files = Files {
-            snapshot: Destination::check(&self.snapshot, "--snapshot", &["png"])?,
-            output: Destination::check(&self.output, "--output", &["npy"])?,
-            trace: Destination::check(&self.trace, "--trace", &["csv"])?,
-            plot: Destination::check(&self.plot, "--plot", PLOT_FORMATS)?,
-        };
-        let inputs = [self.start.path(), self.run.schedule.as_ref().and_then(Schedule::path)];
-        keep_apart(&inputs, &[&files.snapshot, &files.output, &files.trace, &files.plot])?;
-        Ok(files)
+        Ok(())
     }
 
     fn plan(&self, spins: f64, control: &Control) -> Result<Plan> {
-        let critical = || {
-            require!(
-                self.model.coupling != 0.0,
-                "with --coupling 0 there is no critical temperature; give --temperature"
-            );
-            Schedule::constant(self.model.critical_temperature())
-        };
+        let unknown = || Error::Invalid("this model has no known critical temperature; give --temperature".into());
+        let critical = || Schedule::constant(self.model.critical_temperature().ok_or_else(unknown)?);
         let schedule = self.run.schedule.clone().map_or_else(critical, Ok)?;
+        check_ladder(schedule.as_constant().unwrap_or(0.0), &self.ladder)?;
         // Even at the critical point, a lattice of side L forgets its state in about L² sweeps.
         let side = self.model.size.sides().max().unwrap_or(1) as f64;
-        let default = (400.0 * side * side).max(50_000.0).min(DEFAULT_UPDATES / spins).max(100.0) as u64;
+        let affordable = DEFAULT_SECONDS / (spins * self.model.update_seconds());
+        let default = (400.0 * side * side).max(50_000.0).min(affordable).max(100.0) as u64;
         let default = self.run.time_limit.is_none().then(|| default.saturating_add(self.burn_in.unwrap_or(0)));
         let sweeps = self.run.sweeps.or(schedule.own_sweeps()).or(default);
         if let Some((burn_in, sweeps)) = self.burn_in.zip(sweeps) {
             require!(burn_in < sweeps, "--burn-in {burn_in} leaves nothing of {sweeps} sweeps, which include it");
         }
-        // Unpacking and writing the last state, which a time limit must leave room for.
-        let passes = usize::from(self.hash) + usize::from(self.output.is_some()) + usize::from(self.snapshot.is_some());
-        let closing = 1e-9 * spins * passes as f64 + if self.plot.is_some() { 0.03 } else { 0.0 };
-        let deadline = self.run.deadline(control, closing);
-        Ok(Plan { phase: "sweeping", schedule, sweeps, deadline })
+        let deadline = self.run.deadline(control, self.closing_seconds(spins));
+        Ok(Plan { phase: "sweeping", schedule, sweeps, deadline, from: Default::default() })
+    }
+
+    /// Unpacking and writing the last state, which a time limit must leave room for.
+    fn closing_seconds(&self, spins: f64) -> f64 {
+        let passes = [self.hash, self.output.is_some(), self.snapshot.is_some(), self.correlation.is_some()];
+        let frame = self.view.frame(self.model.size);
+        let pixels = if self.movie.is_some() { FRAMES as usize * frame.width * frame.height } else { 0 };
+        1e-9 * spins * passes.map(f64::from).iter().sum::<f64>()
+            + 6e-9 * pixels as f64
+            + 0.03 * f64::from(self.plot.is_some())
+    }
+
+    /// About what the run would take one core.
+    fn core_seconds(&self, plan: &Plan, spins: f64) -> f64 {
+        let by_sweeps = plan.sweeps.map_or(f64::INFINITY, |sweeps| sweeps as f64 * spins * self.model.update_seconds());
+        by_sweeps.min(self.run.time_limit.map_or(f64::INFINITY, |seconds| 3.0 * seconds))
+    }
+
+    fn sampler<'a>(
+        &'a self,
+        mut ensemble: Ensemble,
+        plan: &Plan,
+        files: &'a Files,
+        engine: &Engine,
+    ) -> Result<Sampler<'a>> {
+        let untimed = plan.sweeps.filter(|_| plan.deadline.is_none()).map(|all| (all as f64 * BURN_IN_SHARE) as u64);
+        let usual = if plan.schedule.as_constant().is_some() { untimed.unwrap_or(UNDECIDED) } else { u64::MAX };
+        ensemble.burn_in = self.burn_in.unwrap_or(usual);
+        ensemble.measure_every = self.measure_every.unwrap_or(ensemble.measure_every);
+        let traces = files.trace.is_some() || files.plot.is_some();
+        ensemble.trace = traces.then(|| Trace::new(files.trace.as_ref(), TRACE_HEADER)).transpose()?;
+
+        let sweeps = self.core_seconds(plan, ensemble.spins()) / (ensemble.spins() * self.model.update_seconds());
+        let movie_every = self.movie_every.unwrap_or((sweeps.round() as u64 / FRAMES).max(1));
+        let movie = files.movie.as_ref().map(|file| Movie::new(file, self.view.frame(self.model.size))).transpose()?;
+        let digits = plan.sweeps.map_or(9, |sweeps| sweeps.to_string().len());
+        Ok(Sampler {
+            view: &self.view,
+            snapshots: files.snapshot.as_ref().zip(self.snapshot_every).map(|(file, every)| (file, every, digits)),
+            movie: movie.map(|movie| (movie, movie_every)),
+            profiles: (self.correlates || files.correlation.is_some())
+                .then(|| Profiles::new(ensemble.rungs[0].chains.len())),
+            domains: files.domains.as_ref().map(|file| Trace::new(Some(file), ["sweep", "domain_size"])).transpose()?,
+            target: self.run.target,
+            temperature: plan.schedule.first_temperature(),
+            level: engine.simd.level,
+            ensemble,
+        })
     }
 }
 
@@ -162,75 +222,67 @@ pub fn run(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
 }
 
 fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let files = job.validate()?;
-    let (seed, chains) = (job.run.resolve_seed(), job.run.chains.unwrap_or(1));
-    let spins = job.model.size.spins() as f64 * f64::from(chains);
-    let plan = job.plan(spins, control)?;
-    let is_constant = plan.schedule.as_constant().is_some();
-    let updates = plan.sweeps.map_or(f64::INFINITY, |sweeps| sweeps as f64 * spins);
-    let updates = updates.min(job.run.time_limit.map_or(f64::INFINITY, |seconds| seconds * TYPICAL_RATE));
-    let mut lattice = Lattice::for_run(&job.model, job.run.chain_range(chains)?, seed, engine, updates)?;
-    lattice.restart(&job.start, plan.schedule.first_temperature())?;
+    job.validate()?;
+    let files = Files::check(job, control)?;
+    let usual = if job.model.disorder.is_rugged() { RUGGED_CHAINS } else { 1 };
+    let chains = job.run.chains.or(job.model.disorder.replicas).unwrap_or(usual);
+    let all_chains = chains as usize * (1 + job.ladder.len());
+    let spins = job.model.size.spins() as f64 * all_chains as f64;
+    let mut plan = job.plan(spins, control)?;
+    let gpu = engine.gpu_for(gains_from_gpu(&job.model, all_chains, job.core_seconds(&plan, spins)));
+    let identity = ("lattice", job.model.identity(), &job.start, job.burn_in, job.measure_every, &job.ladder);
+    let seed = control.begin(&job.run, gpu.as_deref(), &identity)?.seed;
 
-    let untimed_burn_in =
-        plan.sweeps.filter(|_| plan.deadline.is_none()).map(|all| (all as f64 * BURN_IN_SHARE) as u64);
-    let traces = files.trace.is_some() || files.plot.is_some();
-    let mut sampler = Sampler {
-        lattice,
-        averages: Averages::new(&job.model, chains as usize),
-        burn_in: job.burn_in.or(if is_constant { untimed_burn_in } else { Some(u64::MAX) }),
-        measure_every: job.measure_every,
-        trace: traces.then(|| Trace::new(files.trace.as_ref(), TRACE_HEADER)).transpose()?,
-        series: files.snapshot.as_ref().zip(job.snapshot_every).map(|(destination, every)| {
-            let digits = plan.sweeps.map_or(9, |sweeps| sweeps.to_string().len());
-            SnapshotSeries { destination, view: &job.view, every, digits }
-        }),
-        target: job.run.target,
-        temperature: plan.schedule.first_temperature(),
-        awaited: Default::default(),
-    };
+    let (model, ladder) =
+        (job.model.seeded(seed), [&[plan.schedule.first_temperature()], job.ladder.as_slice()].concat());
+    let ensemble = Ensemble::new(&model, job.run.chain_range(chains)?, &ladder, seed, (engine, &gpu))?;
+    let mut sampler = job.sampler(ensemble, &plan, &files, engine)?;
+    match control.restore()? {
+        Some(saved) => plan.from = sampler.restore(saved)?,
+        None => sampler.ensemble.restart(&job.start, &ladder).and_then(|()| sampler.film())?,
+    }
     let outcome = drive(&mut sampler, &plan, engine, control)?;
 
-    let last = sampler.lattice.measure()?;
-    if sampler.averages.samples() == 0 {
-        sampler.averages.push(&last);
-    }
-    let (observables, doubt) = sampler.averages.finish(sampler.temperature, is_constant);
+    sampler.ensemble.fill_averages()?;
+    let is_constant = plan.schedule.as_constant().is_some();
+    let (observables, caveat) = sampler.ensemble.averages[0].finish(&model, sampler.temperature, is_constant);
+    let correlations = correlations(&mut sampler, caveat.is_none())?;
+    let Ensemble { rungs, tempering, burn_in, measure_every, .. } = &mut sampler.ensemble;
     let report = Report {
-        device: sampler.lattice.device().clone(),
-        warnings: doubt.iter().map(|doubt| format!("these are not equilibrium values: {doubt}")).collect(),
+        device: rungs[0].device().clone(),
+        warnings: caveat.iter().map(|caveat| format!("these are not equilibrium values: {caveat}")).collect(),
         settings: Settings {
-            model: job.model,
+            model,
             start: job.start.clone(),
             seed,
             chains,
             first_chain: job.run.first_chain,
             schedule: outcome.schedule,
             sweeps: outcome.sweeps,
-            burn_in: sampler.burn_in.unwrap_or(u64::MAX).min(outcome.sweeps - 1),
-            measure_every: job.measure_every,
+            burn_in: (outcome.sweeps - 1).min(*burn_in),
+            measure_every: *measure_every,
+            ladder: job.ladder.clone(),
             target: job.run.target,
         },
         stop: outcome.stop,
         sweeps_done: outcome.done,
         observables,
-        lowest: last.into_iter().min_by(|a, b| a.energy.total_cmp(&b.energy)).unwrap_or_default(),
-        updates_per_ns: sampler.work().1 * outcome.done as f64 / (1e9 * outcome.seconds),
-        state_hash: job.hash.then(|| sampler.lattice.state_hash()).transpose()?,
+        correlations,
+        tempering: tempering.as_ref().map(|tempering| tempering.rates()),
+        lowest: rungs[0].measure()?.into_iter().min_by(|a, b| a.energy.total_cmp(&b.energy)).unwrap_or_default(),
+        updates_per_ns: spins * outcome.done as f64 / (1e9 * outcome.seconds),
+        state_hash: job.hash.then(|| rungs[0].state_hash()).transpose()?,
     };
-    files.write(job, sampler)?;
+    files.write(&report, sampler)?;
     Ok(report)
 }
 
-impl Files {
-    fn write(&self, job: &Job, sampler: Sampler) -> Result<()> {
-        self.output.iter().try_for_each(|file| snapshot::write_npy(&sampler.lattice, file))?;
-        self.snapshot.iter().try_for_each(|file| job.view.write(&sampler.lattice, file))?;
-        let Some(trace) = sampler.trace else { return Ok(()) };
-        let panel = |(column, name)| Panel::line("sweep", name, trace.line(column));
-        let panels = [(1, "temperature"), (2, "energy per spin"), (4, "|magnetisation| per spin")].map(panel).into();
-        let figure = Figure { title: format!("{} Ising lattice", job.model.size), size: (1000, 840), panels };
-        trace.finish()?;
-        self.plot.iter().try_for_each(|file| figure.write(file))
+/// Where none were averaged, the last state's stand in.
+fn correlations(sampler: &mut Sampler, trusts: bool) -> Result<Option<Correlations>> {
+    let Some(mut series) = sampler.profiles.take() else { return Ok(None) };
+    let last = sampler.profile()?;
+    if series.samples() == 0 {
+        series.push(last.iter().copied());
     }
+    Ok(Some(correlation::summarise(sampler.ensemble.model(), &series, &last, trusts)))
 }

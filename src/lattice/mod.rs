@@ -1,7 +1,7 @@
-//! Ising lattices in two and three dimensions, by checkerboard updates at one bit a spin.
+//! Ising and Boltzmann lattices in two and three dimensions, at one bit a spin.
 //!
-//! [`run`] does a whole job, with averages and files. [`Lattice`] is the state alone, to be
-//! stepped and read.
+//! [`run`] does a whole job, with averages and files; [`scan`] many sizes and temperatures; and [`ground`]
+//! finds ground states. [`Lattice`] is the state alone, to be stepped and read.
 //!
 //! ```
 //! use heatbath::lattice::{Job, Model};
@@ -16,24 +16,41 @@
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
-mod backend;
-mod cpu;
-mod gpu;
+pub mod ground;
+pub mod scan;
+
+mod averages;
+mod bits;
+mod correlation;
+mod disorder;
+mod ensemble;
+mod files;
 mod job;
-mod layout;
+mod kernel;
 mod model;
 mod observables;
-mod raster;
+mod packed;
+mod pairs;
+mod readback;
 mod sampler;
+mod sites;
 mod snapshot;
 mod start;
 mod state;
-mod thresholds;
+mod thermal;
+mod values;
 
-pub(crate) use gpu::kernels;
+pub use correlation::Correlations;
+pub use disorder::Disorder;
 pub use job::{Job, Report, Settings, run};
-pub use model::{Boundary, Model, Size};
-pub use observables::{Measurement, Observables};
+pub use model::{Boundary, Geometry, Model, Size, Update};
+pub use observables::{Measurement, Observables, Overlap};
 pub use snapshot::{Crop, View};
 pub use start::Start;
 pub use state::Lattice;
+pub use values::{Given, Values};
+
+/// Every variant of the lattice shaders.
+pub(crate) fn kernels() -> Vec<crate::gpu::Kernel> {
+    [packed::kernels(), sites::kernels()].concat()
+}

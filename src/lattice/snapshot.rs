@@ -1,9 +1,9 @@
 //! The spins as files: a picture of the first chain, or an array of all.
 
-use super::raster::Raster;
+use super::bits::pack;
 use super::{Lattice, Size};
 use crate::error::require;
-use crate::output::{Destination, write_int8_header, write_png};
+use crate::output::{Destination, Frame, write_npy_header, write_png};
 use crate::{Error, Result};
 
 use png::{BitDepth, ColorType};
@@ -58,46 +58,42 @@ impl View {
         Ok(())
     }
 
-    pub(super) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
-        let size = lattice.model.size;
-        let Crop { x, y } = self.crop.clone().unwrap_or(Crop { x: 0..size.width, y: 0..size.height });
-        let (scale, z) = (self.scale.unwrap_or(1), self.slice.unwrap_or(size.layers() / 2));
-        let (width, height) = (x.len().div_ceil(scale), y.len().div_ceil(scale));
-        let mut raster = Raster::new(lattice)?;
-        let (mut pixels, mut sums) = (Vec::new(), vec![0i32; if scale > 1 { x.len() } else { 0 }]);
-        let rows = |out: &mut dyn Write| {
-            for top in y.clone().step_by(scale) {
-                let band = top..y.end.min(top.saturating_add(scale));
-                pixels.clear();
-                for y in band.clone() {
-                    let spins = &raster.row(lattice.chains.start, y, z).map_err(io::Error::other)?[x.clone()];
-                    if scale == 1 {
-                        pack(spins, &mut pixels);
-                    }
-                    sums.iter_mut().zip(spins).for_each(|(sum, &spin)| *sum += i32::from(spin));
-                }
-                pixels.extend(sums.chunks(scale).map(|sums| grey(sums, band.len())));
-                sums.fill(0);
-                out.write_all(&pixels)?;
-            }
-            Ok(())
-        };
-        let depth = if scale == 1 { BitDepth::One } else { BitDepth::Eight };
-        destination.write(|out| write_png(out, (width as u32, height as u32), (ColorType::Grayscale, depth), rows))
+    fn crop(&self, size: Size) -> Crop {
+        self.crop.clone().unwrap_or(Crop { x: 0..size.width, y: 0..size.height })
     }
-}
 
-/// A bit a spin, the first in the highest bit.
-fn pack(spins: &[i8], pixels: &mut Vec<u8>) {
-    // The product gathers the sign bits of eight bytes in its top byte.
-    let byte = |eight: [i8; 8]| {
-        let ups = (!u64::from_le_bytes(bytemuck::cast(eight)) >> 7) & 0x0101_0101_0101_0101;
-        (ups.wrapping_mul(0x8040_2010_0804_0201) >> 56) as u8
-    };
-    let (whole, rest) = spins.as_chunks();
-    pixels.extend(whole.iter().map(|&eight| byte(eight)));
-    if !rest.is_empty() {
-        pixels.push(byte(std::array::from_fn(|index| rest.get(index).copied().unwrap_or(-1))));
+    pub(super) fn frame(&self, size: Size) -> Frame {
+        let (Crop { x, y }, scale) = (self.crop(size), self.scale.unwrap_or(1));
+        let depth = if scale == 1 { BitDepth::One } else { BitDepth::Eight };
+        Frame { width: x.len().div_ceil(scale), height: y.len().div_ceil(scale), colour: ColorType::Grayscale, depth }
+    }
+
+    /// Writes the rows of the frame.
+    pub(super) fn paint(&self, lattice: &Lattice, out: &mut dyn Write) -> io::Result<()> {
+        let (size, mut rows) = (lattice.model.size, lattice.kernels.rows().map_err(io::Error::other)?);
+        let (Crop { x, y }, scale, z) =
+            (self.crop(size), self.scale.unwrap_or(1), self.slice.unwrap_or(size.layers() / 2));
+        let (mut pixels, mut sums) = (Vec::new(), vec![0i32; if scale > 1 { x.len() } else { 0 }]);
+        for top in y.clone().step_by(scale) {
+            let band = top..y.end.min(top.saturating_add(scale));
+            pixels.clear();
+            for y in band.clone() {
+                let spins = &rows.row(lattice.chains.start, y, z).map_err(io::Error::other)?[x.clone()];
+                if scale == 1 {
+                    spins.chunks(32).for_each(|spins| pixels.extend(pack(spins).reverse_bits().to_be_bytes()));
+                    pixels.truncate(x.len().div_ceil(8));
+                }
+                sums.iter_mut().zip(spins).for_each(|(sum, &spin)| *sum += i32::from(spin));
+            }
+            pixels.extend(sums.chunks(scale).map(|sums| grey(sums, band.len())));
+            sums.fill(0);
+            out.write_all(&pixels)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
+        destination.write(|out| write_png(out, self.frame(lattice.model.size), |out| self.paint(lattice, out)))
     }
 }
 
@@ -111,7 +107,7 @@ pub(super) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<
     let sides = lattice.model.size.sides().rev();
     let shape: Vec<u64> = std::iter::once(lattice.chains.len()).chain(sides).map(|side| side as u64).collect();
     destination.write(|out| {
-        write_int8_header(out, &shape)?;
+        write_npy_header::<i8>(out, &shape)?;
         let write = |row: &[i8]| out.write_all(bytemuck::cast_slice(row)).map_err(|cause| destination.failed(cause));
         lattice.for_each_row(write).map_err(io::Error::other)
     })

@@ -1,11 +1,10 @@
 //! First states.
 
-use super::backend::Region;
-use super::raster::window;
+use super::bits::Bits;
 use super::{Lattice, Model};
 use crate::input::Array;
 use crate::random::{self, Purpose};
-use crate::{Error, Result, memory};
+use crate::{Error, Result};
 use rand::RngExt;
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
@@ -15,7 +14,7 @@ use std::path::{Path, PathBuf};
 pub enum Start {
     /// Whatever gives right averages. Below the critical temperature a random state freezes into
     /// stripes, so this is ordered there (Néel order for J < 0), the sign drawn with its Boltzmann
-    /// odds. Elsewhere it is random.
+    /// odds. Elsewhere, and in a glass, it is random.
     #[default]
     Auto,
     /// Each spin by a fair coin.
@@ -28,16 +27,16 @@ pub enum Start {
 
 impl Start {
     pub(super) fn apply(&self, lattice: &mut Lattice, temperature: f64) -> Result<()> {
-        let (model, seed) = (lattice.model, lattice.seed);
+        let (model, seed) = (&lattice.model, lattice.seed);
         match self {
             Self::Auto if model.spontaneous_order(temperature) > 0.0 => {
-                let up = probability_up(&model, temperature);
+                let up = probability_up(model, temperature);
                 let draw =
                     |chain| random::host_rng(random::key(seed, 0), [0, 0, chain], Purpose::LatticeSign).random_bool(up);
-                fill(lattice, draw, model.coupling < 0.0)
+                lattice.kernels.fill(&draw, model.is_staggered())
             }
             Self::Auto | Self::Random => lattice.randomize(),
-            Self::Up => fill(lattice, |_| true, false),
+            Self::Up => lattice.kernels.fill(&|_| true, false),
             Self::File(path) => load(lattice, path),
         }
     }
@@ -50,7 +49,7 @@ impl Start {
 /// The energy by which the ordered state in which colour 0 is up lies below its mirror image.
 pub(super) fn sign_gap(model: &Model, temperature: f64) -> f64 {
     // An antiferromagnet feels the field only through a colour's one spare site.
-    let spins = if model.coupling < 0.0 { model.size.spins() % 2 } else { model.size.spins() };
+    let spins = if model.is_staggered() { model.size.spins() % 2 } else { model.size.spins() };
     2.0 * model.field * spins as f64 * model.spontaneous_order(temperature)
 }
 
@@ -60,34 +59,8 @@ pub(super) fn probability_up(model: &Model, temperature: f64) -> f64 {
     if gap == 0.0 { 0.5 } else { 1.0 / (1.0 + libm::exp(-gap / temperature.abs())) }
 }
 
-/// Gives colour 0 each chain's sign, and colour 1 the same or, if `staggered`, the other.
-fn fill(lattice: &mut Lattice, is_up: impl Fn(u32) -> bool, staggered: bool) -> Result<()> {
-    let (layout, plane) = (lattice.layout, lattice.layout.plane());
-    let word = |group: usize| {
-        let up = (0..layout.members).filter(|member| is_up((group * layout.members + member) as u32));
-        up.fold(0, |word, member| word | (layout.member_mask() << member))
-    };
-    let (mut groups, mut row) = (layout.groups(&lattice.chains), 0);
-    while !groups.is_empty() {
-        let region = window(&layout, groups.clone(), row);
-        let one_row: Vec<u32> =
-            region.groups.clone().flat_map(|group| std::iter::repeat_n(word(group), plane)).collect();
-        let mut words = one_row.repeat(region.rows.len());
-        lattice.backend.store(&region, 0, &words)?;
-        if staggered {
-            words.iter_mut().for_each(|word| *word = !*word);
-        }
-        lattice.backend.store(&region, 1, &words)?;
-        row = region.rows.end % layout.rows;
-        if row == 0 {
-            groups.start = region.groups.end;
-        }
-    }
-    Ok(())
-}
-
 fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
-    let (layout, chains) = (lattice.layout, lattice.chains.clone());
+    let chains = lattice.chains.clone();
     let array = Array::open(path)?;
     let (shape, sides): (_, Vec<_>) = (array.shape(), lattice.model.size.sides().rev().collect());
     let for_all = match shape.strip_suffix(sides.as_slice()) {
@@ -99,9 +72,8 @@ fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
             return Err(Error::in_file(path, cause));
         }
     };
-    let region = Region { groups: layout.groups(&chains), rows: 0..layout.rows };
-    memory::reserve(layout.group_bytes() * region.groups.len() as u128, "the starting state")?;
-    let mut colours = [0, 1].map(|_| vec![0u32; region.words(layout.plane())]);
+    let sites = lattice.model.size.spins() as usize;
+    let mut bits = Bits::new(sites, if for_all { 1 } else { chains.len() })?;
     let mut down = None;
     array.for_each(|index, value| {
         if value != 1.0 {
@@ -109,17 +81,11 @@ fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
             let cause = || format!("holds {value} at {index:?}; spins are +1 and -1, or 1 and 0");
             return if is_down { Ok(()) } else { Err(Error::in_file(path, cause())) };
         }
-        let from_end = |axis: usize| index[index.len() - 1 - axis];
-        let (x, place) = (from_end(0), layout.place(from_end(1), if layout.cubic { from_end(2) } else { 0 }));
-        let own = chains.start as usize + index[0];
-        for chain in if for_all { chains.start as usize..chains.end as usize } else { own..own + 1 } {
-            let word =
-                region.index(place.row, chain / layout.members, layout.plane()) + place.line * layout.columns + x / 2;
-            colours[(place.colour + x) % 2][word] |= 1 << (place.bit + chain % layout.members);
-        }
+        let at = index.iter().zip(&shape).fold(0, |at, (index, side)| at * side + index);
+        bits.raise(at / sites, at % sites, &[1]);
         Ok(())
     })?;
-    colours.iter().enumerate().try_for_each(|(colour, words)| lattice.backend.store(&region, colour, words))
+    lattice.kernels.load(&bits)
 }
 
 impl std::str::FromStr for Start {

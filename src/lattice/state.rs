@@ -1,14 +1,17 @@
 //! Chains of one lattice on one backend.
 
-use super::backend::{Backend, Counts, Step};
-use super::layout::Layout;
+use super::bits::Bits;
+use super::kernel::{Counts, Kernels, Step};
 use super::observables::Meter;
-use super::raster::Raster;
-use super::thresholds::Thresholds;
-use super::{Measurement, Model, Start, cpu, gpu};
+use super::packed::Packed;
+use super::sites::Sites;
+use super::{Measurement, Model, Start};
 use crate::error::require;
+use crate::gpu::Gpu;
+use crate::run::expect_fit;
 use crate::{Device, Engine, Result, RunOptions, random};
 use std::ops::Range;
+use std::sync::Arc;
 
 /// The sweep number that draws a random start. No run gets this far.
 const START_SWEEP: u64 = u64::MAX;
@@ -27,13 +30,12 @@ const START_SWEEP: u64 = u64::MAX;
 /// ```
 pub struct Lattice {
     pub(super) model: Model,
-    pub(super) layout: Layout,
     pub(super) chains: Range<u32>,
     pub(super) seed: u64,
-    pub(super) backend: Box<dyn Backend>,
+    pub(super) kernels: Box<dyn Kernels>,
     device: Device,
     meter: Meter,
-    sweeps: u64,
+    pub(super) sweeps: u64,
     /// Measurements that have arrived and not been taken.
     counts: Vec<Counts>,
 }
@@ -41,28 +43,41 @@ pub struct Lattice {
 impl Lattice {
     /// The chains with these numbers, all spins down. Under `auto`, the size alone picks the backend.
     pub fn new(model: &Model, chains: Range<u32>, seed: u64, engine: &Engine) -> Result<Self> {
-        Self::for_run(model, chains, seed, engine, f64::INFINITY)
+        model.validate()?;
+        Self::on(
+            model,
+            chains.clone(),
+            seed,
+            engine,
+            engine.gpu_for(gains_from_gpu(model, chains.len(), f64::INFINITY)),
+        )
     }
 
-    /// `updates` is the expected length of the run, in spin updates.
-    pub(super) fn for_run(model: &Model, chains: Range<u32>, seed: u64, engine: &Engine, updates: f64) -> Result<Self> {
-        // A smaller sweep takes the CPU less time than a GPU's dispatches, and a shorter run less
-        // than opening the device.
-        const GPU_SPINS: f64 = 4e6;
-        const GPU_UPDATES: f64 = 1e11;
-        model.validate()?;
+    /// The model must have been validated.
+    pub(super) fn on(
+        model: &Model,
+        chains: Range<u32>,
+        seed: u64,
+        engine: &Engine,
+        gpu: Option<Arc<Gpu>>,
+    ) -> Result<Self> {
         require!(!chains.is_empty(), "--chains must be at least 1");
         RunOptions { first_chain: chains.start, ..Default::default() }.chain_range(chains.len() as u32)?;
-        let layout = Layout::new(model);
-        let groups = layout.groups(&chains);
-        let gains = model.size.spins() as f64 * chains.len() as f64 >= GPU_SPINS && updates >= GPU_UPDATES;
-        let (backend, device) = engine.place::<Box<dyn Backend>>(
-            engine.gpu_for(gains),
-            |device| Ok(Box::new(gpu::Device::new(model, layout, groups.clone(), device)?)),
-            || Ok(Box::new(cpu::Cpu::new(model, layout, groups.clone(), engine)?)),
-        )?;
-        let meter = Meter::new(model);
-        Ok(Self { model: *model, layout, chains, seed, backend, device, meter, sweeps: 0, counts: Vec::new() })
+        let model = model.seeded(seed);
+        let build = |gpu| -> Result<Box<dyn Kernels>> {
+            Ok(match model.is_packed() {
+                true => Box::new(Packed::new(&model, chains.clone(), engine, gpu)?),
+                false => Box::new(Sites::new(&model, chains.clone(), engine, gpu)?),
+            })
+        };
+        let (kernels, device) = engine.place(gpu, |gpu| build(Some(gpu)), || build(None))?;
+        let meter = Meter { gauge: kernels.gauge(), spins: model.size.spins() as i64 };
+        Ok(Self { model, chains, seed, kernels, device, meter, sweeps: 0, counts: Vec::new() })
+    }
+
+    /// The model, with the seed of its disorder.
+    pub fn model(&self) -> &Model {
+        &self.model
     }
 
     /// What the chains run on.
@@ -77,16 +92,14 @@ impl Lattice {
     }
 
     pub(super) fn randomize(&mut self) -> Result<()> {
-        let step = Step { key: random::key(self.seed, START_SWEEP - self.sweeps), thresholds: Some(0), measure: false };
-        self.backend.advance(&[step], &[Thresholds::coin()], &mut self.counts)?;
-        self.settle()
+        self.kernels.randomize(random::key(self.seed, START_SWEEP - self.sweeps))
     }
 
     /// Makes one sweep at each temperature.
     pub fn sweep(&mut self, temperatures: impl IntoIterator<Item = f64>) -> Result<()> {
         let mut temperatures = temperatures.into_iter().peekable();
         while temperatures.peek().is_some() {
-            let batch: Vec<_> = temperatures.by_ref().take(self.backend.batch_limit()).collect();
+            let batch: Vec<_> = temperatures.by_ref().take(self.kernels.batch_limit()).collect();
             require!(batch.iter().all(|&temperature| temperature >= 0.0), "a temperature must be at least 0");
             self.advance(&batch, |_| false)?;
         }
@@ -95,27 +108,26 @@ impl Lattice {
 
     /// Starts a batch, measuring after the sweeps that `measures` picks by the count then done.
     pub(super) fn advance(&mut self, temperatures: &[f64], mut measures: impl FnMut(u64) -> bool) -> Result<()> {
-        let (mut steps, mut thresholds) = (Vec::with_capacity(temperatures.len()), Vec::new());
-        for same in temperatures.chunk_by(|a, b| a == b) {
-            for _ in same {
-                let key = random::key(self.seed, self.sweeps);
-                self.sweeps += 1;
-                steps.push(Step { key, thresholds: Some(thresholds.len()), measure: measures(self.sweeps) });
-            }
-            thresholds.push(Thresholds::new(&self.model, same[0]));
-        }
-        self.backend.advance(&steps, &thresholds, &mut self.counts)
+        let step = |&temperature: &f64| {
+            let key = random::key(self.seed, self.sweeps);
+            self.sweeps += 1;
+            Step { key, temperature: Some(temperature.abs()), measure: measures(self.sweeps) }
+        };
+        let steps: Vec<_> = temperatures.iter().map(step).collect();
+        steps.chunks(self.kernels.batch_limit()).try_for_each(|steps| self.kernels.advance(steps, &mut self.counts))
     }
 
     pub(super) fn settle(&mut self) -> Result<()> {
-        self.backend.settle(&mut self.counts)
+        self.kernels.settle(&mut self.counts)
     }
 
     /// Hands over the measurements that have arrived, oldest first, each for all chains.
     pub(super) fn take_measurements(&mut self, mut take: impl FnMut(&[Measurement]) -> Result<()>) -> Result<()> {
-        let members = self.layout.members;
+        let members = self.kernels.members();
         let mut measurements = Vec::with_capacity(self.chains.len());
-        for counts in self.counts.chunks(self.layout.groups(&self.chains).len() * members) {
+        for counts in
+            self.counts.chunks((self.chains.start as usize % members + self.chains.len()).next_multiple_of(members))
+        {
             let wanted = &counts[self.chains.start as usize % members..][..self.chains.len()];
             measurements.clear();
             measurements.extend(wanted.iter().map(|counts| self.meter.read(counts)));
@@ -127,7 +139,12 @@ impl Lattice {
 
     /// Each chain's energy and magnetisation, summed on the device.
     pub fn measure(&mut self) -> Result<Vec<Measurement>> {
-        self.backend.advance(&[Step { key: [0; 4], thresholds: None, measure: true }], &[], &mut self.counts)?;
+        self.kernels.advance(&[Step { key: [0; 4], temperature: None, measure: true }], &mut self.counts)?;
+        self.latest()
+    }
+
+    /// Waits for the last measurement that was asked for.
+    pub(super) fn latest(&mut self) -> Result<Vec<Measurement>> {
         self.settle()?;
         let mut latest = Vec::new();
         self.take_measurements(|measurements| {
@@ -139,13 +156,40 @@ impl Lattice {
 
     /// Streams all rows of spins, +1 and -1, in the order chain, z, y.
     pub fn for_each_row(&self, mut visit: impl FnMut(&[i8]) -> Result<()>) -> Result<()> {
-        let (mut raster, size) = (Raster::new(self)?, self.model.size);
-        for chain in self.chains.clone() {
-            for z in 0..size.layers() {
-                (0..size.height).try_for_each(|y| visit(raster.row(chain, y, z)?))?;
+        let mut rows = self.kernels.rows()?;
+        self.chains
+            .clone()
+            .try_for_each(|chain| self.model.size.rows().try_for_each(|(y, z)| visit(rows.row(chain, y, z)?)))
+    }
+
+    pub(super) fn bits(&self) -> Result<Bits> {
+        let (size, mut rows) = (self.model.size, self.kernels.rows()?);
+        let mut bits = Bits::new(size.spins() as usize, self.chains.len())?;
+        for (index, chain) in self.chains.clone().enumerate() {
+            for (y, z) in size.rows() {
+                bits.raise(index, size.index([0, y, z]), rows.row(chain, y, z)?);
             }
         }
-        Ok(())
+        Ok(bits)
+    }
+
+    pub(super) fn restore(&mut self, bits: &Bits, sweeps: u64) -> Result<()> {
+        expect_fit(bits.holds(self.model.size.spins() as usize, self.chains.len()))?;
+        self.sweeps = sweeps;
+        self.kernels.load(bits)
+    }
+
+    /// Replaces the spins with +1 and -1 in the order chain, z, y, x: one lattice for all chains, or one for each.
+    pub fn set_spins(&mut self, spins: &[i8]) -> Result<()> {
+        let sites = self.model.size.spins() as usize;
+        require!(
+            [sites, sites * self.chains.len()].contains(&spins.len()),
+            "give {sites} spins, or as many for each chain"
+        );
+        require!(spins.iter().all(|spin| spin.unsigned_abs() == 1), "spins are +1 and -1");
+        let mut bits = Bits::new(sites, spins.len() / sites)?;
+        spins.chunks(sites).enumerate().for_each(|(chain, spins)| bits.raise(chain, 0, spins));
+        self.kernels.load(&bits)
     }
 
     /// All spins, +1 and -1, in the order chain, z, y, x.
@@ -168,4 +212,10 @@ impl Lattice {
         })?;
         Ok(format!("{:032x}", hash.digest128()))
     }
+}
+
+/// `seconds` is what the run would take one core. A smaller sweep takes the CPU less time than a
+/// GPU's dispatches, and a shorter run less than opening the device.
+pub(super) fn gains_from_gpu(model: &Model, chains: usize, seconds: f64) -> bool {
+    model.size.spins() as f64 * chains as f64 >= 4e6 && seconds >= 3.0
 }

@@ -2,7 +2,7 @@
 
 use crate::error::require;
 use crate::{Error, Result};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
@@ -31,8 +31,12 @@ impl Destination {
         let format = formats.iter().copied().find(|format| extension.eq_ignore_ascii_case(format));
         let format =
             format.ok_or_else(|| Error::in_file(path, format!("{option} writes .{}", formats.join(" or ."))))?;
+        Self::new(path, format).map(Some)
+    }
+
+    pub fn new(path: &Path, format: &'static str) -> Result<Self> {
         let unwritable = |cause: io::Error| Error::in_file(path, format!("cannot be written: {}", cause.kind()));
-        let destination = Self { path: path.clone(), resolved: resolve(path).map_err(unwritable)?, format };
+        let destination = Self { path: path.into(), resolved: resolve(path).map_err(unwritable)?, format };
         if let Ok(existing) = destination.resolved.metadata() {
             if !existing.is_file() {
                 return Err(Error::in_file(path, "exists and is not a regular file"));
@@ -40,7 +44,7 @@ impl Destination {
             std::fs::OpenOptions::new().append(true).open(&destination.resolved).map_err(unwritable)?;
         }
         destination.temporary().map_err(unwritable)?;
-        Ok(Some(destination))
+        Ok(destination)
     }
 
     /// The same place, with `-suffix` before the extension.
@@ -76,6 +80,26 @@ impl Destination {
         draft.finish()
     }
 
+    /// The same, and the file and its name are on the disk when this returns.
+    pub fn write_synced(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let mut draft = self.draft()?;
+        let sync =
+            |writer: &mut BufWriter<NamedTempFile>| writer.flush().and_then(|()| writer.get_ref().as_file().sync_all());
+        contents(&mut draft.writer).and_then(|()| sync(&mut draft.writer)).map_err(|cause| self.failed(cause))?;
+        draft.finish()?;
+        // Windows cannot open a folder.
+        let folder = self.resolved.parent().filter(|_| cfg!(unix));
+        folder.map_or(Ok(()), |folder| std::fs::File::open(folder)?.sync_all()).map_err(|cause| self.failed(cause))
+    }
+
+    /// Adds `.old` to the name of a file that is there.
+    pub fn set_aside(&self) -> Result<()> {
+        if !self.resolved.exists() {
+            return Ok(());
+        }
+        std::fs::rename(&self.resolved, self.resolved.with_added_extension("old")).map_err(|cause| self.failed(cause))
+    }
+
     pub fn failed(&self, cause: io::Error) -> Error {
         cause.downcast().unwrap_or_else(|cause| Error::Write { path: self.path.clone(), cause })
     }
@@ -84,6 +108,23 @@ impl Destination {
 impl Draft {
     pub fn failed(&self, cause: io::Error) -> Error {
         self.destination.failed(cause)
+    }
+
+    /// A reader of what has been written so far.
+    pub fn reread(&mut self) -> io::Result<std::fs::File> {
+        self.writer.flush()?;
+        self.writer.get_ref().reopen()
+    }
+
+    /// What has been written so far, for a checkpoint.
+    pub fn contents(&mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.reread().and_then(|mut file| file.read_to_end(&mut bytes)).map_err(|cause| self.failed(cause))?;
+        Ok(bytes)
+    }
+
+    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
+        self.writer.write_all(bytes).map_err(|cause| self.failed(cause))
     }
 
     pub fn finish(self) -> Result<()> {

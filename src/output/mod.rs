@@ -2,14 +2,16 @@
 
 mod file;
 mod image;
+mod movie;
 mod npy;
 mod outputs;
 mod plot;
 mod trace;
 
 pub(crate) use file::{Destination, keep_apart};
-pub(crate) use image::write_png;
-pub(crate) use npy::write_int8_header;
+pub(crate) use image::{Frame, write_png};
+pub(crate) use movie::{MOVIE_FORMATS, Movie};
+pub(crate) use npy::write_npy_header;
 pub(crate) use outputs::Outputs;
-pub(crate) use plot::{Figure, PLOT_FORMATS, Panel};
-pub(crate) use trace::Trace;
+pub(crate) use plot::{Curve, Figure, PLOT_FORMATS, Panel, Style};
+pub(crate) use trace::{SavedTrace, Trace};

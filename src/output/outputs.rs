@@ -1,8 +1,8 @@
 //! The result, trace and plot that a job may write, checked together.
 
-use super::{Destination, PLOT_FORMATS, keep_apart};
+use super::{Destination, PLOT_FORMATS};
 use crate::Result;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(crate) struct Outputs {
     pub output: Option<Destination>,
@@ -11,18 +11,16 @@ pub(crate) struct Outputs {
 }
 
 impl Outputs {
-    /// `formats` are those of the result. No output may be one of the `inputs`.
-    pub fn check(
-        [output, trace, plot]: [&Option<PathBuf>; 3],
-        formats: &[&'static str],
-        inputs: &[Option<&Path>],
-    ) -> Result<Self> {
-        let outputs = Self {
+    /// `formats` are those of the result.
+    pub fn check([output, trace, plot]: [&Option<PathBuf>; 3], formats: &[&'static str]) -> Result<Self> {
+        Ok(Self {
             output: Destination::check(output, "--output", formats)?,
             trace: Destination::check(trace, "--trace", &["csv"])?,
             plot: Destination::check(plot, "--plot", PLOT_FORMATS)?,
-        };
-        keep_apart(inputs, &[&outputs.output, &outputs.trace, &outputs.plot])?;
-        Ok(outputs)
+        })
+    }
+
+    pub fn all(&self) -> [&Option<Destination>; 3] {
+        [&self.output, &self.trace, &self.plot]
     }
 }

@@ -15,6 +15,18 @@ pub(crate) struct Trace<const COLUMNS: usize> {
     rows: u64,
 }
 
+/// A trace in a checkpoint.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub(crate) struct SavedTrace {
+    /// The file's rows, without the header.
+    #[serde(with = "serde_bytes")]
+    text: Vec<u8>,
+    #[serde(with = "crate::bytes")]
+    kept: Vec<f64>,
+    keep_every: u64,
+    rows: u64,
+}
+
 impl<const COLUMNS: usize> Trace<COLUMNS> {
     pub fn new(destination: Option<&Destination>, header: [&str; COLUMNS]) -> Result<Self> {
         let mut file = destination.map(Destination::draft).transpose()?;
@@ -45,6 +57,18 @@ impl<const COLUMNS: usize> Trace<COLUMNS> {
     /// One column against the first, at evenly spaced rows.
     pub fn line(&self, column: usize) -> Vec<(f64, f64)> {
         self.kept.iter().map(|row| (row[0], row[column])).collect()
+    }
+
+    pub fn save(&mut self) -> Result<SavedTrace> {
+        let mut text = self.file.as_mut().map_or(Ok(Vec::new()), Draft::contents)?;
+        text.drain(..text.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
+        Ok(SavedTrace { text, kept: self.kept.as_flattened().into(), keep_every: self.keep_every, rows: self.rows })
+    }
+
+    pub fn restore(&mut self, saved: SavedTrace) -> Result<()> {
+        (self.kept, self.keep_every, self.rows) =
+            (saved.kept.as_chunks().0.into(), saved.keep_every.max(1), saved.rows);
+        self.file.as_mut().map_or(Ok(()), |file| file.append(&saved.text))
     }
 
     pub fn finish(self) -> Result<()> {

@@ -129,6 +129,11 @@ impl Model {
             .collect()
     }
 
+    /// All that bears on a run.
+    pub(super) fn identity(&self) -> impl Serialize {
+        (self.maximize, &self.restrictions, &self.ids, self.domain, self.offset, &self.linear, &self.couplings)
+    }
+
     /// The format, the objective and its sense, in words.
     pub(super) fn description(&self) -> String {
         let source = self.format.map_or(String::new(), |format| format!("{}: ", format.name()));

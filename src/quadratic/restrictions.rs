@@ -4,7 +4,7 @@ use crate::Result;
 use crate::error::require;
 
 /// Variables go by their indices. *On* is 1 or +1. A variable may be in one group or permutation.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize)]
 pub struct Restrictions {
     /// Variables with whether they are held on.
     pub clamps: Vec<(usize, bool)>,

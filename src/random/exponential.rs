@@ -68,6 +68,25 @@ impl Scale {
     }
 }
 
+/// One sweep at one temperature, in the units of whole-number costs. Mirrored by `Heat` in exponential.wgsl.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Heat {
+    pub key: super::Key,
+    pub scale: Scale,
+    /// Costs are shifted down by this before they meet a variate, which brings any temperature into its range.
+    pub lift: u32,
+    padding: u32,
+}
+
+impl Heat {
+    pub fn new(key: super::Key, temperature: f64) -> Self {
+        let temperature = temperature.min(1e30);
+        let lift = (libm::frexp(temperature).1 - 22).max(0);
+        Self { key, scale: Scale::new(libm::ldexp(temperature, -lift)), lift: lift.min(63) as u32, padding: 0 }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,12 +7,12 @@ mod exponential;
 mod threefry;
 mod xoshiro;
 
-pub(crate) use exponential::{Scale, exponential, logistic};
+pub(crate) use exponential::{Heat, Scale, exponential, logistic};
 pub(crate) use threefry::threefry;
 pub(crate) use xoshiro::Xoshiro;
 
 use fearless_simd::{Level, dispatch, prelude::*, u32x4};
-use rand::SeedableRng;
+use rand::{RngExt, SeedableRng};
 
 /// The WGSL twins of this module.
 pub(crate) const WGSL: &str = concat!(
@@ -37,6 +37,9 @@ pub(crate) enum Purpose {
     GraphSweep = 7,
     GraphRun = 8,
     Tempering = 9,
+    SiteSweep = 10,
+    Disorder = 11,
+    LatticeRun = 12,
 }
 
 pub(crate) fn key(seed: u64, sweep: u64) -> Key {
@@ -52,6 +55,12 @@ pub(crate) fn host_rng(key: Key, place: [u32; 3], purpose: Purpose) -> HostRng {
         threefry(simd, key, counter.map(|word| u32x4::splat(simd, word))).map(|lanes| lanes[0].to_le_bytes())
     });
     HostRng::from_seed(bytemuck::cast(state))
+}
+
+/// A standard normal variate, by Box and Muller's method, the same on every platform.
+pub(crate) fn normal(rng: &mut HostRng) -> f64 {
+    let radius = (-2.0 * libm::log(1.0 - rng.random::<f64>())).sqrt();
+    radius * libm::cos(std::f64::consts::TAU * rng.random::<f64>())
 }
 
 /// Compiles to one instruction where the processor has a vector rotation. `bits` is below 32.

@@ -1,5 +1,7 @@
 //! The caller's hold on a running job.
 
+use super::Checkpoint;
+use super::journal::Journal;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
@@ -17,12 +19,16 @@ pub struct Progress {
     pub unit: &'static str,
 }
 
-/// Interruption, progress reports, and the moment from which a time limit counts.
+/// Interruption, progress reports, checkpoints, and the moment from which a time limit counts.
 #[derive(Clone)]
 pub struct Control {
-    pub(crate) started: Instant,
-    interrupted: Arc<AtomicBool>,
-    on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    pub(super) started: Instant,
+    /// Seconds that a resumed job had had.
+    pub(super) earlier: f64,
+    pub(super) journal: Option<Arc<Journal>>,
+    pub(super) resumed: Option<Arc<Checkpoint>>,
+    pub(super) interrupted: Arc<AtomicBool>,
+    pub(super) on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 impl Default for Control {
@@ -34,7 +40,14 @@ impl Default for Control {
 impl Control {
     /// Starts the clock. Make one for each job.
     pub fn new() -> Self {
-        Self { started: Instant::now(), interrupted: Arc::default(), on_progress: Arc::new(|_| {}) }
+        Self {
+            started: Instant::now(),
+            earlier: 0.0,
+            journal: None,
+            resumed: None,
+            interrupted: Arc::default(),
+            on_progress: Arc::new(|_| {}),
+        }
     }
 
     /// Calls `report` after every batch of work, on one of the engine's threads.
@@ -54,7 +67,7 @@ impl Control {
 
     /// Wall time since the clock started.
     pub fn seconds(&self) -> f64 {
-        self.started.elapsed().as_secs_f64()
+        self.earlier + self.started.elapsed().as_secs_f64()
     }
 
     /// Whether work must stop, by request or by the clock.
@@ -64,7 +77,7 @@ impl Control {
 
     /// The same hold, on a job that starts now.
     pub(crate) fn restarted(&self) -> Self {
-        Self { started: Instant::now(), ..self.clone() }
+        Self { started: Instant::now(), earlier: 0.0, ..self.unsaved() }
     }
 
     pub(crate) fn report(&self, progress: Progress) {

@@ -1,10 +1,10 @@
-//! The loop that owns temperatures, batches, time limits, progress and interruption.
+//! The loop that owns temperatures, batches, time limits, progress, interruption and checkpoints.
 
 use super::pace::Pace;
 use super::{Control, Engine, MAX_SWEEPS, Progress, Schedule};
 use crate::Result;
 use crate::error::require;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 /// Long enough to hide the cost of a submission, short enough for Ctrl-C and a GPU's watchdog.
@@ -52,6 +52,17 @@ pub(crate) trait Chains {
 
     /// Looks at the settled chains after `done` sweeps.
     fn pause(&mut self, done: u64) -> Result<Flow>;
+
+    /// Hands the settled job, with the cursor, to [`Control::save`].
+    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()>;
+}
+
+/// How far the loop has come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Cursor {
+    pub done: u64,
+    pace: Pace,
+    pub seconds: f64,
 }
 
 /// Pauses that thin out, ninety for each tenfold of the sweeps done, whatever the run's length turns out to be.
@@ -67,6 +78,8 @@ pub(crate) struct Plan {
     pub schedule: Schedule,
     pub sweeps: Option<u64>,
     pub deadline: Option<Instant>,
+    /// Where a resumed run goes on.
+    pub from: Cursor,
 }
 
 /// Why a run ended.
@@ -101,16 +114,18 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
     let fitted = changes && (limit.is_some() || plan.schedule.has_end());
     let length = limit.unwrap_or(if fitted { FITTED_CURVE_SWEEPS } else { MAX_SWEEPS });
     let mut reader = plan.schedule.reader(length);
-    let mut clock = Clock { started: Instant::now(), deadline: plan.deadline, last_leg: None };
+    let Cursor { mut done, mut pace, seconds } = plan.from.clone();
+    let mut clock = Clock { started: Instant::now(), earlier: seconds, deadline: plan.deadline, last_leg: None };
     let mut batch_sweeps = engine.batch_sweeps().unwrap_or(1);
-    let (mut pace, mut temperatures) = (Pace::default(), Vec::new());
-    let (mut done, mut stop) = (0, Stop::Done);
+    let (mut temperatures, mut stop) = (Vec::new(), Stop::Done);
 
-    while stop == Stop::Done && pace.curve_sweeps() < length {
-        let left = length - pace.curve_sweeps();
-        let Some((sweeps, advance)) = clock.next_leg(left, fitted, limit.is_some()) else { break };
-        pace.push(sweeps, advance);
-        let leg_started = Instant::now();
+    while stop == Stop::Done && (done < pace.sweeps() || pace.curve_sweeps() < length) {
+        if done >= pace.sweeps() {
+            let left = length - pace.curve_sweeps();
+            let Some((sweeps, advance)) = clock.next_leg(left, fitted, limit.is_some()) else { break };
+            pace.push(sweeps, advance);
+        }
+        let (sweeps, leg_started) = (pace.sweeps() - done, Instant::now());
         while stop == Stop::Done && done < pace.sweeps() {
             let pause = chains.next_pause(done);
             let size = batch_sweeps.min(chains.batch_limit());
@@ -131,8 +146,13 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
                     stop = Stop::Target;
                 }
             }
+            let goes_on = stop == Stop::Done;
             if control.is_interrupted() {
                 stop = Stop::Interrupted;
+            }
+            if goes_on && control.is_save_due() {
+                chains.settle()?;
+                chains.save(Cursor { done, pace: pace.clone(), seconds: clock.seconds() }, control)?;
             }
             let (unit, work) = chains.work();
             let rate = work * done as f64 / clock.seconds();
@@ -157,6 +177,8 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
 /// Cuts a run into legs that end with its time.
 struct Clock {
     started: Instant,
+    /// Seconds before a resumption.
+    earlier: f64,
     deadline: Option<Instant>,
     /// The sweeps and seconds of the previous leg.
     last_leg: Option<(u64, f64)>,
@@ -164,11 +186,11 @@ struct Clock {
 
 impl Clock {
     fn seconds(&self) -> f64 {
-        self.started.elapsed().as_secs_f64()
+        self.earlier + self.started.elapsed().as_secs_f64()
     }
 
     fn budget(&self) -> Option<f64> {
-        self.deadline.map(|deadline| deadline.saturating_duration_since(self.started).as_secs_f64())
+        self.deadline.map(|deadline| self.earlier + deadline.saturating_duration_since(self.started).as_secs_f64())
     }
 
     fn fraction(&self) -> f64 {

@@ -1,8 +1,10 @@
 //! What every model family shares: the choice of backend, schedules, and the loop that runs them.
 
+mod checkpoint;
 mod control;
 mod driver;
 mod engine;
+mod journal;
 mod options;
 mod pace;
 mod schedule;
@@ -11,16 +13,19 @@ mod team;
 mod tempering;
 mod words;
 
+pub use checkpoint::Checkpoint;
+pub(crate) use checkpoint::{Origin, expect_fit};
 pub(crate) use control::share_of;
 pub use control::{Control, Progress};
 pub use driver::Stop;
-pub(crate) use driver::{Batch, Chains, Flow, Plan, drive, thinning_pause};
+pub(crate) use driver::{Batch, Chains, Cursor, Flow, Plan, drive, thinning_pause};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use options::MAX_SWEEPS;
 pub use options::{Annealing, Rule, RunOptions};
 pub use schedule::Schedule;
+pub(crate) use schedule::named_numbers;
 pub use simd::SimdLevel;
 pub(crate) use team::in_phases;
-pub(crate) use tempering::Tempering;
 pub use tempering::TemperingRates;
+pub(crate) use tempering::{Pair, Tempering, check_ladder};
 pub(crate) use words::{SharedWords, Words};

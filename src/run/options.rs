@@ -81,11 +81,6 @@ impl RunOptions {
         Ok(self.first_chain..end as u32)
     }
 
-    /// A drawn seed stays below 2^53, so that every JSON reader keeps it exact.
-    pub(crate) fn resolve_seed(&self) -> u64 {
-        self.seed.unwrap_or_else(|| rand::random::<u64>() >> 11)
-    }
-
     /// A warning, if the time limit has been passed by more than a twentieth.
     pub(crate) fn overrun(&self, control: &Control) -> Option<String> {
         let limit = self.time_limit.filter(|limit| control.seconds() > 1.05 * limit + 0.01)?;
@@ -94,6 +89,7 @@ impl RunOptions {
 
     /// When the work must end, if the report and files will take `closing` seconds.
     pub(crate) fn deadline(&self, control: &Control, closing: f64) -> Option<Instant> {
-        self.time_limit.map(|seconds| control.started + Duration::from_secs_f64((seconds - closing).max(0.0)))
+        self.time_limit
+            .map(|seconds| control.started + Duration::from_secs_f64((seconds - control.earlier - closing).max(0.0)))
     }
 }

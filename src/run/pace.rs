@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// Legs of a run, each as (sweeps done, sweeps of the curve covered) at its end. Both rise.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Pace(Vec<(u64, u64)>);
 
 impl Pace {

@@ -115,6 +115,11 @@ impl Schedule {
         if let Curve::File { path, .. } = &self.curve { Some(path) } else { None }
     }
 
+    /// That file's temperatures.
+    pub(super) fn listed(&self) -> Option<&[f64]> {
+        if let Curve::File { temperatures, .. } = &self.curve { Some(temperatures) } else { None }
+    }
+
     /// Whether the curve runs to a given end, so that its shape depends on the run's length.
     pub(super) fn has_end(&self) -> bool {
         matches!(self.curve, Curve::Geometric { .. } | Curve::Linear { .. } | Curve::File { .. })
@@ -174,21 +179,13 @@ impl FromStr for Schedule {
             Some((curve, pace)) => (curve, Some(pace.parse()?)),
             None => (text, None),
         };
-        let (kind, rest) = text.split_once(':').unwrap_or((text, ""));
-        let kind = kind.trim().to_ascii_lowercase();
-        if kind == "file" {
-            return Ok(Self { curve: read_file(Path::new(rest))?, pace });
+        if let Some((_, path)) = text.split_once(':').filter(|(kind, _)| kind.trim().eq_ignore_ascii_case("file")) {
+            return Ok(Self { curve: read_file(Path::new(path))?, pace });
         }
         let unknown = || Error::Invalid(format!("'{text}' is not a schedule; write one of {FORMS}"));
-        let mut values = Vec::new();
-        for pair in rest.split(',') {
-            let (name, value) = pair.split_once('=').ok_or_else(unknown)?;
-            let value: f64 = value.trim().parse().map_err(|_| Error::Invalid(format!("'{value}' is not a number")))?;
-            values.push((name.trim().to_ascii_lowercase(), value));
-        }
-        values.sort_by(|a, b| a.0.cmp(&b.0));
-        let values: Vec<_> = values.iter().map(|(name, value)| (name.as_str(), *value)).collect();
-        let curve = match (kind.as_str(), values.as_slice()) {
+        let lower = text.to_ascii_lowercase();
+        let (kind, values) = named_numbers(&lower).ok_or_else(unknown)?;
+        let curve = match (kind, values.as_slice()) {
             ("constant", &[("at", temperature)]) => Curve::Constant(temperature),
             ("geometric", &[("from", from), ("to", to)]) => Curve::Geometric { from, to },
             ("geometric", &[("alpha", alpha), ("from", from)]) => Curve::Decay { from, alpha },
@@ -200,6 +197,17 @@ impl FromStr for Schedule {
         };
         Ok(Self { pace, ..Self::new(curve)? })
     }
+}
+
+/// The parts of `kind:a=1,b=2`, with the numbers in the order of their names.
+pub(crate) fn named_numbers(text: &str) -> Option<(&str, Vec<(&str, f64)>)> {
+    let (kind, rest) = text.split_once(':').unwrap_or((text, ""));
+    let pairs = rest
+        .split_terminator(',')
+        .map(|pair| pair.split_once('=').and_then(|(name, number)| Some((name.trim(), number.trim().parse().ok()?))));
+    let mut numbers: Vec<(&str, f64)> = pairs.collect::<Option<_>>()?;
+    numbers.sort_by_key(|number| number.0);
+    Some((kind.trim(), numbers))
 }
 
 /// One temperature a row: the only column if it has no header, or the one headed `temperature`.

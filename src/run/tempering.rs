@@ -6,7 +6,19 @@
 
 use crate::random::{self, Purpose};
 use rand::RngExt;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+
+const MAX_RUNGS: usize = 1024;
+
+/// Checks the temperatures that a user gives above the wanted one.
+pub(crate) fn check_ladder(wanted: f64, above: &[f64]) -> crate::Result<()> {
+    let rises = [0.0, wanted].iter().chain(above).chain(&[f64::INFINITY]).is_sorted_by(|a, b| a < b);
+    crate::error::require!(
+        above.is_empty() || (rises && above.len() < MAX_RUNGS),
+        "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one, which is constant and above 0"
+    );
+    Ok(())
+}
 
 /// How well a ladder worked.
 #[derive(Clone, Debug, Serialize)]
@@ -18,13 +30,22 @@ pub struct TemperingRates {
 }
 
 /// The end of the ladder that a chain was at last.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 enum Journey {
     NotBegun,
     Falling,
     Rising,
 }
 
+/// Two chains of a set, on the rung `cold` and the next.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair {
+    pub set: usize,
+    pub cold: usize,
+    pub chains: [usize; 2],
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Tempering {
     /// Temperatures, coldest first.
     pub ladder: Vec<f64>,
@@ -66,17 +87,20 @@ impl Tempering {
         self.chains.iter().enumerate().for_each(|(at, &chain)| rungs[chain] = (at % self.ladder.len()) as u32);
     }
 
-    /// Offers every other pair of rungs a swap. `gap(a, b)` is chain a's energy less chain b's.
-    pub fn exchange(&mut self, gap: impl Fn(usize, usize) -> f64) {
-        let (key, rungs) = (random::key(self.seed, self.exchanges), self.ladder.len());
-        for (set, chains) in (self.first_set..).zip(self.chains.chunks_mut(rungs)) {
-            let mut rng = random::host_rng(key, [set, 0, 0], Purpose::Tempering);
+    /// Offers every other pair of rungs a swap, and returns the pairs that took it. `gap` is the energy
+    /// on the colder rung less that on the hotter.
+    pub fn exchange(&mut self, gap: impl Fn(Pair) -> f64) -> Vec<Pair> {
+        let (key, rungs, mut swapped) = (random::key(self.seed, self.exchanges), self.ladder.len(), Vec::new());
+        for (set, chains) in self.chains.chunks_mut(rungs).enumerate() {
+            let mut rng = random::host_rng(key, [self.first_set + set as u32, 0, 0], Purpose::Tempering);
             for cold in (self.exchanges as usize % 2..rungs - 1).step_by(2) {
+                let pair = Pair { set, cold, chains: [chains[cold], chains[cold + 1]] };
                 let coldness = 1.0 / self.ladder[cold] - 1.0 / self.ladder[cold + 1];
-                let chance = libm::exp((coldness * gap(chains[cold], chains[cold + 1])).min(0.0));
+                let chance = libm::exp((coldness * gap(pair)).min(0.0));
                 self.accepted[cold] += chance;
                 if rng.random::<f64>() < chance {
                     chains.swap(cold, cold + 1);
+                    swapped.push(pair);
                 }
             }
             let top = std::mem::replace(&mut self.journeys[chains[rungs - 1]], Journey::Falling);
@@ -86,6 +110,13 @@ impl Tempering {
             }
         }
         self.exchanges += 1;
+        swapped
+    }
+
+    /// Whether a saved ladder is for as many rungs and chains as this one.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |of: &Self| (of.ladder.len(), of.accepted.len(), of.chains.len(), of.journeys.len());
+        shape(self) == shape(other) && self.chains.iter().all(|&chain| chain < self.chains.len())
     }
 
     /// Round trips made by the average chain.

@@ -10,8 +10,11 @@ pub(crate) use tally::Tally;
 use serde::Serialize;
 use std::fmt;
 
+/// With fewer independent terms, an error bar would itself be off by more than a quarter.
+pub(crate) const MIN_TERMS: usize = 8;
+
 /// An average and its standard error.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, serde::Deserialize)]
 pub struct Estimate {
     /// The average over the run. NaN (null in JSON) where the quantity has no meaning, as at T = 0.
     pub mean: f64,
@@ -21,6 +24,23 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// `value`, with the error of a mean of independent `terms`, if there are enough to tell it.
+    pub(crate) fn from_terms(value: f64, terms: impl Iterator<Item = f64> + Clone) -> Self {
+        let count = terms.clone().count() as f64;
+        let mean = terms.clone().sum::<f64>() / count;
+        let error = (terms.map(|term| (term - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt();
+        Self { mean: value, error: (count >= MIN_TERMS as f64 && error.is_finite()).then_some(error) }
+    }
+
+    /// The mean of independent numbers.
+    pub(crate) fn of(numbers: impl Iterator<Item = f64> + Clone) -> Self {
+        Self::from_terms(numbers.clone().sum::<f64>() / numbers.clone().count() as f64, numbers)
+    }
+
+    pub(crate) fn trusted(self, trusts: bool) -> Self {
+        Self { error: self.error.filter(|_| trusts), ..self }
+    }
+
     /// The estimate of `factor * x + shift`, for a positive factor.
     pub(crate) fn scaled(self, factor: f64, shift: f64) -> Self {
         Self { mean: factor * self.mean + shift, error: self.error.map(|error| factor * error) }
@@ -34,8 +54,22 @@ impl Estimate {
     }
 }
 
+/// The mean to the second digit of its error, and the error. A width applies to the mean.
+impl fmt::Display for Estimate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let width = out.width().unwrap_or(0);
+        match self.error.filter(|&error| error > 0.0) {
+            Some(error) => {
+                let digits = (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
+                write!(out, "{:>width$.digits$} +- {error:.digits$}", self.mean)
+            }
+            None => write!(out, "{:>width$.6}", self.mean),
+        }
+    }
+}
+
 /// Why a series supports no error bar.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
 pub(crate) enum Doubt {
     TooShort,
     Drifting,

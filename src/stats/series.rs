@@ -24,19 +24,48 @@ pub(crate) struct Derived<const K: usize> {
     pub gradient: [f64; K],
 }
 
+impl<const K: usize> Derived<K> {
+    /// With these slopes, and none in the other means.
+    pub fn new<const N: usize>(value: f64, slopes: [(usize, f64); N]) -> Self {
+        let mut gradient = [0.0; K];
+        slopes.into_iter().for_each(|(mean, slope)| gradient[mean] = slope);
+        Self { value, gradient }
+    }
+
+    /// `base - factor * fourth / second²`, for these two of the means.
+    pub fn cumulant(means: &[f64; K], [second, fourth]: [usize; 2], (base, factor): (f64, f64)) -> Self {
+        let ratio = factor * means[fourth] / (means[second] * means[second]);
+        Self::new(base - ratio, [(fourth, -ratio / means[fourth]), (second, 2.0 * ratio / means[second])])
+    }
+
+    /// The change of the value when the means change by these.
+    pub fn along(&self, changes: &[f64; K]) -> f64 {
+        self.gradient.iter().zip(changes).map(|(slope, change)| slope * change).sum()
+    }
+}
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Series<const K: usize> {
     chains: usize,
+    max_blocks: usize,
     samples: u64,
     block_samples: u64,
     /// Sums, by block and then by set.
-    blocks: Vec<Vec<[f64; K]>>,
+    #[serde(with = "crate::bytes")]
+    blocks: Vec<[f64; K]>,
+    #[serde(with = "crate::bytes")]
     open_block: Vec<[f64; K]>,
 }
 
 impl<const K: usize> Series<K> {
     pub fn new(chains: usize) -> Self {
         let open_block = vec![[0.0; K]; chains.min(MAX_SETS)];
-        Self { chains, samples: 0, block_samples: 1, blocks: Vec::new(), open_block }
+        Self { chains, max_blocks: MAX_BLOCKS, samples: 0, block_samples: 1, blocks: Vec::new(), open_block }
+    }
+
+    /// Keeps every chain apart, in few blocks, for [`Self::chain_means`] alone.
+    pub fn unpooled(chains: usize) -> Self {
+        Self { max_blocks: 16, open_block: vec![[0.0; K]; chains], ..Self::new(chains) }
     }
 
     /// Samples taken of each chain.
@@ -44,10 +73,16 @@ impl<const K: usize> Series<K> {
         self.samples
     }
 
+    /// Whether a saved series is for as many chains as this one.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |of: &Self| (of.chains, of.max_blocks, of.open_block.len());
+        shape(self) == shape(other) && self.block_samples > 0
+    }
+
     /// Adds one sample of every chain.
-    pub fn push(&mut self, chains: impl Iterator<Item = [f64; K]>) {
-        for (chain, values) in chains.enumerate() {
-            add(&mut self.open_block[chain % MAX_SETS], &values);
+    pub fn push(&mut self, mut chains: impl Iterator<Item = [f64; K]>) {
+        for _ in 0..self.chains.div_ceil(self.open_block.len()) {
+            self.open_block.iter_mut().zip(&mut chains).for_each(|(sums, values)| add(sums, &values));
         }
         self.samples += 1;
         if self.samples.is_multiple_of(self.block_samples) {
@@ -55,34 +90,55 @@ impl<const K: usize> Series<K> {
         }
     }
 
+    fn blocks(&self) -> std::slice::ChunksExact<'_, [f64; K]> {
+        self.blocks.chunks_exact(self.open_block.len())
+    }
+
     fn close_block(&mut self) {
-        self.blocks.push(self.open_block.clone());
+        self.blocks.extend(&self.open_block);
         self.open_block.fill([0.0; K]);
-        if self.blocks.len() == MAX_BLOCKS {
-            let merge = |pair: &mut [Vec<[f64; K]>]| {
-                let mut sums = std::mem::take(&mut pair[0]);
-                sums.iter_mut().zip(&pair[1]).for_each(|(sum, more)| add(sum, more));
-                sums
-            };
-            self.blocks = self.blocks.chunks_mut(2).map(merge).collect();
+        if self.blocks().len() == self.max_blocks {
+            let sets = self.open_block.len();
+            for at in 0..self.blocks.len() / 2 {
+                let first = at + at / sets * sets;
+                self.blocks[at] = std::array::from_fn(|k| self.blocks[first][k] + self.blocks[first + sets][k]);
+            }
+            self.blocks.truncate(self.blocks.len() / 2);
             self.block_samples *= 2;
         }
     }
 
     pub fn means(&self) -> [f64; K] {
         let mut total = [0.0; K];
-        self.blocks.iter().flatten().chain(&self.open_block).for_each(|sums| add(&mut total, sums));
+        self.blocks.iter().chain(&self.open_block).for_each(|sums| add(&mut total, sums));
         total.map(|sum| sum / (self.samples as f64 * self.chains as f64))
+    }
+
+    /// Each chain's means over these quarters of the run, of an unpooled series.
+    pub fn chain_means(&self, quarters: std::ops::Range<usize>) -> Vec<[f64; K]> {
+        let blocks = quarters.start * self.blocks().len() / 4..quarters.end * self.blocks().len() / 4;
+        let mut totals = vec![[0.0; K]; self.chains];
+        for block in self.blocks().take(blocks.end).skip(blocks.start) {
+            totals.iter_mut().zip(block).for_each(|(total, sums)| add(total, sums));
+        }
+        let samples = (blocks.len() as u64 * self.block_samples) as f64;
+        totals.into_iter().map(|total| total.map(|sum| sum / samples)).collect()
+    }
+
+    /// Samples of a chain that are worth one independent sample of this quantity, by its variance.
+    pub fn inefficiency(&self, quantity: usize, variance: f64) -> f64 {
+        let error = self.estimate(&self.plain(quantity), true).error.unwrap_or(f64::NAN);
+        error * error * self.samples as f64 * self.chains as f64 / variance
     }
 
     /// The mean of one of the K quantities.
     pub fn plain(&self, quantity: usize) -> Derived<K> {
-        Derived { value: self.means()[quantity], gradient: std::array::from_fn(|k| f64::from(k == quantity)) }
+        Derived::new(self.means()[quantity], [(quantity, 1.0)])
     }
 
     /// The estimate, with an error if the caller `trusts` the series; see [`Self::doubt`].
     pub fn estimate(&self, derived: &Derived<K>, trusts: bool) -> Estimate {
-        let error = trusts.then(|| {
+        let error = (trusts && !self.blocks.is_empty()).then(|| {
             let blocks = self.samples as f64 / self.block_samples as f64;
             let variance = spread(&self.deviations(derived)).long_run * self.open_block.len() as f64 * blocks;
             variance.sqrt() / (self.samples as f64 * self.chains as f64)
@@ -92,7 +148,7 @@ impl<const K: usize> Series<K> {
 
     /// Why this quantity's history does not look like equilibrium, if it does not.
     pub fn doubt(&self, quantity: usize) -> Option<Doubt> {
-        let (blocks, sets) = (self.blocks.len(), self.open_block.len());
+        let (blocks, sets) = (self.blocks().len(), self.open_block.len());
         if blocks < MIN_BLOCKS {
             return Some(Doubt::TooShort);
         }
@@ -118,7 +174,7 @@ impl<const K: usize> Series<K> {
         let of_set = |set: usize| {
             let samples = ((self.chains - set).div_ceil(MAX_SETS) as u64 * self.block_samples) as f64;
             let project = |sums: &[f64; K]| (0..K).map(|k| derived.gradient[k] * (sums[k] - samples * means[k])).sum();
-            self.blocks.iter().map(|block| project(&block[set])).collect()
+            self.blocks().map(|block| project(&block[set])).collect()
         };
         (0..self.open_block.len()).map(of_set).collect()
     }

@@ -2,14 +2,13 @@
 //!
 //! However correlated a chain's own samples are, different chains' sums are independent.
 
-use super::Estimate;
+use super::{Estimate, MIN_TERMS};
 use crate::{Result, memory};
 
 /// Chains are pooled into at most this many sets.
 const MAX_SETS: usize = 128;
-/// With fewer sets, an error bar would itself be off by more than a quarter.
-const MIN_SETS: usize = 8;
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Tally {
     /// By set and quantity.
     sums: Vec<Vec<f64>>,
@@ -33,6 +32,12 @@ impl Tally {
         }
     }
 
+    /// Whether a saved tally is for as many quantities and chains as this one.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |of: &Self| (of.sums.len(), of.counts.len(), of.squares.len());
+        shape(self) == shape(other) && self.sums.iter().all(|sums| sums.len() == self.squares.len())
+    }
+
     pub fn samples(&self) -> f64 {
         self.counts.iter().sum()
     }
@@ -51,7 +56,7 @@ impl Tally {
         let (mean, variance) = self.moments(quantity);
         Estimate {
             mean,
-            error: (trusts && self.sums.len() >= MIN_SETS && variance.is_finite()).then(|| variance.sqrt()),
+            error: (trusts && self.sums.len() >= MIN_TERMS && variance.is_finite()).then(|| variance.sqrt()),
         }
     }
 

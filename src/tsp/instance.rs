@@ -41,6 +41,7 @@ impl fmt::Display for Id {
     }
 }
 
+#[derive(Serialize)]
 pub(super) enum Distances {
     Points {
         points: Vec<Point>,

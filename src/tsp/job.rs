@@ -3,15 +3,17 @@
 use super::anneal::{MAX_CHAIN_NODES, Workshop};
 use super::greedy::greedy_tour;
 use super::planner::Planner;
+use super::progress::{Deadlines, Stage, Underway};
 use super::record::{Record, TRACE_HEADER};
 use super::reduction::{Ends, Reduction};
-use super::search::{Deadlines, Done, Search};
+use super::search::Search;
 use super::write::{Route, TOUR_FORMATS};
 use super::{Id, Instance, Step, exhaustive};
 use crate::error::require;
 use crate::input::excerpt;
 use crate::output::{Outputs, Trace};
 use crate::random::{self, Purpose};
+use crate::run::Origin;
 use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, memory};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -103,7 +105,7 @@ struct Found {
 }
 
 impl Job {
-    fn validate(&self, instance: &Instance) -> Result<Outputs> {
+    fn validate(&self, instance: &Instance, control: &Control) -> Result<Outputs> {
         self.run.validate()?;
         let RunOptions { chains, sweeps, ref schedule, time_limit, .. } = self.run;
         require!(
@@ -117,7 +119,8 @@ impl Job {
         );
         let inputs = [&instance.path, &self.start, &self.evaluate].map(Option::as_deref);
         let inputs = [inputs.as_slice(), &[schedule.as_ref().and_then(Schedule::path)]].concat();
-        let files = Outputs::check([&self.output, &self.trace, &self.plot], TOUR_FORMATS, &inputs)?;
+        let files = Outputs::check([&self.output, &self.trace, &self.plot], TOUR_FORMATS)?;
+        control.keep_apart(&inputs, &files.all())?;
         instance.check_outputs(files.output.as_ref(), files.plot.as_ref())?;
         Ok(files)
     }
@@ -166,7 +169,12 @@ pub fn run(instance: &Instance, job: &Job, engine: &Engine, control: &Control) -
 }
 
 fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let (files, ends, seed) = (job.validate(instance)?, job.ends(instance)?, job.run.resolve_seed());
+    let (files, ends) = (job.validate(instance, control)?, job.ends(instance)?);
+    let start = job.start.as_deref().map(|path| instance.read_tour(path)).transpose()?;
+    let gpu = engine.gpu_for(job.evaluate.is_none() && job.gains_from_gpu(instance.cities()));
+    let settings = (job.no_merge, ends.open, ends.from, ends.to, &job.plan);
+    let origin =
+        control.begin(&job.run, gpu.as_deref(), &("tsp", &instance.distances, &instance.fixed, &start, settings))?;
     let mut warnings = instance.warnings.clone();
     let Found { order, plan, device, stop, proposals_per_second } = match &job.evaluate {
         Some(path) => {
@@ -175,7 +183,6 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
             Found { order, plan: Vec::new(), device: engine.cpu(), stop: Stop::Done, proposals_per_second: 0.0 }
         }
         None => {
-            let start = job.start.as_deref().map(|path| instance.read_tour(path)).transpose()?;
             require!(
                 start.as_ref().is_none_or(|start| instance.obeys(start, ends)),
                 "the tour of --start lacks a fixed edge or end"
@@ -188,10 +195,10 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
                     "--chains has no effect beyond {MAX_CHAIN_NODES} cities, where one tour is annealed in pieces"
                 ));
             }
-            let workshop = Workshop { engine, gpu: engine.gpu_for(job.gains_from_gpu(reduction.problem.nodes)), seed };
+            let workshop = Workshop { engine, gpu, seed: origin.seed };
             let trace = Trace::new(files.trace.as_ref(), TRACE_HEADER)?;
             let nodes = start.as_ref().map(|start| reduction.nodes(start));
-            let found = search((instance, &reduction), job, (&workshop, control), nodes, trace)?;
+            let found = search((instance, &reduction), job, (&workshop, origin, control), nodes, trace)?;
             // The search rounds costs and joins twins, either of which can hide a start's last digit.
             let is_shorter =
                 |start: &Vec<usize>| instance.length(start, ends.open) < instance.length(&found.order, ends.open);
@@ -207,7 +214,7 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
     Ok(Report {
         device,
         warnings,
-        settings: Settings::new(job, seed, ends.open, plan),
+        settings: Settings::new(job, origin.seed, ends.open, plan),
         stop,
         name: instance.name.clone(),
         input: instance.description.clone(),
@@ -224,7 +231,7 @@ const ROUNDING_WARNING: &str = "the file's rule rounds distances to whole number
 fn search(
     (instance, reduction): (&Instance, &Reduction),
     job: &Job,
-    (workshop, control): (&Workshop, &Control),
+    (workshop, origin, control): (&Workshop, Origin, &Control),
     start: Option<Vec<u32>>,
     trace: Trace<7>,
 ) -> Result<Found> {
@@ -235,37 +242,31 @@ fn search(
     let first = if is_tiny { exhaustive::shortest_tour(problem, first) } else { first };
     let record = Record::new((instance, reduction), control, job.run.target, trace, &first);
     let first_chain = job.run.first_chain;
-    let mut search = Search {
-        problem,
-        workshop,
-        control,
-        record,
-        first_chain,
-        start,
-        space: Default::default(),
-        device: None,
-        annealed: (0.0, 0.0),
-    };
+    let mut search =
+        Search { problem, workshop, control, record, first_chain, start, space: Default::default(), device: None };
 
     let deadline = job.run.deadline(control, job.closing_seconds(instance.cities()));
-    let adapter = workshop.gpu.as_ref().map(|gpu| gpu.info.kind);
-    let planner = Planner { problem, options: &job.run, merge: !job.no_merge, adapter, deadline };
+    let planner = Planner { problem, options: &job.run, merge: !job.no_merge, origin, deadline };
     job.plan.iter().flatten().try_for_each(|step| step.validate(problem))?;
-    let mut done: Vec<Done> = Vec::new();
-    while !is_tiny && search.stop() == Stop::Done {
+    if let Some((underway, stage)) = search.record.restore()? {
+        search.take(underway, stage)?;
+    }
+    // A step that an interruption may have cut short is not saved as done.
+    while !is_tiny && search.stop() == Stop::Done && search.goes_on(Stage::default)? {
+        let Record { ref done, cost, .. } = search.record;
         let next = match &job.plan {
             Some(plan) => plan.get(done.len()).map(|step| (step.clone(), Deadlines::default())),
-            None => planner.next(&done, search.record.cost)?,
+            None => planner.next(done, cost)?,
         };
         let Some((step, deadlines)) = next else { break };
-        done.push(search.take(step, deadlines)?);
+        search.take(Underway { step, deadlines, started: control.seconds(), cost_before: cost }, Stage::Start)?;
     }
 
-    let (stop, (proposals, seconds)) = (search.stop(), search.annealed);
+    let (stop, (proposals, seconds)) = (search.stop(), search.record.annealed);
     search.record.trace.finish()?;
     Ok(Found {
         order: reduction.cities(&search.record.order),
-        plan: done.into_iter().map(|done| done.step).collect(),
+        plan: search.record.done.into_iter().map(|done| done.step).collect(),
         device: search.device.unwrap_or_else(|| workshop.device()),
         stop,
         proposals_per_second: if seconds > 0.0 { proposals / seconds } else { 0.0 },

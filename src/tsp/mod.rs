@@ -21,6 +21,7 @@ mod kdtree;
 mod merge;
 mod planner;
 mod problem;
+mod progress;
 mod read;
 mod record;
 mod reduction;

@@ -6,10 +6,9 @@
 use super::Step;
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
-use super::search::{Deadlines, Done};
+use super::progress::{Deadlines, Done};
 use super::step::LEAST_PART;
-use crate::gpu::AdapterKind;
-use crate::run::share_of;
+use crate::run::{Origin, share_of};
 use crate::{Annealing, Result, RunOptions, Schedule};
 use std::time::Instant;
 
@@ -61,8 +60,7 @@ pub(super) struct Planner<'a> {
     pub problem: &'a Problem,
     pub options: &'a RunOptions,
     pub merge: bool,
-    /// What anneals, if not the CPU.
-    pub adapter: Option<AdapterKind>,
+    pub origin: Origin,
     pub deadline: Option<Instant>,
 }
 
@@ -92,11 +90,7 @@ impl Planner<'_> {
             None if self.merge => nodes <= if self.deadline.is_some() { SMALL_NODES } else { UNTIMED_WHOLE_NODES },
             _ => nodes <= MAX_CHAIN_NODES,
         };
-        let (chains, most_sweeps, proposals) = match self.adapter {
-            None => LONE_CPU,
-            Some(AdapterKind::Software) => LONE_SOFTWARE,
-            Some(_) => LONE_GPU,
-        };
+        let (chains, most_sweeps, proposals) = self.origin.pick(LONE_CPU, LONE_GPU, LONE_SOFTWARE);
         let chains = self.options.chains.unwrap_or(chains);
         let lone_sweeps =
             |chains: u32| ((proposals / (f64::from(chains) * nodes as f64)) as u64).clamp(1_000, most_sweeps);
@@ -150,7 +144,7 @@ impl Planner<'_> {
         let nodes = self.problem.nodes;
         // A round takes about as long as this many sweeps for each of its chains, on the CPU.
         let chain_sweeps = 250.0 + 0.13 * nodes as f64;
-        let affords_round = match self.is_hardware() {
+        let affords_round = match self.origin.is_hardware() {
             true => nodes <= UNTIMED_WHOLE_NODES && self.seconds_left() >= 10.0,
             false => self.seconds_left() / (sweep_seconds * chain_sweeps) >= f64::from(LEAST_WHOLE_POPULATION),
         };
@@ -170,7 +164,7 @@ impl Planner<'_> {
     }
 
     fn round(&self, merged: u32) -> Result<Step> {
-        let (chains, sweeps) = if self.is_hardware() {
+        let (chains, sweeps) = if self.origin.is_hardware() {
             (ROUND_GPU.0.max(merged), ROUND_GPU.1)
         } else {
             (merged, brief_sweeps(self.problem))
@@ -180,7 +174,7 @@ impl Planner<'_> {
     }
 
     fn pieces(&self, sweeps: u64) -> Result<Step> {
-        let (cities, cut_every) = if self.is_hardware() { PIECES_GPU } else { PIECES_CPU };
+        let (cities, cut_every) = if self.origin.is_hardware() { PIECES_GPU } else { PIECES_CPU };
         // Even a short tour is cut for several threads.
         let cities = cities.min(self.problem.nodes / 8).max(LEAST_PART);
         Ok(Step::Pieces { cities, cut_every, annealing: self.annealing(sweeps)? })
@@ -190,10 +184,6 @@ impl Planner<'_> {
     fn annealing(&self, sweeps: u64) -> Result<Annealing> {
         let schedule = self.options.schedule.clone().map_or_else(|| default_schedule(self.problem), Ok)?;
         Ok(Annealing { sweeps: self.options.sweeps.or(schedule.own_sweeps()).unwrap_or(sweeps), schedule })
-    }
-
-    fn is_hardware(&self) -> bool {
-        self.adapter.is_some_and(|kind| kind != AdapterKind::Software)
     }
 
     fn has_windows(&self) -> bool {

@@ -1,8 +1,9 @@
 //! The best tour so far, and the history of the search.
 
 use super::Instance;
+use super::progress::{Done, Stage, Tours, Underway};
 use super::reduction::Reduction;
-use crate::output::Trace;
+use crate::output::{SavedTrace, Trace};
 use crate::run::Flow;
 use crate::{Control, Result};
 
@@ -22,12 +23,25 @@ pub(super) struct Record<'a> {
     control: &'a Control,
     target: Option<f64>,
     pub trace: Trace<7>,
-    /// The step of the plan that is under way, from 1.
-    pub step: usize,
+    pub done: Vec<Done>,
+    pub underway: Option<Underway>,
+    /// Proposals consumed, and the seconds that they took.
+    pub annealed: (f64, f64),
     pub order: Vec<u32>,
     pub cost: i64,
     /// By the instance's own rule.
     length: f64,
+}
+
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Saved {
+    done: Vec<Done>,
+    underway: Option<Underway>,
+    stage: Stage,
+    annealed: (f64, f64),
+    best: Tours,
+    length: f64,
+    trace: SavedTrace,
 }
 
 impl<'a> Record<'a> {
@@ -44,13 +58,43 @@ impl<'a> Record<'a> {
             control,
             target,
             trace,
-            step: 0,
+            done: Vec::new(),
+            underway: None,
+            annealed: (0.0, 0.0),
             order: Vec::new(),
             cost: i64::MAX,
             length: 0.0,
         };
         record.offer(order);
         record
+    }
+
+    /// The number of the step that is under way, from 1.
+    pub fn step(&self) -> u32 {
+        self.done.len() as u32 + 1
+    }
+
+    pub fn save(&mut self, stage: Stage) -> Result<()> {
+        let (done, underway, best) = (self.done.clone(), self.underway.clone(), Tours::new([&self.order]));
+        self.control.save(&Saved {
+            done,
+            underway,
+            stage,
+            annealed: self.annealed,
+            best,
+            length: self.length,
+            trace: self.trace.save()?,
+        })
+    }
+
+    /// Takes up a saved search, if there is one, and returns the step that it was in.
+    pub fn restore(&mut self) -> Result<Option<(Underway, Stage)>> {
+        let Some(saved) = self.control.restore::<Saved>()? else { return Ok(None) };
+        self.order = saved.best.orders(self.order.len())?.swap_remove(0);
+        (self.cost, self.length) = (self.reduction.problem.tour_cost(&self.order), saved.length);
+        (self.done, self.annealed) = (saved.done, saved.annealed);
+        self.trace.restore(saved.trace)?;
+        Ok(saved.underway.map(|underway| (underway, saved.stage)))
     }
 
     /// Keeps the tour if it is the shortest yet, and returns its cost.
@@ -93,7 +137,7 @@ impl<'a> Record<'a> {
         };
         self.trace.push([
             self.control.seconds(),
-            self.step as f64,
+            self.step().into(),
             sweep,
             temperature,
             generation,

@@ -10,7 +10,7 @@ const TSPLIB_PI: f64 = 3.141_592;
 /// x, y, z. In two dimensions z is 0.
 pub(super) type Point = [f64; 3];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 pub(super) enum Rule {
     /// Unrounded.
     Euclidean,

@@ -5,35 +5,16 @@ use super::anneal::{Independent, Pieces, Space, Workshop};
 use super::merge::{self, Population};
 use super::planner::brief_annealing;
 use super::problem::Problem;
+use super::progress::{Deadlines, Done, Stage, Underway};
 use super::record::{Moment, Record};
 use super::windows::{Window, tile};
 use crate::random::{self, Purpose};
-use crate::run::{Chains, Flow, Plan, drive};
+use crate::run::{Chains, Cursor, Flow, Plan, drive, expect_fit};
 use crate::{Annealing, Control, Device, Progress, Result, RunOptions, Stop, memory};
 use rand::RngExt;
+use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
-
-/// When a step must end. With neither, it runs exactly as written.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Deadlines {
-    pub annealing: Option<Instant>,
-    /// Whether the annealing is to last until then, however many sweeps that takes.
-    pub fills: bool,
-    pub step: Option<Instant>,
-}
-
-/// What a step came to.
-pub(super) struct Done {
-    /// As it was really run.
-    pub step: Step,
-    pub seconds: f64,
-    /// False if time ran out among its windows.
-    pub is_whole: bool,
-    /// The cost of the best tour before it, and of the best that it found on its own.
-    pub cost_before: i64,
-    pub own_cost: i64,
-}
 
 pub(super) struct Search<'a> {
     pub problem: &'a Problem,
@@ -45,8 +26,6 @@ pub(super) struct Search<'a> {
     pub start: Option<Vec<u32>>,
     pub space: OnceLock<Arc<Space<'a>>>,
     pub device: Option<Device>,
-    /// Proposals consumed, and the seconds that they took.
-    pub annealed: (f64, f64),
 }
 
 impl<'a> Search<'a> {
@@ -58,10 +37,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    pub fn take(&mut self, mut step: Step, deadlines: Deadlines) -> Result<Done> {
+    /// Takes a step from `stage` on, and notes it as it was really run.
+    pub fn take(&mut self, underway: Underway, stage: Stage) -> Result<()> {
+        let Underway { mut step, deadlines, started, cost_before } = underway.clone();
         step.validate(self.problem)?;
-        self.record.step += 1;
-        let (started, cost_before) = (Instant::now(), self.record.cost);
+        self.record.underway = Some(underway);
         let (mut own_cost, mut is_whole) = (None, true);
         match &mut step {
             Step::Round { chains, annealing, merged, generations } => {
@@ -69,47 +49,74 @@ impl<'a> Search<'a> {
                     u128::from(*merged) * (self.problem.nodes * merge::BYTES_PER_NODE) as u128,
                     "the merge",
                 )?;
-                let orders = self.anneal_round(*chains, annealing, *merged, deadlines)?;
-                (*generations, own_cost) = self.merge_round(orders, *generations, deadlines.step)?;
+                let (seed, id) = (self.workshop.seed, self.record.step());
+                let population = match stage {
+                    Stage::Merging(saved) => Some(Population::restore(self.problem, saved, seed, id)?),
+                    stage => {
+                        let orders = self.anneal_round((*chains, *merged), annealing, deadlines, stage)?;
+                        let merges = orders.len() >= 2 && self.stop() == Stop::Done;
+                        merges.then(|| Population::new(self.problem, orders, seed, id, self.record.order.clone()))
+                    }
+                };
+                if let Some(Underway { step: Step::Round { annealing: noted, .. }, .. }) = &mut self.record.underway {
+                    *noted = annealing.clone();
+                }
+                let merged = population.map(|population| self.merge_round(population, *generations, deadlines.step));
+                (*generations, own_cost) = merged.transpose()?.unwrap_or_default();
             }
             Step::Pieces { cities, cut_every, annealing } => {
-                let shape = (*cities, *cut_every);
-                let mut pieces = Pieces::new(self.workshop, self.problem, &mut self.record, self.first_chain, shape);
-                anneal(&mut pieces, annealing, deadlines, (self.workshop, self.control), &mut self.annealed)?;
-                self.device = Some(pieces.device);
+                let (from, mut orders) = self.starts(stage, Some(self.record.order.clone()))?;
+                let (start, shape) = ((self.first_chain, orders.swap_remove(0)), (*cities, *cut_every));
+                let mut pieces = Pieces::new(self.workshop, self.problem, &mut self.record, start, shape);
+                let annealed = anneal(&mut pieces, annealing, (deadlines, from), (self.workshop, self.control))?;
+                self.device = Some(pieces.device.clone());
+                drop(pieces);
+                self.count(annealed);
             }
             Step::Windows { cities, chains, count } => {
-                (*count, is_whole) = self.windows(*cities, *chains, *count, deadlines.step)?;
+                let first = if let Stage::Windows(visited) = stage { visited } else { 0 };
+                (*count, is_whole) = self.windows(*cities, *chains, first..*count, deadlines.step)?;
             }
         }
-        Ok(Done {
-            step,
-            seconds: started.elapsed().as_secs_f64(),
-            is_whole,
-            cost_before,
-            own_cost: own_cost.unwrap_or(self.record.cost),
-        })
+        let (seconds, own_cost) = (self.control.seconds() - started, own_cost.unwrap_or(self.record.cost));
+        self.record.done.push(Done { step, seconds, is_whole, cost_before, own_cost });
+        self.record.underway = None;
+        Ok(())
+    }
+
+    /// Where an annealing begins: as it was saved, or else afresh from `start`.
+    fn starts(&self, stage: Stage, start: Option<Vec<u32>>) -> Result<(Cursor, Vec<Vec<u32>>)> {
+        match stage {
+            Stage::Annealing(cursor, tours) => Ok((cursor, tours.orders(self.problem.nodes)?)),
+            stage => expect_fit(matches!(stage, Stage::Start)).map(|()| (Cursor::default(), Vec::from_iter(start))),
+        }
+    }
+
+    fn count(&mut self, (proposals, seconds): (f64, f64)) {
+        self.record.annealed = (self.record.annealed.0 + proposals, self.record.annealed.1 + seconds);
     }
 
     /// Returns the tours to merge.
     fn anneal_round(
         &mut self,
-        chains: u32,
+        (chains, merged): (u32, u32),
         annealing: &mut Annealing,
-        merged: u32,
         deadlines: Deadlines,
+        stage: Stage,
     ) -> Result<Vec<Vec<u32>>> {
         let space = self.space.get_or_init(|| Arc::new(Space::whole(self.problem))).clone();
         let numbers = RunOptions { first_chain: self.first_chain, ..Default::default() }.chain_range(chains)?;
-        let (round, start) = (self.record.step as u32, self.start.take());
+        let is_first = !self.record.done.iter().any(|done| matches!(done.step, Step::Round { .. }));
+        let (from, starts) = self.starts(stage, self.start.clone().filter(|_| is_first))?;
         let mut independent =
-            Independent::new(self.workshop, (self.problem, space), (numbers, round), start.as_deref())?;
+            Independent::new(self.workshop, (self.problem, space), (numbers, self.record.step()), &starts)?;
         self.device = Some(independent.device().clone());
         independent.record = Some(&mut self.record);
-        anneal(&mut independent, annealing, deadlines, (self.workshop, self.control), &mut self.annealed)?;
+        let annealed = anneal(&mut independent, annealing, (deadlines, from), (self.workshop, self.control))?;
         // The annealer's metric is close to the instance's but not the same, so all are ranked again.
         let orders = independent.shortest(if merged > 1 { merged } else { chains } as usize)?;
         drop(independent);
+        self.count(annealed);
         for order in &orders {
             self.record.offer(order);
         }
@@ -119,22 +126,17 @@ impl<'a> Search<'a> {
     /// Returns the generations bred, and the least cost reached before the record's tour joined in.
     fn merge_round(
         &mut self,
-        orders: Vec<Vec<u32>>,
+        mut population: Population,
         most: u64,
         deadline: Option<Instant>,
     ) -> Result<(u64, Option<i64>)> {
-        if orders.len() < 2 || self.stop() != Stop::Done {
-            return Ok((0, None));
-        }
-        let (started, rival) = (Instant::now(), self.record.order.clone());
-        let mut population = Population::new(self.problem, orders, self.workshop.seed, self.record.step as u32, rival);
+        let started = Instant::now();
         let first_spread = population.mean_cost() - population.best().1 as f64;
         let mut timekeeper = Timekeeper::new(deadline);
-        while population.generations < most
-            && !population.has_stalled()
-            && self.stop() == Stop::Done
-            && timekeeper.has_time()
-        {
+        while population.generations < most && !population.has_stalled() && timekeeper.has_time() {
+            if !self.goes_on(|| Stage::Merging(population.save()))? {
+                break;
+            }
             population.breed();
             let ((best, cost), mean) = (population.best(), population.mean_cost());
             if cost < self.record.cost {
@@ -149,18 +151,35 @@ impl<'a> Search<'a> {
         Ok((population.generations, Some(population.own_cost())))
     }
 
+    /// Says whether the search is to go on from here, after saving it if that is due.
+    pub fn goes_on(&mut self, stage: impl FnOnce() -> Stage) -> Result<bool> {
+        let stop = self.stop();
+        if stop != Stop::Target && self.control.is_save_due() {
+            self.record.save(stage())?;
+        }
+        Ok(stop == Stop::Done)
+    }
+
     /// Returns the number of windows visited, and whether that is all of them.
-    fn windows(&mut self, nodes: usize, chains: u32, most: usize, deadline: Option<Instant>) -> Result<(usize, bool)> {
-        let place = [self.first_chain, self.record.step as u32, 1];
+    fn windows(
+        &mut self,
+        nodes: usize,
+        chains: u32,
+        wanted: Range<usize>,
+        deadline: Option<Instant>,
+    ) -> Result<(usize, bool)> {
+        let place = [self.first_chain, self.record.step(), 1];
         let mut rng = random::host_rng(random::key(self.workshop.seed, 0), place, Purpose::TourPieces);
         let (started, mut timekeeper) = (Instant::now(), Timekeeper::new(deadline));
         let windows = tile(self.problem, nodes, &mut rng);
-        for (visited, nodes) in windows.iter().enumerate() {
-            if visited == most || self.stop() != Stop::Done || !timekeeper.has_time() {
+        let seeds: Vec<u64> = windows.iter().map(|_| rng.random()).collect();
+        for (visited, nodes) in windows.iter().enumerate().skip(wanted.start) {
+            if visited == wanted.end || !timekeeper.has_time() || !self.goes_on(|| Stage::Windows(visited))? {
                 return Ok((visited, false));
             }
             let window = Window::new(self.problem, &self.record.order, nodes);
-            let Some(order) = self.solve_window(&window, chains, rng.random(), deadline)? else {
+            let Some(order) = self.solve_window(&window, chains, seeds[visited], deadline)? else {
+                self.goes_on(|| Stage::Windows(visited))?;
                 return Ok((visited, false));
             };
             let gain = window.problem.tour_cost(&window.order) - window.problem.tour_cost(&order);
@@ -186,12 +205,12 @@ impl<'a> Search<'a> {
     ) -> Result<Option<Vec<u32>>> {
         let (problem, workshop) = (&window.problem, Workshop { engine: self.workshop.engine, gpu: None, seed });
         let mut independent =
-            Independent::new(&workshop, (problem, Arc::new(Space::whole(problem))), (0..chains, 0), None)?;
-        let quiet = self.control.clone().on_progress(|_| {});
+            Independent::new(&workshop, (problem, Arc::new(Space::whole(problem))), (0..chains, 0), &[])?;
+        let quiet = self.control.unsaved().on_progress(|_| {});
         let (mut annealing, deadlines) =
             (brief_annealing(problem)?, Deadlines { annealing: deadline, ..Default::default() });
         let unhurried = annealing.schedule.clone();
-        anneal(&mut independent, &mut annealing, deadlines, (&workshop, &quiet), &mut self.annealed)?;
+        self.count(anneal(&mut independent, &mut annealing, (deadlines, Cursor::default()), (&workshop, &quiet))?);
         if annealing.schedule != unhurried {
             return Ok(None);
         }
@@ -208,23 +227,22 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Runs the chains, and rewrites `annealing` as it was run.
+/// Runs the chains, and rewrites `annealing` as it was run. Returns the proposals and their seconds.
 fn anneal(
     chains: &mut dyn Chains,
     annealing: &mut Annealing,
-    deadlines: Deadlines,
+    (deadlines, from): (Deadlines, Cursor),
     (workshop, control): (&Workshop, &Control),
-    annealed: &mut (f64, f64),
-) -> Result<()> {
+) -> Result<(f64, f64)> {
     let sweeps = (!deadlines.fills).then_some(annealing.sweeps);
-    let plan = Plan { phase: "annealing", schedule: annealing.schedule.clone(), sweeps, deadline: deadlines.annealing };
+    let plan =
+        Plan { phase: "annealing", schedule: annealing.schedule.clone(), sweeps, deadline: deadlines.annealing, from };
     let outcome = drive(chains, &plan, workshop.engine, control)?;
-    if chains.next_pause(outcome.done - 1) != outcome.done {
+    if chains.next_pause(outcome.done.saturating_sub(1)) != outcome.done {
         chains.pause(outcome.done)?;
     }
     *annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
-    *annealed = (annealed.0 + chains.work().1 * outcome.done as f64, annealed.1 + outcome.seconds);
-    Ok(())
+    Ok((chains.work().1 * outcome.done as f64, outcome.seconds))
 }
 
 /// Says whether another turn of a loop, as long as the last, would end in time.

@@ -1,7 +1,7 @@
 //! A tour as a file: TSPLIB's .tour, CSV, GeoJSON or a picture.
 
 use super::{Id, Instance};
-use crate::output::{Destination, Figure, Panel};
+use crate::output::{Curve, Destination, Figure, Panel, Style};
 use crate::{Error, Result};
 use serde_json::json;
 use std::borrow::Cow;
@@ -117,12 +117,14 @@ impl Route<'_> {
         let (cities, geographic) = (self.order.len(), self.instance.geographic);
         let (x_label, y_label) = if geographic { ("longitude", "latitude") } else { ("x", "y") };
         let line = self.line().map(|[x, y]| (x, y)).collect();
-        let panel = Panel { x_label, y_label, line, dots: cities <= MAX_DOTTED_CITIES, same_scale: true };
+        let style = if cities <= MAX_DOTTED_CITIES { Style::Route } else { Style::Line };
+        let route = Curve { points: line, style, ..Default::default() };
+        let panel = Panel { same_scale: true, ..Panel::new(x_label, y_label, vec![route]) };
         // About eight pixels from city to city.
         let side = (8.0 * (cities as f64).sqrt()).clamp(1000.0, 4000.0) as u32;
         let length = (self.length * 1e6).round() / 1e6;
         let title = format!("{}: {cities} cities, length {length}", self.instance.name);
-        Figure { title, size: (side, side), panels: vec![panel] }.write(destination)
+        Figure { title, size: (side, side), columns: 1, panels: vec![panel] }.write(destination)
     }
 }
 

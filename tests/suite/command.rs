@@ -4,7 +4,7 @@ use crate::support::Folder;
 use serde_json::Value;
 use std::process::{Command, Output, Stdio};
 
-fn command(folder: &Folder, arguments: &str) -> Command {
+pub fn command(folder: &Folder, arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_heatbath"));
     command
         .current_dir(folder.path(""))
@@ -14,7 +14,7 @@ fn command(folder: &Folder, arguments: &str) -> Command {
     command
 }
 
-fn json(output: &Output) -> Value {
+pub fn json(output: &Output) -> Value {
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
 }
 
@@ -33,6 +33,8 @@ fn every_json_object_has_the_common_keys_and_its_own() {
             "lattice --size 16 --plot a.png",
             "energy abs_magnetization specific_heat susceptibility binder updates_per_ns state_hash",
         ),
+        ("scan --sizes 4,8 --precision 0.2 --plot a.png", "points critical_temperature"),
+        ("lattice --size 4 --bonds pm --ground-state", "ground_energies"),
         ("tsp square.csv --plot b.png", "length tour proposals_per_second"),
         ("solve ring --plot a.png", "value variables assignment hits"),
         ("sample ring --plot b.png", "marginals log_z energy"),
@@ -69,7 +71,7 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
     folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
     folder.write("heat.csv", "2\n2\n");
     for (arguments, cause) in [
-        ("lattice --size 7 --trace a.csv", "even sides"),
+        ("lattice --size 7 --geometry honeycomb --trace a.csv", "even sides"),
         ("lattice --size 0", "each side"),
         ("lattice --size 4x4x4x4", "4096x2048"),
         ("lattice --size 10000000 --trace a.csv", "not enough memory"),
@@ -87,6 +89,17 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         ("lattice --snapshot a.png --plot a.png", "two outputs"),
         ("lattice --snapshot a.png --snapshot-crop 0,0,999,1", "--snapshot-crop"),
         ("sample ring --schedule file:heat.csv --trace heat.csv", "is an input"),
+        ("lattice --bonds pm", "give --temperature"),
+        ("lattice --bonds pm:p=2 --temperature 1", "between 0 and 1"),
+        ("lattice --bonds absent.npy", "absent.npy"),
+        ("lattice --size 8 --bonds gaussian --field 1e9 --temperature 1", "lose its digits"),
+        ("lattice --bonds pm --temperature 1 --disorder-samples 9 --replicas 3", "even number"),
+        ("lattice --temperature 2 --ladder 3,2.5", "rising"),
+        ("scan --sizes 8,8x8x8", "mixes"),
+        ("scan --temperatures 0:2:3", "above 0"),
+        ("scan --sizes 8,16 --dataset a.npz", "one size"),
+        ("solve ring --checkpoint ring", "is an input"),
+        ("resume ring", "not a heatbath checkpoint"),
         ("tsp absent.tsp", "absent.tsp"),
         ("tsp square.csv --output square.csv", "is an input"),
         ("tsp square.csv --output a.geojson", "latitudes"),

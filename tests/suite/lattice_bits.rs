@@ -3,8 +3,8 @@
 use crate::lattice_oracle as oracle;
 use crate::support::*;
 use heatbath::gpu::GpuOptions;
-use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Size, Start};
-use heatbath::{Control, Engine, EngineOptions, Error, Rule, RunOptions, Schedule, Stop};
+use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Size, Start, Update};
+use heatbath::{Control, Engine, EngineOptions, Error, RunOptions, Schedule, Stop};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 use std::ops::Range;
@@ -28,7 +28,13 @@ fn random_models(count: usize) -> Vec<Model> {
         };
         let (coupling, field) =
             (*[1.0, -0.7].choose(&mut rng).unwrap(), *[0.0, 0.0, 0.3, -2.0].choose(&mut rng).unwrap());
-        Model { size, coupling, field, boundary, rule: *[Rule::Gibbs, Rule::Metropolis].choose(&mut rng).unwrap() }
+        Model {
+            coupling,
+            field,
+            boundary,
+            rule: *[Update::Gibbs, Update::Metropolis].choose(&mut rng).unwrap(),
+            ..Model::new(size)
+        }
     };
     (0..count).map(model).collect()
 }
@@ -124,7 +130,7 @@ fn job(run: RunOptions) -> Job {
 #[test]
 fn whole_jobs_agree_at_any_batch_size() {
     let job = Job {
-        measure_every: 3,
+        measure_every: Some(3),
         ..job(RunOptions { schedule: Schedule::constant(3.0).ok(), ..run_options(SEED, 3, 500) })
     };
     let outcome = |engine: &Engine| {

@@ -40,7 +40,7 @@ fn a_snapshot_shows_the_first_chain_and_the_trace_ends_on_it() {
         let folder = Folder::new();
         let job = Job {
             trace: Some(folder.path("a.csv")),
-            measure_every: 5,
+            measure_every: Some(5),
             snapshot_every: Some(15),
             ..job("101x135", &folder)
         };

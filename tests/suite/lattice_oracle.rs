@@ -1,8 +1,7 @@
 //! One spin at a time, by coordinates, from the rules in docs/kernels.md. It shares no code with
 //! the kernels.
 
-use heatbath::Rule;
-use heatbath::lattice::{Boundary, Model};
+use heatbath::lattice::{Boundary, Model, Update};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use std::collections::HashMap;
@@ -94,7 +93,7 @@ pub fn sweep(model: &Model, spins: &mut [i8], (seed, chain, sweep): (u64, usize,
                 * neighbours(model, site).iter().map(|&other| f64::from(spins[other])).sum::<f64>()
                 + model.field;
             let odds = if field == 0.0 { 1.0 } else { libm::exp(-2.0 * field.abs() / temperature) };
-            let is_gibbs = model.rule == Rule::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
+            let is_gibbs = model.rule == Update::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
             let digits = ((if is_gibbs { odds / (1.0 + odds) } else { odds }) * 2f64.powi(40)).round() as u64;
             let is_exception = match luck {
                 Luck::Toss(toss) => digits >> (39 - toss) & 1 == 1,

@@ -2,8 +2,8 @@
 
 use crate::lattice_oracle as oracle;
 use crate::support::*;
-use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Start};
-use heatbath::{Control, Rule, RunOptions, Schedule};
+use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Start, Update};
+use heatbath::{Control, RunOptions, Schedule};
 
 fn model(size: &str) -> Model {
     Model::new(size.parse().unwrap())
@@ -58,7 +58,7 @@ fn state_histograms_match_enumeration() {
         ("2x2x2", Boundary::Periodic, 0.5, 0.4, 3.5),
         ("1x3x3", Boundary::Open, -1.0, 0.0, 2.5),
     ] {
-        for rule in [Rule::Gibbs, Rule::Metropolis] {
+        for rule in [Update::Gibbs, Update::Metropolis] {
             let model = Model { boundary, coupling, field, rule, ..model(size) };
             let mut lattice = Lattice::new(&model, 0..CHAINS as u32, 1, &CPU).unwrap();
             lattice.restart(&Start::Random, 0.0).unwrap();
@@ -85,7 +85,7 @@ fn energy_and_specific_heat_match_kaufman() {
         }
         let (chains, sweeps) =
             if width > 100.0 { (1, 15_000) } else { (4, if is_critical { 600_000 } else { 50_000 }) };
-        let rule = if seed % 2 == 0 { Rule::Gibbs } else { Rule::Metropolis };
+        let rule = if seed % 2 == 0 { Update::Gibbs } else { Update::Metropolis };
         let model = Model { rule, ..model(&format!("{}x{}", row[0], row[1])) };
         let observed = averages(&job(model, temperature, run_options(seed, chains, sweeps)));
         assert_agrees(observed.energy, energy, &format!("energy of {row:?}"));
@@ -108,8 +108,8 @@ fn error_bars_cover_the_truth_as_often_as_they_claim() {
     let (model, temperature) = (model("4"), 2.3);
     let exact = exact_averages(&model, temperature);
     for (chains, sweeps) in [(1, 20_000), (100, 1_000)] {
-        let runs =
-            (0..SEEDS).map(|seed| listed(&averages(&job(model, temperature, run_options(seed, chains, sweeps)))));
+        let runs = (0..SEEDS)
+            .map(|seed| listed(&averages(&job(model.clone(), temperature, run_options(seed, chains, sweeps)))));
         let runs: Vec<_> = runs.filter(|run| run[0].error.is_some()).collect();
         assert!(runs.len() as f64 > 0.98 * SEEDS as f64, "only {} runs have errors", runs.len());
         for (quantity, exact) in exact.iter().enumerate() {
@@ -163,7 +163,7 @@ fn metropolis_escapes_stripes_one_site_wide() {
     let stripes: Vec<i8> = (0..64).map(|site| if site % 2 == 0 { 1 } else { -1 }).collect();
     let start = Start::File(folder.write_npy("stripes.npy", &[8, 8], npyz::Order::C, &stripes));
     for field in [0.0, 1e-12] {
-        let model = Model { rule: Rule::Metropolis, field, ..model("8") };
+        let model = Model { rule: Update::Metropolis, field, ..model("8") };
         assert!(averages(&Job { start: start.clone(), ..job(model, 1.0, run_options(1, 1, 500)) }).energy.mean < -0.9);
     }
 }

@@ -1,10 +1,13 @@
 //! All integration tests, in one binary so that they link once.
 
+mod checkpoints;
 mod command;
 mod lattice_bits;
+mod lattice_disorder;
 mod lattice_files;
 mod lattice_oracle;
 mod lattice_physics;
+mod lattice_scan;
 mod quadratic_files;
 mod quadratic_sample;
 mod quadratic_solve;

@@ -11,13 +11,14 @@ pub(crate) use gpu::kernels;
 pub(super) use graph::{BLURRED, Graph};
 
 use crate::gpu::Gpu;
-use crate::random::{self, Key, Purpose, Scale};
+use crate::random::{self, Heat, Purpose};
+use crate::run::{Origin, expect_fit};
 use crate::{Device, Engine, Result, Rule, memory};
 use bytemuck::{Pod, Zeroable};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use turns::Turns;
@@ -53,25 +54,6 @@ struct Step {
     part: u32,
 }
 
-/// One sweep at one temperature. Mirrored by `Heat` in moves.wgsl.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
-struct Heat {
-    key: Key,
-    scale: Scale,
-    /// Costs are shifted down by this before they meet a variate, which brings any temperature into its range.
-    lift: u32,
-    padding: u32,
-}
-
-impl Heat {
-    fn new(key: Key, temperature: f64) -> Self {
-        let temperature = temperature.min(1e30);
-        let lift = (libm::frexp(temperature).1 - 22).max(0);
-        Self { key, scale: Scale::new(libm::ldexp(temperature, -lift)), lift: lift.min(63) as u32, padding: 0 }
-    }
-}
-
 struct Program {
     steps: Vec<Step>,
     heats: Vec<Heat>,
@@ -100,8 +82,8 @@ pub(super) struct Bench<'a> {
     /// Made when the CPU first needs it.
     matrix: OnceLock<Option<cpu::Matrix>>,
     engine: &'a Engine,
-    pub gpu: Option<Arc<Gpu>>,
-    seed: u64,
+    gpu: Option<Arc<Gpu>>,
+    pub origin: Origin,
     rule: Rule,
     scan: Scan,
 }
@@ -110,10 +92,10 @@ impl<'a> Bench<'a> {
     pub fn new(
         graph: Graph,
         (engine, gpu): (&'a Engine, Option<Arc<Gpu>>),
-        seed: u64,
+        origin: Origin,
         (rule, scan): (Rule, Scan),
     ) -> Self {
-        Self { turns: Turns::new(&graph), matrix: OnceLock::new(), graph, engine, gpu, seed, rule, scan }
+        Self { turns: Turns::new(&graph), matrix: OnceLock::new(), graph, engine, gpu, origin, rule, scan }
     }
 
     pub fn engine(&self) -> &Engine {
@@ -128,7 +110,7 @@ impl<'a> Bench<'a> {
     pub fn start(&self, chains: Range<u32>, run: u32) -> Result<Replicas<'_>> {
         let groups = chains.start as usize / LANES..(chains.end as usize).div_ceil(LANES);
         memory::reserve(groups.len() as u128 * (12 * self.graph.variables() + 64 * LANES) as u128, "the chains")?;
-        let seed = random::host_rng(random::key(self.seed, 0), [run, 0, 0], Purpose::GraphRun).next_u64();
+        let seed = random::host_rng(random::key(self.origin.seed, 0), [run, 0, 0], Purpose::GraphRun).next_u64();
         let words: Vec<Vec<u32>> =
             groups.clone().into_par_iter().map(|group| self.uniform_state(seed, group)).collect();
         let (on_gpu, device) = self.engine.place(
@@ -187,6 +169,14 @@ pub(super) struct States {
     variables: usize,
     /// The lane of chain 0, counted from the first of `words`. It may lie before them.
     first_lane: isize,
+}
+
+/// Chains in a checkpoint: for each 32 of them, a word for each variable.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedReplicas {
+    #[serde(with = "crate::bytes")]
+    words: Vec<u32>,
+    sweeps: u64,
 }
 
 impl States {
@@ -272,6 +262,16 @@ impl Replicas<'_> {
                 .for_each(|(word, &is_on)| *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit));
         }
         self.backend.store(&words)
+    }
+
+    pub fn save(&self) -> Result<SavedReplicas> {
+        Ok(SavedReplicas { words: self.backend.words(0..self.rungs.len() / LANES)?, sweeps: self.sweeps })
+    }
+
+    pub fn restore(&mut self, saved: &SavedReplicas) -> Result<()> {
+        expect_fit(saved.words.len() == self.rungs.len() / LANES * self.bench.graph.variables())?;
+        self.sweeps = saved.sweeps;
+        self.backend.store(&saved.words)
     }
 
     pub fn states(&self, chains: Range<usize>) -> Result<States> {

@@ -1,14 +1,29 @@
 //! The run that yields the samples, as the run loop sees it.
 
+use super::pilot::Mixing;
 use super::walkers::{Seen, Walkers};
-use crate::Result;
-use crate::output::Trace;
+use crate::output::{SavedTrace, Trace};
 use crate::quadratic::Domain;
-use crate::quadratic::kernel::Graph;
-use crate::run::{Batch, Chains, Flow};
+use crate::quadratic::kernel::{Graph, SavedReplicas};
+use crate::run::{Batch, Chains, Cursor, Flow, Tempering, expect_fit};
+use crate::{Control, Result};
+
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct Saved {
+    pub mixing: Mixing,
+    cursor: Cursor,
+    replicas: SavedReplicas,
+    tempering: Tempering,
+    seen: Seen,
+    #[serde(with = "crate::bytes")]
+    samples: Vec<i8>,
+    drawn: u64,
+    trace: SavedTrace,
+}
 
 pub(super) struct Collector<'a> {
     pub graph: &'a Graph,
+    pub mixing: &'a Mixing,
     pub walkers: Walkers<'a>,
     pub burn_in: u64,
     pub thin: u64,
@@ -56,9 +71,36 @@ impl Chains for Collector<'_> {
         self.trace.push([done as f64, self.energy(false).mean])?;
         Ok(Flow::Continue)
     }
+
+    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
+        control.save(&Saved {
+            mixing: self.mixing.clone(),
+            cursor,
+            replicas: self.walkers.replicas.save()?,
+            tempering: self.walkers.tempering.clone(),
+            seen: self.seen.clone(),
+            samples: self.samples.clone().unwrap_or_default(),
+            drawn: self.drawn,
+            trace: self.trace.save()?,
+        })
+    }
 }
 
 impl Collector<'_> {
+    pub fn restore(&mut self, saved: Saved) -> Result<Cursor> {
+        let Saved { cursor, replicas, tempering, seen, samples, drawn, trace, .. } = saved;
+        let has_samples =
+            self.samples.is_none() || Some(samples.len() as u64) == drawn.checked_mul(self.template.len() as u64);
+        let has_sums = seen.variables.is_like(&self.seen.variables) && seen.energy.is_like(&self.seen.energy);
+        expect_fit(has_samples && has_sums && tempering.is_like(&self.walkers.tempering))?;
+        self.walkers.replicas.restore(&replicas)?;
+        tempering.place(self.walkers.replicas.rungs_mut());
+        (self.walkers.tempering, self.walkers.sweeps, self.seen, self.drawn) = (tempering, cursor.done, seen, drawn);
+        self.samples = self.samples.take().map(|_| samples);
+        self.trace.restore(trace)?;
+        Ok(cursor)
+    }
+
     /// The mean so far, in the user's units.
     pub fn energy(&self, trusts: bool) -> crate::Estimate {
         self.seen

@@ -12,10 +12,10 @@ use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, solve};
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_int8_header};
-use crate::run::{MAX_SWEEPS, Plan, drive, share_of};
+use crate::output::{Figure, Outputs, Panel, Trace, write_npy_header};
+use crate::run::{MAX_SWEEPS, Plan, check_ladder, drive, share_of};
 use crate::{Control, Engine, Estimate, Result, RunOptions, Schedule, Stop, memory};
-use collector::Collector;
+use collector::{Collector, Saved};
 use partition::Partition;
 use pilot::{Mixing, Pilot};
 
@@ -26,11 +26,10 @@ use walkers::{Seen, Walkers};
 const PILOT_WORK: f64 = 2e12;
 /// Default walkers: plain on the CPU and on a GPU, and tempered.
 const WALKERS: (u32, u32, u32) = (128, 8192, 64);
-const MAX_RUNGS: usize = 1024;
 
 impl Job {
     /// Returns the temperature too.
-    fn validate(&self, model: &Model) -> Result<(Outputs, f64)> {
+    fn validate(&self, model: &Model, control: &Control) -> Result<(Outputs, f64)> {
         self.run.validate()?;
         let temperature = self.run.schedule.as_ref().map_or(Some(1.0), Schedule::as_constant).unwrap_or(0.0);
         require!((1e-100..=1e100).contains(&temperature), "sampling needs one temperature above 0; `solve` anneals");
@@ -38,13 +37,10 @@ impl Job {
         require!(self.samples > 0 && self.thin != Some(0), "--samples and --thin must be at least 1");
         require!(self.thin.is_none() || self.run.sweeps.is_none(), "--thin and --sweeps each set the other; give one");
         if let Ladder::Given(above) = &self.ladder {
-            let rises = [temperature].iter().chain(above).chain(&[f64::INFINITY]).is_sorted_by(|a, b| a < b);
-            require!(
-                rises && above.len() < MAX_RUNGS,
-                "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one"
-            );
+            check_ladder(temperature, above)?;
         }
-        let files = Outputs::check([&self.output, &self.trace, &self.plot], &["npy", "csv"], &model.inputs(&self.run))?;
+        let files = Outputs::check([&self.output, &self.trace, &self.plot], &["npy", "csv"])?;
+        control.keep_apart(&model.inputs(&self.run), &files.all())?;
         if self.keep_states || self.output.is_some() {
             memory::reserve(u128::from(self.samples) * model.ids.len() as u128, "the samples")?;
         }
@@ -69,38 +65,36 @@ pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Resu
 }
 
 fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let ((files, temperature), seed) = (job.validate(model)?, job.run.resolve_seed());
+    let (files, temperature) = job.validate(model, control)?;
     let restrictions = model.restrictions.resolve(&model.ids)?;
     let qubo = Qubo::of(model, &restrictions);
     let (graph, hottest) = (Graph::new(&qubo, &restrictions, Some(temperature)), melting_temperature(&qubo));
     drop(qubo);
     let gpu = engine.gpu_for(graph.gains_from_gpu(job.run.chains));
-    let (is_hardware, work) = gpu.as_ref().map_or((false, PILOT_WORK), |gpu| {
-        (gpu.info.is_hardware(), PILOT_WORK / if gpu.info.is_hardware() { 1.0 } else { 100.0 })
-    });
-    let bench = Bench::new(graph, (engine, gpu), seed, (job.rule, job.scan));
+    let given = if let Ladder::Given(above) = &job.ladder { Some(above) } else { None };
+    let identity = ("sample", model.identity(), job.rule, job.scan, job.samples, job.burn_in, job.thin, given);
+    let origin = control.begin(&job.run, gpu.as_deref(), &identity)?;
+    let bench = Bench::new(graph, (engine, gpu), origin, (job.rule, job.scan));
 
     let deadline = job.run.deadline(control, 0.01 + 1e-6 * model.ids.len() as f64);
     let share = |part: f64| share_of(deadline, part);
-    let work = if deadline.is_some() { f64::INFINITY } else { work };
-    let (best_state, least_energy) = best_state(model, &bench.graph, seed, engine, control)?;
+    let work = if deadline.is_some() { f64::INFINITY } else { PILOT_WORK * origin.pick(1.0, 1.0, 0.01) };
+    let (best_state, least_energy) = best_state(model, &bench.graph, origin.seed, engine, &control.unsaved())?;
     let mut pilot = Pilot { bench: &bench, control, best_state: &best_state, deadline: share(0.4), work, runs: 0 };
-    let mixing = match &job.ladder {
-        Ladder::Auto => pilot.choose(temperature, hottest)?,
-        Ladder::Given(above) => pilot.time([&[temperature], above.as_slice()].concat(), u64::MAX)?,
+    let saved: Option<Saved> = control.restore()?;
+    let mixing = match (&saved, given) {
+        (Some(saved), _) => saved.mixing.clone(),
+        (None, None) => pilot.choose(temperature, hottest)?,
+        (None, Some(above)) => pilot.time([&[temperature], above.as_slice()].concat(), u64::MAX)?,
     };
 
     let is_tempered = mixing.ladder.len() > 1;
-    let chains = job.run.chains.unwrap_or(if is_tempered {
-        WALKERS.2
-    } else if is_hardware {
-        WALKERS.1
-    } else {
-        WALKERS.0
-    });
+    let chains =
+        job.run.chains.unwrap_or(if is_tempered { WALKERS.2 } else { origin.pick(WALKERS.0, WALKERS.1, WALKERS.0) });
     let (burn_in, thin, sweeps) = job.lengths(&mixing, job.samples.div_ceil(chains.into()))?;
     let mut collector = Collector {
         graph: &bench.graph,
+        mixing: &mixing,
         walkers: Walkers::new(&bench, &mixing.ladder, (job.run.first_chain, chains), 0)?,
         burn_in,
         thin,
@@ -117,8 +111,11 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         schedule: Schedule::constant(temperature)?,
         sweeps: Some(sweeps),
         deadline: share(0.9),
+        from: saved.map(|saved| collector.restore(saved)).transpose()?.unwrap_or_default(),
     };
-    drive(&mut collector, &plan, engine, control)?;
+    // What trial runs found when they were cut short must not be kept.
+    let keeper = if control.is_interrupted() { control.unsaved() } else { control.clone() };
+    drive(&mut collector, &plan, engine, &keeper)?;
     let partition = Partition { bench: &bench, control, deadline, temperature, hottest };
     let mut log_z = job.log_z.then(|| partition.log_z(work / 5.0)).transpose()?;
     // The best state's own weight is a floor, and chains that do not mix can miss as much on the way down.
@@ -149,7 +146,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         device: collector.walkers.replicas.device.clone(),
         warnings: warnings.iter().filter(|warning| warning.0).map(|warning| warning.1.into()).collect(),
         settings: Settings {
-            seed,
+            seed: origin.seed,
             chains,
             first_chain,
             maximize,
@@ -212,7 +209,7 @@ fn write(files: &Outputs, report: &Report) -> Result<()> {
     if let Some(file) = &files.output {
         file.write(|out| {
             if file.format == "npy" {
-                write_int8_header(out, &[report.settings.samples, report.variables.len() as u64])?;
+                write_npy_header::<i8>(out, &[report.settings.samples, report.variables.len() as u64])?;
                 return out.write_all(bytemuck::cast_slice(&report.states));
             }
             let mut writer = csv::Writer::from_writer(out);
@@ -226,6 +223,7 @@ fn write(files: &Outputs, report: &Report) -> Result<()> {
     let figure = Figure {
         title: format!("Marginals at T = {}", report.settings.temperature),
         size: (1000, 500),
+        columns: 1,
         panels: vec![panel],
     };
     files.plot.iter().try_for_each(|file| figure.write(file))

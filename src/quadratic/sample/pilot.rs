@@ -24,6 +24,7 @@ const NEGLIGIBLE_ENERGY: f64 = 0.01;
 const TRIAL_RUNGS: usize = 32;
 const RUNGS: (usize, usize) = (4, 128);
 
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Mixing {
     pub ladder: Vec<f64>,
     pub burn_in: u64,

@@ -1,7 +1,7 @@
 //! Independent walkers at one temperature: plain chains, or the coldest rung of tempered sets.
 
 use crate::quadratic::kernel::{Bench, Replicas};
-use crate::run::Tempering;
+use crate::run::{Pair, Tempering};
 use crate::stats::Tally;
 use crate::{Result, RunOptions};
 
@@ -16,6 +16,7 @@ pub(super) struct Walkers<'a> {
 }
 
 /// What walkers have shown of each free variable, and of the energy.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Seen {
     pub variables: Tally,
     pub energy: Tally,
@@ -49,7 +50,9 @@ impl<'a> Walkers<'a> {
             self.sweeps = next;
             if rungs > 1 && next.is_multiple_of(every) {
                 let energies = self.replicas.energies()?;
-                self.tempering.exchange(|a, b| (energies[a] - energies[b]) as f64 * self.bench.graph.quantum);
+                self.tempering.exchange(|Pair { chains: [a, b], .. }| {
+                    (energies[a] - energies[b]) as f64 * self.bench.graph.quantum
+                });
                 self.tempering.place(self.replicas.rungs_mut());
             }
         }

@@ -9,12 +9,12 @@ use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, Scan};
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_int8_header};
+use crate::output::{Figure, Outputs, Panel, Trace, write_npy_header};
 use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Stop};
 use incumbent::Incumbent;
-use planner::{Done, Planner, default_schedule};
+use planner::{Planner, default_schedule};
 use presolve::Presolve;
-use search::{Search, TRACE_HEADER};
+use search::{Search, TRACE_HEADER, Underway};
 use serde::{Deserialize, Serialize};
 use std::path::PathBuf;
 use std::time::Instant;
@@ -94,7 +94,7 @@ pub struct Report {
 }
 
 impl Job {
-    fn validate(&self, model: &Model) -> Result<Outputs> {
+    fn validate(&self, model: &Model, control: &Control) -> Result<Outputs> {
         self.run.validate()?;
         require!(
             self.plan.is_none() || self.run.time_limit.is_none(),
@@ -105,7 +105,9 @@ impl Job {
             self.plan.iter().all(|plan| !plan.is_empty() && plan.iter().all(is_sound)),
             "a plan needs rounds, each with chains and sweeps"
         );
-        Outputs::check([&self.output, &self.trace, &self.plot], &["csv", "npy"], &model.inputs(&self.run))
+        let files = Outputs::check([&self.output, &self.trace, &self.plot], &["csv", "npy"])?;
+        control.keep_apart(&model.inputs(&self.run), &files.all())?;
+        Ok(files)
     }
 }
 
@@ -115,15 +117,16 @@ pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Resu
 }
 
 fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let (files, started) = (job.validate(model)?, Instant::now());
-    let (seed, rule) = (job.run.resolve_seed(), job.rule.unwrap_or(Rule::Metropolis));
+    let (files, started) = (job.validate(model, control)?, Instant::now());
+    let rule = job.rule.unwrap_or(Rule::Metropolis);
     let restrictions = model.restrictions.resolve(&model.ids)?;
     let (presolve, qubo) = Presolve::new(Qubo::of(model, &restrictions), &restrictions);
     let schedule = job.run.schedule.clone().map_or_else(|| default_schedule(&qubo, &restrictions), Ok)?;
     let graph = Graph::new(&qubo, &restrictions, None);
     drop(qubo);
     let gpu = engine.gpu_for(graph.gains_from_gpu(job.run.chains));
-    let bench = Bench::new(graph, (engine, gpu), seed, (rule, job.scan));
+    let origin = control.begin(&job.run, gpu.as_deref(), &("solve", model.identity(), rule, job.scan, &job.plan))?;
+    let bench = Bench::new(graph, (engine, gpu), origin, (rule, job.scan));
 
     // Taking clusters from the last round's chains, and the report, come after the annealing.
     let closing = 0.002
@@ -142,21 +145,22 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         trace: Trace::new(files.trace.as_ref(), TRACE_HEADER)?,
         device: bench.device(),
         swept: (0.0, 0.0),
+        done: Vec::new(),
     };
-    let (plan, stop) = take_rounds(&mut search, &planner, job.plan.as_deref())?;
+    let stop = take_rounds(&mut search, &planner, job.plan.as_deref())?;
 
     let assignment = search.assignment();
     let report = Report {
         device: search.device,
         warnings: job.run.overrun(control).into_iter().chain(bench.graph.is_blurred.then(|| BLURRED.into())).collect(),
         settings: Settings {
-            seed,
+            seed: origin.seed,
             first_chain: job.run.first_chain,
             maximize: model.maximize,
             rule,
             scan: job.scan,
             target: job.run.target,
-            plan,
+            plan: search.done.into_iter().map(|done| done.round).collect(),
         },
         stop,
         input: model.description(),
@@ -172,38 +176,38 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     Ok(report)
 }
 
-fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -> Result<(Vec<Round>, Stop)> {
-    let (mut done, mut stop) = (Vec::<Done>::new(), Stop::Done);
-    let next = |done: &[Done], hits| {
-        plan.map_or_else(|| planner.next(done, hits), |plan| Some((plan.get(done.len())?.clone(), false)))
+fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -> Result<Stop> {
+    let next = |search: &Search| {
+        let (round, fills) = match plan {
+            Some(plan) => (plan.get(search.done.len())?.clone(), false),
+            None => planner.next(&search.done, search.incumbent.hits)?,
+        };
+        Some(Underway::new(round, fills))
     };
-    while let Some((mut round, fills)) = next(&done, search.incumbent.hits) {
-        let started = Instant::now();
-        let has_clusters = search.anneal(&mut round, done.len() as u32 + 1, planner.deadline, fills)?;
-        done.push(Done {
-            round,
-            has_clusters,
-            seconds: started.elapsed().as_secs_f64(),
-            energy: search.incumbent.energy,
-        });
+    let mut resumed = search.restore()?;
+    while let Some(underway) = resumed.take().or_else(|| next(search)) {
+        let (fills, stop) = (underway.fills, search.anneal(underway, planner.deadline)?);
         if search.is_at_target() {
-            stop = Stop::Target;
-        } else if search.control.is_interrupted() {
-            stop = Stop::Interrupted;
+            return Ok(Stop::Target);
         }
         // With no variable left, the presolve has found the optimum.
-        if stop != Stop::Done || fills || search.bench.graph.variables() == 0 {
-            break;
+        let is_last = fills || search.bench.graph.variables() == 0;
+        let is_interrupted = search.control.is_interrupted();
+        if stop == Stop::Done && !is_last && search.control.is_save_due() {
+            search.save(None)?;
+        }
+        if is_interrupted || is_last {
+            return Ok(if is_interrupted { Stop::Interrupted } else { Stop::Done });
         }
     }
-    Ok((done.into_iter().map(|done| done.round).collect(), stop))
+    Ok(Stop::Done)
 }
 
 fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
     if let Some(file) = &files.output {
         file.write(|out| {
             if file.format == "npy" {
-                write_int8_header(out, &[report.assignment.len() as u64])?;
+                write_npy_header::<i8>(out, &[report.assignment.len() as u64])?;
                 return out.write_all(bytemuck::cast_slice(&report.assignment));
             }
             writeln!(out, "variable,value")?;
@@ -215,6 +219,6 @@ fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
         .into();
     trace.finish()?;
     files.plot.iter().try_for_each(|file| {
-        Figure { title: report.input.clone(), size: (1000, 640), panels: Vec::clone(&panels) }.write(file)
+        Figure { title: report.input.clone(), size: (1000, 640), columns: 1, panels: Vec::clone(&panels) }.write(file)
     })
 }

@@ -71,6 +71,7 @@ fn crowding(qubo: &Qubo) -> f64 {
 }
 
 /// What a round came to.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(super) struct Done {
     pub round: Round,
     pub seconds: f64,
@@ -90,7 +91,7 @@ impl Planner<'_> {
     /// The next round, and whether it is to be stretched over the time left.
     pub fn next(&self, done: &[Done], hits: u64) -> Option<(Round, bool)> {
         let fixed_sweeps = self.options.sweeps.or(self.schedule.own_sweeps());
-        let is_hardware = self.bench.gpu.as_ref().is_some_and(|gpu| gpu.info.is_hardware());
+        let is_hardware = self.bench.origin.is_hardware();
         let round = |chains: u32, sweeps: u64| Round {
             chains: self.options.chains.unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
             annealing: Annealing { sweeps, schedule: self.schedule.clone() },
@@ -129,7 +130,7 @@ impl Planner<'_> {
         }
         let work =
             |round: &Round| self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64;
-        let allowed = WORK * self.bench.gpu.as_ref().map_or(1.0, |_| if is_hardware { 100.0 } else { 0.01 });
+        let allowed = WORK * self.bench.origin.pick(1.0, 100.0, 0.01);
         let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next) > allowed && done.len() > 3;
         let standing = done.iter().filter(|done| done.energy == last.energy).count();
         let is_settled = standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();

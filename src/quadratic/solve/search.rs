@@ -2,14 +2,15 @@
 
 use super::Round;
 use super::incumbent::Incumbent;
-use super::planner::SMALL_VARIABLES;
+use super::planner::{Done, SMALL_VARIABLES};
 use super::presolve::Presolve;
-use crate::output::Trace;
+use crate::output::{SavedTrace, Trace};
 use crate::quadratic::Model;
-use crate::quadratic::kernel::{Bench, LANES, Replicas};
+use crate::quadratic::kernel::{Bench, LANES, Replicas, SavedReplicas};
 use crate::quadratic::restrictions::Resolved;
-use crate::run::{Batch, Chains, Flow, Plan, drive, thinning_pause};
-use crate::{Annealing, Control, Device, Result, RunOptions};
+use crate::run::{Batch, Chains, Cursor, Flow, Plan, drive, expect_fit, thinning_pause};
+use crate::{Annealing, Control, Device, Result, RunOptions, Stop};
+use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
 pub(super) const TRACE_HEADER: [&str; 6] = ["seconds", "round", "sweep", "temperature", "best_value", "mean_value"];
@@ -34,32 +35,81 @@ pub(super) struct Search<'a> {
     pub device: Device,
     /// Updates made, and the seconds that they took.
     pub swept: (f64, f64),
+    pub done: Vec<Done>,
+}
+
+/// A round, and how far it has come.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Underway {
+    round: Round,
+    /// Whether it is to be stretched over the time left.
+    pub fills: bool,
+    cursor: Cursor,
+    replicas: Option<SavedReplicas>,
+    /// The temperature at the latest selection, if the round selects.
+    selected_at: Option<f64>,
+}
+
+impl Underway {
+    pub fn new(round: Round, fills: bool) -> Self {
+        Self {
+            selected_at: round.selects.then_some(f64::INFINITY),
+            round,
+            fills,
+            cursor: Cursor::default(),
+            replicas: None,
+        }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    done: Vec<Done>,
+    underway: Option<Underway>,
+    /// The incumbent's state, energy and hits.
+    best: (Vec<bool>, i64, u64),
+    swept: (f64, f64),
+    trace: SavedTrace,
 }
 
 struct Annealer<'a, 's> {
     search: &'a mut Search<'s>,
     replicas: Replicas<'s>,
-    round: u32,
+    underway: Underway,
     temperature: f64,
-    /// The temperature at the latest selection, if the round selects.
-    selected_at: Option<f64>,
 }
 
 impl Search<'_> {
-    /// Rewrites the round as it was really run, and says whether its chains had much to give each other.
-    pub fn anneal(&mut self, round: &mut Round, number: u32, deadline: Option<Instant>, fills: bool) -> Result<bool> {
-        let (bench, control) = (self.bench, self.control);
-        let replicas = bench.start(self.options.chain_range(round.chains)?, number)?;
+    pub fn save(&mut self, underway: Option<Underway>) -> Result<()> {
+        let best = (self.incumbent.state.clone(), self.incumbent.energy, self.incumbent.hits);
+        self.control.save(&Saved {
+            done: self.done.clone(),
+            underway,
+            best,
+            swept: self.swept,
+            trace: self.trace.save()?,
+        })
+    }
+
+    /// Takes up a saved search, if there is one, and returns the round that it was in.
+    pub fn restore(&mut self) -> Result<Option<Underway>> {
+        let Some(Saved { done, underway, best, swept, trace }) = self.control.restore()? else { return Ok(None) };
+        expect_fit(best.0.len() == self.bench.graph.variables() || best.1 == i64::MAX)?;
+        (self.incumbent.state, self.incumbent.energy, self.incumbent.hits) = best;
+        (self.done, self.swept) = (done, swept);
+        self.trace.restore(trace)?;
+        Ok(underway)
+    }
+
+    /// Runs a round to its end, and notes it as it was really run.
+    pub fn anneal(&mut self, mut underway: Underway, deadline: Option<Instant>) -> Result<Stop> {
+        let (bench, control, mut round, started) = (self.bench, self.control, underway.round.clone(), Instant::now());
+        let mut replicas = bench.start(self.options.chain_range(round.chains)?, self.done.len() as u32 + 1)?;
+        underway.replicas.take().iter().try_for_each(|saved| replicas.restore(saved))?;
         self.device = replicas.device.clone();
-        let sweeps = (!fills).then_some(round.annealing.sweeps);
-        let plan = Plan { phase: "annealing", schedule: round.annealing.schedule.clone(), sweeps, deadline };
-        let mut annealer = Annealer {
-            search: self,
-            replicas,
-            round: number,
-            temperature: 0.0,
-            selected_at: round.selects.then_some(f64::INFINITY),
-        };
+        let (sweeps, from) = ((!underway.fills).then_some(round.annealing.sweeps), underway.cursor.clone());
+        let plan = Plan { phase: "annealing", schedule: round.annealing.schedule.clone(), sweeps, deadline, from };
+        let mut annealer = Annealer { search: self, replicas, underway, temperature: 0.0 };
         let outcome = drive(&mut annealer, &plan, bench.engine(), control)?;
         annealer.replicas.sweep(&QUENCH, 1)?;
         annealer.temperature = 0.0;
@@ -80,7 +130,9 @@ impl Search<'_> {
         self.incumbent.hits += families.filter(|family| family.contains(&self.incumbent.energy)).count() as u64;
         self.swept = (self.swept.0 + work * outcome.done as f64, self.swept.1 + outcome.seconds);
         round.annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
-        Ok(has_clusters)
+        let seconds = plan.from.seconds + started.elapsed().as_secs_f64();
+        self.done.push(Done { round, has_clusters, seconds, energy: self.incumbent.energy });
+        Ok(outcome.stop)
     }
 
     /// The best state, for all the model's variables.
@@ -112,7 +164,14 @@ impl Annealer<'_, '_> {
         let value = |energy: i64| search.model.signed(search.bench.graph.energy(energy));
         let mean = energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
         let best = value(search.incumbent.energy);
-        search.trace.push([search.control.seconds(), self.round.into(), sweep as f64, self.temperature, best, mean])?;
+        search.trace.push([
+            search.control.seconds(),
+            (search.done.len() + 1) as f64,
+            sweep as f64,
+            self.temperature,
+            best,
+            mean,
+        ])?;
         Ok(energies)
     }
 }
@@ -137,10 +196,15 @@ impl Chains for Annealer<'_, '_> {
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         self.look(done)?;
-        if self.selected_at.is_some_and(|before| self.temperature * SELECTION_COOLING < before) {
-            self.selected_at = Some(self.temperature);
+        if self.underway.selected_at.is_some_and(|before| self.temperature * SELECTION_COOLING < before) {
+            self.underway.selected_at = Some(self.temperature);
             self.replicas.select(SELECTION_KEEPS)?;
         }
         Ok(if self.search.is_at_target() { Flow::TargetReached } else { Flow::Continue })
+    }
+
+    fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
+        let (round, replicas) = (self.underway.round.clone(), Some(self.replicas.save()?));
+        self.search.save(Some(Underway { round, cursor, replicas, ..self.underway }))
     }
 }

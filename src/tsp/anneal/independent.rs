@@ -2,11 +2,12 @@
 
 use super::{Annealer, MAX_BATCH_SWEEPS, Space, Workshop};
 use crate::random::{self, Purpose};
-use crate::run::{Batch, Chains, Flow, thinning_pause};
+use crate::run::{Batch, Chains, Cursor, Flow, thinning_pause};
 use crate::tsp::greedy::greedy_tour;
 use crate::tsp::problem::Problem;
+use crate::tsp::progress::{Stage, Tours};
 use crate::tsp::record::{Moment, Record};
-use crate::{Device, Result, memory};
+use crate::{Control, Device, Result, memory};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -25,23 +26,23 @@ pub(in crate::tsp) struct Independent<'a, 'r> {
 }
 
 impl<'a> Independent<'a, '_> {
-    /// Chains with these numbers in one round of the search. Each starts from `start`, or else
-    /// from a greedy tour of its own.
+    /// Chains with these numbers in one round of the search. They take the tours of `starts` in turn
+    /// or, given none, each a greedy tour of its own.
     pub fn new(
         workshop: &Workshop,
         (problem, space): (&Problem, Arc<Space<'a>>),
         (chains, round): (Range<u32>, u32),
-        start: Option<&[u32]>,
+        starts: &[Vec<u32>],
     ) -> Result<Self> {
         let proposals_per_sweep = chains.len() * problem.nodes;
         memory::reserve(BYTES_PER_NODE * proposals_per_sweep as u128, "the tours")?;
         let chain = |number: u32| {
             let mut rng = random::host_rng(random::key(workshop.seed, 0), [number, round, 0], Purpose::TourStart);
-            let order =
-                start.map_or_else(|| greedy_tour(problem, START_NOISE[number as usize % 4], &mut rng), <[u32]>::to_vec);
+            let start = starts.get((number - chains.start) as usize % starts.len().max(1)).cloned();
+            let order = start.unwrap_or_else(|| greedy_tour(problem, START_NOISE[number as usize % 4], &mut rng));
             space.chain([number, round], 0, &order, |a, b| problem.is_fixed(a, b))
         };
-        let chains = chains.into_par_iter().map(chain).collect();
+        let chains = chains.clone().into_par_iter().map(chain).collect();
         Ok(Self { annealer: Annealer::new(workshop, space, chains)?, proposals_per_sweep, record: None })
     }
 
@@ -84,5 +85,10 @@ impl Chains for Independent<'_, '_> {
         let cost = record.offer(&shortest[0]);
         let mean = record.length_at(cost as f64) + excess / self.annealer.unit;
         record.note(Moment::Annealing { sweep: done, temperature: self.annealer.temperature }, mean)
+    }
+
+    fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
+        let orders = self.annealer.backend.orders(&Vec::from_iter(0..self.annealer.backend.lengths().len()))?;
+        self.record.as_mut().map_or(Ok(()), |record| record.save(Stage::Annealing(cursor, Tours::new(&orders))))
     }
 }

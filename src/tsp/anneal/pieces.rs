@@ -5,10 +5,11 @@
 
 use super::{Annealer, MAX_BATCH_SWEEPS, Space, Workshop};
 use crate::random::{self, Purpose};
-use crate::run::{Batch, Chains, Flow};
+use crate::run::{Batch, Chains, Cursor, Flow};
 use crate::tsp::problem::{AIMED, Problem};
+use crate::tsp::progress::{Stage, Tours};
 use crate::tsp::record::{Moment, Record};
-use crate::{Device, Result};
+use crate::{Control, Device, Result};
 use rand::RngExt;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -27,25 +28,38 @@ pub(in crate::tsp) struct Pieces<'a, 'r> {
     order: Vec<u32>,
     pieces: Vec<Range<usize>>,
     cut_every: u64,
+    /// How far the cut rotated the tour.
+    turned: usize,
     /// For consecutive pieces. There are none between a pause and the next batch.
     annealers: Vec<Annealer<'a>>,
     pub device: Device,
 }
 
 impl<'a, 'r> Pieces<'a, 'r> {
-    /// Starts from the record's tour, in pieces of at most `nodes`.
+    /// Starts from the tour `order`, in pieces of at most `nodes`.
     pub fn new(
         workshop: &'a Workshop<'a>,
         problem: &'a Problem,
         record: &'a mut Record<'r>,
-        first_chain: u32,
+        (first_chain, order): (u32, Vec<u32>),
         (nodes, cut_every): (usize, u64),
     ) -> Self {
         let count = problem.nodes.div_ceil(nodes);
         let pieces =
             (0..count).map(|piece| piece * problem.nodes / count..(piece + 1) * problem.nodes / count).collect();
-        let (order, device) = (record.order.clone(), workshop.engine.cpu());
-        Self { workshop, problem, record, first_chain, order, pieces, cut_every, annealers: Vec::new(), device }
+        let device = workshop.engine.cpu();
+        Self {
+            workshop,
+            problem,
+            record,
+            first_chain,
+            order,
+            pieces,
+            cut_every,
+            turned: 0,
+            annealers: Vec::new(),
+            device,
+        }
     }
 
     fn groups(&self) -> std::slice::Chunks<'_, Range<usize>> {
@@ -53,9 +67,10 @@ impl<'a, 'r> Pieces<'a, 'r> {
     }
 
     fn cut(&mut self, sweep: u64) -> Result<()> {
-        let place = [self.first_chain, self.record.step as u32, 0];
+        let place = [self.first_chain, self.record.step(), 0];
         let mut rng = random::host_rng(random::key(self.workshop.seed, sweep), place, Purpose::TourPieces);
-        self.order.rotate_left(rng.random_range(0..self.problem.nodes as u32) as usize);
+        self.turned = rng.random_range(0..self.problem.nodes as u32) as usize;
+        self.order.rotate_left(self.turned);
         let mut position = vec![0; self.order.len()];
         self.order.iter().zip(0..).for_each(|(&node, place)| position[node as usize] = place);
         // Each cut draws its own streams, which a piece's start then tells apart.
@@ -111,7 +126,7 @@ impl<'a, 'r> Pieces<'a, 'r> {
                 joined.extend(ring.into_iter().map(|city| self.order[piece.start + city as usize]));
             }
         }
-        self.order = joined;
+        (self.order, self.turned) = (joined, 0);
         Ok(())
     }
 }
@@ -144,5 +159,13 @@ impl Chains for Pieces<'_, '_> {
         self.annealers.clear();
         let cost = self.record.offer(&self.order);
         self.record.note(Moment::Annealing { sweep: done, temperature }, self.record.length_at(cost as f64))
+    }
+
+    /// Saves the search as it stood before the latest cut.
+    fn save(&mut self, mut cursor: Cursor, _: &Control) -> Result<()> {
+        let mut order = self.order.clone();
+        order.rotate_right(self.turned);
+        cursor.done -= cursor.done % self.cut_every;
+        self.record.save(Stage::Annealing(cursor, Tours::new([&order])))
     }
 }

@@ -12,6 +12,8 @@ mod diversity;
 mod tour;
 
 use super::problem::Problem;
+use super::progress::Tours;
+use crate::Result;
 use crate::random::{self, Purpose};
 use cross::Crosser;
 use diversity::Diversity;
@@ -46,6 +48,16 @@ pub(super) struct Population<'a> {
     crossers: Vec<Mutex<Crosser>>,
 }
 
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(super) struct SavedPopulation {
+    tours: Tours,
+    generations: u64,
+    changed: usize,
+    standing: u64,
+    rival: Option<Tours>,
+    own_cost: Option<i64>,
+}
+
 impl<'a> Population<'a> {
     pub fn new(problem: &'a Problem, orders: Vec<Vec<u32>>, seed: u64, id: u32, rival: Vec<u32>) -> Self {
         let tours: Vec<_> = orders.into_par_iter().map(|order| Tour::new(problem, order)).collect();
@@ -64,6 +76,20 @@ impl<'a> Population<'a> {
             own_cost: None,
             crossers,
         }
+    }
+
+    pub fn save(&self) -> SavedPopulation {
+        let Self { generations, changed, standing, own_cost, .. } = *self;
+        let (tours, rival) =
+            (self.tours.iter().map(|tour| &tour.order), self.rival.as_ref().map(|rival| Tours::new([rival])));
+        SavedPopulation { tours: Tours::new(tours), generations, changed, standing, rival, own_cost }
+    }
+
+    pub fn restore(problem: &'a Problem, saved: SavedPopulation, seed: u64, id: u32) -> Result<Self> {
+        let SavedPopulation { tours, generations, changed, standing, rival, own_cost } = saved;
+        let rival = rival.map(|rival| rival.orders(problem.nodes)).transpose()?.and_then(|mut orders| orders.pop());
+        let fresh = Self::new(problem, tours.orders(problem.nodes)?, seed, id, Vec::new());
+        Ok(Self { generations, changed, standing, rival, own_cost, ..fresh })
     }
 
     /// The shortest tour and its cost.
