@@ -8,14 +8,17 @@
 //! An [`Engine`] says where jobs run, and a [`Control`] interrupts one or follows its progress.
 //! The library prints nothing.
 
+pub mod density;
 pub mod diagnostics;
 pub mod gpu;
 pub mod lattice;
+pub mod markov;
 pub mod quadratic;
 pub mod tsp;
 
 mod bytes;
 mod error;
+mod formula;
 mod input;
 mod memory;
 mod output;
@@ -25,7 +28,7 @@ mod stats;
 
 pub use error::{Error, Result};
 pub use run::{
-    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Schedule,
+    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Scan, Schedule,
     SimdLevel, Stop, TemperingRates,
 };
 pub use stats::Estimate;

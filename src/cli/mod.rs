@@ -2,8 +2,11 @@
 
 mod bench;
 mod devices;
+mod formula;
 mod lattice;
 mod lattice_model;
+mod mcmc;
+mod minimize;
 mod model;
 mod options;
 mod report;
@@ -31,6 +34,8 @@ enum Command {
     Tsp(tsp::Options),
     Solve(solve::Options),
     Sample(sample::Options),
+    Mcmc(mcmc::Options),
+    Minimize(minimize::Options),
     Resume(resume::Options),
     Devices(devices::Options),
     Bench(bench::Options),
@@ -44,6 +49,8 @@ impl Command {
             Self::Tsp(options) => tsp::run(options, session),
             Self::Solve(options) => solve::run(options, session),
             Self::Sample(options) => sample::run(options, session),
+            Self::Mcmc(options) => mcmc::run(options, session),
+            Self::Minimize(options) => minimize::run(options, session),
             Self::Resume(options) => resume::run(options, session),
             Self::Devices(options) => devices::run(options, session),
             Self::Bench(options) => bench::run(options, session),

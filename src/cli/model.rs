@@ -1,7 +1,8 @@
 //! The options that name and read a quadratic model, for `solve` and `sample`.
 
-use super::options::one_of;
-use heatbath::quadratic::{Format, Meaning, Model, ReadOptions, Scan};
+use super::options::{SCANS, one_of};
+use heatbath::Scan;
+use heatbath::quadratic::{Format, Meaning, Model, ReadOptions};
 use std::path::PathBuf;
 
 const FORMATS: &[(&str, Format)] = &[
@@ -41,7 +42,7 @@ pub struct ModelFile {
     #[arg(long, value_name = "FILE")]
     constraints: Option<PathBuf>,
     /// The order of updates
-    #[arg(long, default_value = "systematic", value_parser = one_of(&[("systematic", Scan::Systematic), ("random", Scan::Random)]))]
+    #[arg(long, default_value = "systematic", value_parser = one_of(SCANS))]
     pub scan: Scan,
 }
 

@@ -2,9 +2,11 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use heatbath::gpu::GpuOptions;
-use heatbath::{Backend, Engine, EngineOptions, Rule, RunOptions, Schedule, SimdLevel};
+use heatbath::{Backend, Engine, EngineOptions, Rule, RunOptions, Scan, Schedule, SimdLevel};
 
 pub const RULES: &[(&str, Rule)] = &[("gibbs", Rule::Gibbs), ("metropolis", Rule::Metropolis)];
+
+pub const SCANS: &[(&str, Scan)] = &[("systematic", Scan::Systematic), ("random", Scan::Random)];
 
 /// A parser for one of the library's enums, by these names.
 pub fn one_of<T: Copy + Send + Sync + 'static>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
@@ -79,7 +81,7 @@ impl Hardware {
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Run")]
-pub struct Run {
+pub struct Chains {
     /// Any 64-bit number [default: drawn from the system, and reported]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -92,13 +94,27 @@ pub struct Run {
     /// Length of the run, burn-in included; a sweep is one attempt for each variable or city
     #[arg(long, value_name = "N")]
     sweeps: Option<u64>,
+    /// Wall time for the whole command; any schedule is fitted to it
+    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
+    time_limit: Option<f64>,
+}
+
+impl Chains {
+    pub fn options(self) -> RunOptions {
+        let Self { seed, chains, first_chain, sweeps, time_limit } = self;
+        RunOptions { seed, chains, first_chain, sweeps, time_limit, ..Default::default() }
+    }
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Run")]
+pub struct Run {
+    #[command(flatten)]
+    chains: Chains,
     /// geometric:from=3,to=0.5 | geometric:from=3,alpha=1.01 | inverse:from=3,alpha=1 | log:from=3,alpha=1 |
     /// staged:delta=2,a=1.5 | linear:from=3,to=1 | file:PATH
     #[arg(long, value_name = "SPEC", conflicts_with = "temperature")]
     schedule: Option<Schedule>,
-    /// Wall time for the whole command; the schedule is fitted to it
-    #[arg(long, value_name = "SECONDS", allow_negative_numbers = true)]
-    time_limit: Option<f64>,
     /// Stop on reaching this energy per spin, length or value
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     target: Option<f64>,
@@ -106,8 +122,7 @@ pub struct Run {
 
 impl Run {
     pub fn options(self, temperature: Option<f64>) -> heatbath::Result<RunOptions> {
-        let Self { seed, chains, first_chain, sweeps, schedule, time_limit, target } = self;
-        let schedule = temperature.map(Schedule::constant).transpose()?.or(schedule);
-        Ok(RunOptions { seed, chains, first_chain, sweeps, schedule, time_limit, target })
+        let schedule = temperature.map(Schedule::constant).transpose()?.or(self.schedule);
+        Ok(RunOptions { schedule, target: self.target, ..self.chains.options() })
     }
 }

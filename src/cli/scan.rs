@@ -21,7 +21,8 @@ pub struct Options {
     /// A list, or from:to:count [default: a window around where order is expected]
     #[arg(long, value_name = "LIST", value_parser = numbers, allow_hyphen_values = true)]
     temperatures: Option<std::vec::Vec<f64>>,
-    /// The standard error wanted of each average, relative to it where it exceeds 1 [default: 0.01]
+    /// The standard error wanted of each average, relative to it where it exceeds 1 [default: 0.01, or what
+    /// about 45 core-seconds give]
     #[arg(long, value_name = "X", allow_negative_numbers = true)]
     precision: Option<f64>,
     /// Wall time for the whole command; with no --precision, all of it is used

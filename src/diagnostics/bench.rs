@@ -1,6 +1,7 @@
 //! The throughput of every kernel.
 
 use super::{random_graph, random_matrix, random_points};
+use crate::density::mcmc;
 use crate::gpu::AdapterKind;
 use crate::lattice::{self, Boundary, Disorder, Geometry, Model, Update, Values};
 use crate::quadratic::solve;
@@ -109,6 +110,26 @@ pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Thr
         let report = solve::run(model, &job(run(chains)), engine, &control.restarted())?;
         let (workload, rate) = (format!("{chains} of {} variables", model.ids().len()), 1e9 * report.updates_per_ns);
         rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "updates" });
+    }
+
+    if !control.is_interrupted() {
+        let model = "log_density = '-sum((x[1:] - 0.9*x[:-1])^2) - x[0]^2'\nvariables.x.size = 10".parse()?;
+        let (chains, started) = (8 * tour_chains, control.restarted());
+        let job =
+            mcmc::Job { run: run(chains), burn_in: Some(0), thin: Some(16), samples: Some(1), ..Default::default() };
+        let report = mcmc::run(&model, &job, engine, &started)?;
+        let (workload, rate) = (
+            format!("{chains} of 10 variables"),
+            2.0 * (report.settings.sweeps * u64::from(chains)) as f64 / started.seconds(),
+        );
+        rows.push(Throughput {
+            kernel: "formula, normal density",
+            workload,
+            device: report.device,
+            software,
+            rate,
+            unit: "proposals",
+        });
     }
     Ok(rows)
 }

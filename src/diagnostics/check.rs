@@ -1,11 +1,12 @@
 //! Runs every kernel on an adapter, and compares the bits with the CPU's.
 
-use super::{generators, random_graph, random_matrix, random_points};
+use super::{MIXED_MODEL, generators, random_graph, random_matrix, random_points};
+use crate::density::mcmc;
 use crate::gpu::GpuOptions;
 use crate::lattice::{Boundary, Disorder, Geometry, Lattice, Model, Start, Update, Values};
 use crate::quadratic::{self, solve};
 use crate::tsp::{self, Instance};
-use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Result, Rule, RunOptions, SimdLevel};
+use crate::{Backend, Control, Device, Engine, EngineOptions, Error, Estimate, Result, Rule, RunOptions, SimdLevel};
 use serde::Serialize;
 
 const SEED: u64 = 0x0123_4567_89AB_CDEF;
@@ -18,7 +19,7 @@ const TINY_WORKGROUP: u32 = 512;
 pub struct Check {
     /// The kernel and its variant.
     pub name: String,
-    /// Whether every bit was right.
+    /// Whether every bit was right or, for formulas, every mean.
     pub passed: bool,
 }
 
@@ -64,15 +65,24 @@ pub fn check(options: &EngineOptions) -> Result<(Device, Vec<Check>)> {
             checks.push(Check { name: format!("graph, {name}, {rule:?}"), passed });
         }
     }
+    let means = [formula_means(&roomy)?, formula_means(&cpu)?];
+    let passed = means[0].iter().zip(&means[1]).all(|(&gpu, &cpu)| gpu.is_near(cpu, 5.0, 0.0));
+    checks.push(Check { name: "formulas, in distribution".into(), passed });
     Ok((Device::of(&gpu), checks))
+}
+
+fn formula_means(engine: &Engine) -> Result<Vec<Estimate>> {
+    let job = mcmc::Job { run: RunOptions { seed: Some(SEED), ..Default::default() }, ..Default::default() };
+    let report = mcmc::run(&MIXED_MODEL.parse()?, &job, engine, &Control::new())?;
+    Ok(report.variables.values().map(|of| Estimate { mean: of.mean, error: of.error }).collect())
 }
 
 fn lattice_models() -> Result<Vec<(String, Model)>> {
     let mut models = Vec::new();
     for (size, boundary, field) in [
-        ("2202x2090", Boundary::Periodic, 0.0),
+        ("1102x4090", Boundary::Periodic, 0.0),
         ("10x24", Boundary::Periodic, 0.3),
-        ("2333x2203", Boundary::Open, -0.2),
+        ("1233x4203", Boundary::Open, -0.2),
         ("14x40x8100", Boundary::Periodic, 0.0),
         ("6x70x4", Boundary::Periodic, 0.3),
         ("9x5x7", Boundary::Open, 0.0),

@@ -36,7 +36,13 @@ fn answers() -> [Case; 3] {
 
 pub(super) fn kernel() -> Kernel {
     const SOURCES: &[&str] = &[random::WGSL, include_str!("../../shaders/random/known_answers.wgsl")];
-    Kernel { name: "known_answers", constants: Vec::new(), sources: SOURCES, bindings: &[Binding::Write] }
+    Kernel {
+        name: "known_answers",
+        constants: Vec::new(),
+        sources: SOURCES,
+        generated: String::new(),
+        bindings: &[Binding::Write],
+    }
 }
 
 pub(super) fn agree_on_gpu(gpu: &Gpu) -> Result<bool> {

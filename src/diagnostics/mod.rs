@@ -9,13 +9,21 @@ pub use check::{Check, check};
 
 use crate::gpu::Kernel;
 use crate::tsp::Instance;
-use crate::{Result, lattice, quadratic, random::HostRng, tsp};
+use crate::{Result, density, lattice, quadratic, random::HostRng, tsp};
 use rand::{RngExt, SeedableRng};
 
 /// Every variant of every compute shader.
 pub fn kernels() -> Vec<Kernel> {
-    [vec![generators::kernel()], lattice::kernels(), tsp::kernels(), quadratic::kernels()].concat()
+    let formula = MIXED_MODEL.parse().and_then(|model| density::kernel(&model)).expect("the model is sound");
+    [vec![generators::kernel(), formula], lattice::kernels(), tsp::kernels(), quadratic::kernels()].concat()
 }
+
+/// Has every kind of move.
+const MIXED_MODEL: &str = r#"
+    log_density = "gamma_lpdf(rate, 3, 2) + poisson_lpmf(count, rate) + normal_lpdf(x, cos(count), sqrt(rate))"
+    variables = { rate = { min = 0 }, count = { min = 0, integer = true }, x = {}, y = {} }
+    conditionals = { y = "binomial(9, sigmoid(x))" }
+"#;
 
 fn random_points(cities: usize) -> Result<Instance> {
     let mut rng = HostRng::seed_from_u64(1);

@@ -23,13 +23,15 @@ pub struct Kernel {
     /// The values of its `override` constants.
     pub constants: Vec<(&'static str, u32)>,
     pub(crate) sources: &'static [&'static str],
+    /// Follows the sources.
+    pub(crate) generated: String,
     pub(crate) bindings: &'static [Binding],
 }
 
 impl Kernel {
     /// The whole WGSL module.
     pub fn source(&self) -> String {
-        self.sources.concat()
+        self.sources.concat() + &self.generated
     }
 }
 

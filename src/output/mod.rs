@@ -11,7 +11,7 @@ mod trace;
 pub(crate) use file::{Destination, keep_apart};
 pub(crate) use image::{Frame, write_png};
 pub(crate) use movie::{MOVIE_FORMATS, Movie};
-pub(crate) use npy::write_npy_header;
+pub(crate) use npy::{write_npy, write_npy_header};
 pub(crate) use outputs::Outputs;
 pub(crate) use plot::{Curve, Figure, PLOT_FORMATS, Panel, Style};
 pub(crate) use trace::{SavedTrace, Trace};

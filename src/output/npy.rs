@@ -12,3 +12,12 @@ pub(crate) fn write_npy_header<T: npyz::AutoSerialize>(out: &mut dyn Write, shap
         .write_header_only()
         .map(drop)
 }
+
+pub(crate) fn write_npy<T: npyz::AutoSerialize + bytemuck::Pod>(
+    out: &mut dyn Write,
+    shape: &[usize],
+    values: &[T],
+) -> io::Result<()> {
+    write_npy_header::<T>(out, &Vec::from_iter(shape.iter().map(|&side| side as u64)))?;
+    out.write_all(bytemuck::cast_slice(values))
+}

@@ -21,7 +21,6 @@ mod qubo;
 mod read;
 mod restrictions;
 
-pub use kernel::Scan;
 pub(crate) use kernel::kernels;
 pub use model::{Domain, Model};
 pub use read::{Format, Meaning, ReadOptions};

@@ -40,6 +40,10 @@ pub(crate) enum Purpose {
     SiteSweep = 10,
     Disorder = 11,
     LatticeRun = 12,
+    Formula = 13,
+    FormulaRun = 14,
+    Markov = 15,
+    Learning = 16,
 }
 
 pub(crate) fn key(seed: u64, sweep: u64) -> Key {

@@ -68,8 +68,10 @@ pub(crate) struct Cursor {
 /// Pauses that thin out, ninety for each tenfold of the sweeps done, whatever the run's length turns out to be.
 /// They are at least `least` apart.
 pub(crate) fn thinning_pause(done: u64, least: u64) -> u64 {
-    let every = (10u64.pow(done.max(1).ilog10()) / 10).max(least);
-    (done / every + 1) * every
+    let decade = 10u64.pow(done.max(1).ilog10());
+    let every = (decade / 10).max(least);
+    // Where the spacing changes there is a pause, or the next would depend on where a batch ended.
+    ((done / every + 1) * every).min(if decade > least { 10 * decade } else { u64::MAX })
 }
 
 /// A run: a number of sweeps, a deadline, or whichever comes first.
@@ -218,5 +220,18 @@ impl Clock {
         let share = if is_last { 1.0 } else { sweeps as f64 / (remaining * rate) };
         let least = if capped { sweeps } else { 1 };
         Some((sweeps, ((left as f64 * share) as u64).clamp(least, left)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::thinning_pause;
+
+    #[test]
+    fn pauses_do_not_depend_on_where_batches_end() {
+        for (least, done) in [1, 8, 16, 300].into_iter().flat_map(|least| (0..20_000).map(move |done| (least, done))) {
+            let pause = thinning_pause(done, least);
+            assert!(pause == done + 1 || pause == thinning_pause(done + 1, least), "{least} {done}");
+        }
     }
 }

@@ -129,6 +129,17 @@ impl Engine {
         Ok((on_cpu()?, self.cpu()))
     }
 
+    /// For a model that a GPU refuses: nothing under `auto`, which takes the CPU, and otherwise an error that says why.
+    pub(crate) fn unless_refused<T>(&self, attempt: Result<T>) -> Result<Option<T>> {
+        match attempt {
+            Err(Error::Invalid(_) | Error::Memory(_)) if self.options.backend == Backend::Auto => Ok(None),
+            Err(Error::Invalid(cause)) => {
+                Err(Error::Invalid(format!("the GPU cannot run this model: {cause}; use --backend cpu")))
+            }
+            other => other.map(Some),
+        }
+    }
+
     pub(crate) fn cpu(&self) -> Device {
         let threads = self.threads();
         let name = format!("CPU ({}, {threads} thread{})", self.simd, if threads == 1 { "" } else { "s" });

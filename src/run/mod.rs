@@ -21,7 +21,7 @@ pub use driver::Stop;
 pub(crate) use driver::{Batch, Chains, Cursor, Flow, Plan, drive, thinning_pause};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use options::MAX_SWEEPS;
-pub use options::{Annealing, Rule, RunOptions};
+pub use options::{Annealing, Rule, RunOptions, Scan};
 pub use schedule::Schedule;
 pub(crate) use schedule::named_numbers;
 pub use simd::SimdLevel;

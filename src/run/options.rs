@@ -25,6 +25,17 @@ pub enum Rule {
     Metropolis,
 }
 
+/// The order in which variables are updated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Scan {
+    /// Each variable, block or colour class in turn.
+    #[default]
+    Systematic,
+    /// Drawn at random with replacement, as many as a sweep has.
+    Random,
+}
+
 /// A run along a schedule, as a plan records it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Annealing {

@@ -1,9 +1,11 @@
 //! Averages of Markov chains, with errors that account for autocorrelation.
 
 mod correlation;
+mod ranks;
 mod series;
 mod tally;
 
+pub(crate) use ranks::{Agreement, quantile};
 pub(crate) use series::{Derived, Series};
 pub(crate) use tally::Tally;
 

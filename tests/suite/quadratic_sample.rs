@@ -3,8 +3,8 @@
 use crate::quadratic_solve::{energies, grouped, index_of, random_model};
 use crate::support::*;
 use heatbath::quadratic::sample::{self, Job, Ladder, Report};
-use heatbath::quadratic::{Domain, Model, Scan};
-use heatbath::{Control, Engine, Rule, RunOptions, Schedule};
+use heatbath::quadratic::{Domain, Model};
+use heatbath::{Control, Engine, Rule, RunOptions, Scan, Schedule};
 
 fn job(temperature: f64, samples: u64) -> Job {
     let run = RunOptions { seed: Some(1), schedule: Schedule::constant(temperature).ok(), ..Default::default() };

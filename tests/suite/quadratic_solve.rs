@@ -3,8 +3,8 @@
 use crate::support::*;
 use heatbath::gpu::GpuOptions;
 use heatbath::quadratic::solve::{self, Job, Report, Round};
-use heatbath::quadratic::{Domain, Model, ReadOptions, Restrictions, Scan};
-use heatbath::{Annealing, Control, Engine, Error, Rule, RunOptions, Schedule, Stop};
+use heatbath::quadratic::{Domain, Model, ReadOptions, Restrictions};
+use heatbath::{Annealing, Control, Engine, Error, Rule, RunOptions, Scan, Schedule, Stop};
 use rand::RngExt;
 
 /// `weight` turns uniform numbers from -1 to 1 into weights.

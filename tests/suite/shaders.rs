@@ -11,7 +11,13 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
         // No optional capability: no 64-bit integers, no subgroups.
         let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
         let constants = kernel.constants.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &constants).unwrap();
+        let (module, info) = pipeline_constants::process_overrides(
+            &module,
+            &info,
+            Some((naga::ShaderStage::Compute, kernel.name)),
+            &constants,
+        )
+        .unwrap();
 
         assert!(!spv::write_vec(&module, &info, &Default::default(), None).unwrap().is_empty());
         let options = msl::Options { lang_version: (2, 0), ..Default::default() };

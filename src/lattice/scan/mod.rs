@@ -246,11 +246,8 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
             ),
         ),
         (
-            rough > 0 && setup.precision > 0.0 && job.run.sweeps.is_none(),
-            format!(
-                "some points fall short of the precision {}; give it as --precision, or allow more time or samples",
-                setup.precision
-            ),
+            rough > 0 && job.precision.is_some_and(|precision| precision > 0.0) && job.run.sweeps.is_none(),
+            format!("some points fall short of the precision {}; allow more time or samples", setup.precision),
         ),
         (
             points.iter().any(|point| point.swap_rate.is_some_and(|rate| rate < 0.05)),

@@ -44,7 +44,13 @@ fn entries(rule: Update) -> &'static [&'static str] {
 }
 
 fn kernel(name: &'static str, weighted: bool) -> Kernel {
-    Kernel { name, constants: vec![("WEIGHTED", weighted.into())], sources: SOURCES, bindings: BINDINGS }
+    Kernel {
+        name,
+        constants: vec![("WEIGHTED", weighted.into())],
+        sources: SOURCES,
+        generated: String::new(),
+        bindings: BINDINGS,
+    }
 }
 
 /// Every variant of the shaders.

@@ -42,12 +42,19 @@ fn sweep_kernel(wide: bool, metropolis: bool) -> Kernel {
         name: "sweep_graph",
         constants: vec![("WIDE", wide.into()), ("METROPOLIS", metropolis.into())],
         sources: SWEEP,
+        generated: String::new(),
         bindings: BINDINGS,
     }
 }
 
 fn measure_kernel(wide: bool) -> Kernel {
-    Kernel { name: "measure_graph", constants: vec![("WIDE", wide.into())], sources: MEASURE, bindings: BINDINGS }
+    Kernel {
+        name: "measure_graph",
+        constants: vec![("WIDE", wide.into())],
+        sources: MEASURE,
+        generated: String::new(),
+        bindings: BINDINGS,
+    }
 }
 
 /// Every variant of the graph shaders.

@@ -13,7 +13,7 @@ pub(super) use graph::{BLURRED, Graph};
 use crate::gpu::Gpu;
 use crate::random::{self, Heat, Purpose};
 use crate::run::{Origin, expect_fit};
-use crate::{Device, Engine, Result, Rule, memory};
+use crate::{Device, Engine, Result, Rule, Scan, memory};
 use bytemuck::{Pod, Zeroable};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -30,17 +30,6 @@ const PART_COST: usize = 12_000;
 /// The most steps, and the most temperatures, in a batch of several sweeps.
 const BATCH_RECORDS: usize = 1 << 15;
 const SAME_PART: u32 = u32::MAX;
-
-/// The order in which variables are updated.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Scan {
-    /// Colour class after colour class.
-    #[default]
-    Systematic,
-    /// Blocks of uncoupled variables, drawn at random with replacement, as many as a sweep has.
-    Random,
-}
 
 /// A turn at some temperatures. Mirrored by `Step` in sweep.wgsl.
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -1,7 +1,6 @@
 //! What a sampling job takes and gives.
 
-use crate::quadratic::Scan;
-use crate::{Device, Estimate, Rule, RunOptions, Stop, TemperingRates};
+use crate::{Device, Estimate, Rule, RunOptions, Scan, Stop, TemperingRates};
 use serde::Serialize;
 use std::path::PathBuf;
 

@@ -5,12 +5,12 @@ mod planner;
 mod presolve;
 mod search;
 
+use super::Model;
 use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
-use super::{Model, Scan};
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_npy_header};
-use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Stop};
+use crate::output::{Figure, Outputs, Panel, Trace, write_npy};
+use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Scan, Stop};
 use incumbent::Incumbent;
 use planner::{Planner, default_schedule};
 use presolve::Presolve;
@@ -207,8 +207,7 @@ fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
     if let Some(file) = &files.output {
         file.write(|out| {
             if file.format == "npy" {
-                write_npy_header::<i8>(out, &[report.assignment.len() as u64])?;
-                return out.write_all(bytemuck::cast_slice(&report.assignment));
+                return write_npy(out, &[report.assignment.len()], &report.assignment);
             }
             writeln!(out, "variable,value")?;
             report.variables.iter().zip(&report.assignment).try_for_each(|(id, value)| writeln!(out, "{id},{value}"))

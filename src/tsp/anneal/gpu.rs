@@ -29,7 +29,7 @@ const BINDINGS: &[Binding] =
 
 fn kernel(metric: Metric, capacity: usize) -> Kernel {
     let constants = vec![("METRIC", metric as u32), ("CAPACITY", capacity as u32)];
-    Kernel { name: "anneal", constants, sources: SOURCES, bindings: BINDINGS }
+    Kernel { name: "anneal", constants, sources: SOURCES, generated: String::new(), bindings: BINDINGS }
 }
 
 /// Every variant of the tour shader, with one capacity standing for all but zero.

@@ -42,7 +42,7 @@ fn sweep_kernel(shape: [bool; 3], symmetric: bool, metropolis: bool) -> Kernel {
 
 fn measure_kernel(shape: [bool; 3]) -> Kernel {
     let constants = ["CUBIC", "OPEN", "SIGNED"].into_iter().zip(shape.map(u32::from)).collect();
-    Kernel { name: "measure", constants, sources: MEASURE, bindings: BINDINGS }
+    Kernel { name: "measure", constants, sources: MEASURE, generated: String::new(), bindings: BINDINGS }
 }
 
 /// Every variant of the shaders.
