@@ -15,8 +15,8 @@ use crate::{Result, Rule, Scan};
 const FEW: usize = 24;
 /// Operations in all moves.
 const MAX_NODES: usize = 8_000_000;
-/// A leap is drawn from Student's t with twice this many degrees of freedom.
-const TAILS: usize = 3;
+/// A leap is drawn from Student's t with 6 degrees of freedom or, this often, with 1, so that no tail outlasts it.
+const FAR_LEAPS: f64 = 0.1;
 /// The logarithm of a walk's step stays within this.
 const STEP_RANGE: f64 = 40.0;
 
@@ -109,7 +109,11 @@ impl Moves {
         let mut blocks = Vec::new();
         for members in groups {
             let touched = std::collections::BTreeSet::from_iter(members.iter().flat_map(|&slot| &touching[slot]));
-            let local = if tracks_energy { energy } else { graph.sum(touched.into_iter().map(|&term| terms[term])) };
+            let local = if tracks_energy {
+                energy
+            } else {
+                graph.sum(touched.into_iter().map(|&term| terms[term])).part_with(&members)
+            };
             let walk = moves.len();
             moves.extend(builder.block(&members, count + 1 + blocks.len(), local));
             blocks.push(Block { members, walk });
@@ -202,14 +206,22 @@ impl<'g> Builder<'g> {
         walk.values.push((step + graph.parameter(1) * (accepts - aim)).max(-STEP_RANGE).min(STEP_RANGE).id);
         walk.slots.push(step_slot);
 
-        let (noise, degrees) = (graph.normals(size), 2.0 * TAILS as f64);
-        let chi_square = (1..TAILS).fold(graph.uniform(), |product, _| product * graph.uniform()).ln() * -2.0;
+        let mut noise = graph.normals(size + 1);
+        let (spare, uniforms) = (noise.remove(size), graph.uniform() * graph.uniform() * graph.uniform());
+        let squeeze = graph.uniform().less(FAR_LEAPS).select(spare.squared(), uniforms.ln() * (-1.0 / 3.0));
         let square = |vector: &[Expr<'g>]| graph.sum(vector.iter().map(|part| part.squared()));
+        let log_density = |square: Expr<'g>| {
+            let student = |share: f64, degrees: f64| {
+                let (half, power) = (size as f64 / 2.0, (degrees + size as f64) / 2.0);
+                let scale =
+                    libm::log(share) + libm::lgamma(power) - libm::lgamma(degrees / 2.0) - half * libm::log(degrees);
+                scale - (square * degrees.recip() + 1.0).ln() * power
+            };
+            student(1.0 - FAR_LEAPS, 6.0).ln_add_exp(student(FAR_LEAPS, 1.0))
+        };
         let offsets = Vec::from_iter(here.iter().zip(&mean).map(|(&here, &mean)| here - mean));
-        let rarities =
-            (1.0 + square(&noise) / chi_square) / (1.0 + square(&times(&inverse, &offsets)) * (1.0 / degrees));
-        let there = from(&mean, (degrees / chi_square).sqrt(), &noise);
-        [walk, self.decide(members, &there, local, rarities.ln() * ((degrees + size as f64) / 2.0)).0]
+        let log_odds = log_density(square(&times(&inverse, &offsets))) - log_density(square(&noise) / squeeze);
+        [walk, self.decide(members, &from(&mean, 1.0 / squeeze.sqrt(), &noise), local, log_odds).0]
     }
 
     /// The move to `there`, and whether it is accepted. `log_odds` are those of the way back against the way there.

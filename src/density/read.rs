@@ -111,10 +111,8 @@ impl Model {
         let file: File = parse_toml(path, text)?;
         let data = data.map(PathBuf::from).or(file.data.as_ref().map(|data| path.with_file_name("").join(data)));
         let rows = data.as_deref().map(read_text).transpose()?;
-        let table = data.as_deref().zip(rows.as_deref()).map(|(path, text)| Table::parse(path, text, 1)).transpose()?;
-        if let Some(table) = table.as_ref().filter(|table| table.header().is_none()) {
-            return Err(Error::in_file(table.path(), "needs a header, to name its columns"));
-        }
+        let table =
+            data.as_deref().zip(rows.as_deref()).map(|(path, text)| Table::with_header(path, text)).transpose()?;
         let (graph, columns) = (Graph::default(), |name: &str| column(table.as_ref()?, name));
         let scope = Scope::new(&graph, &columns, table.as_ref().map_or(0, Table::height));
         let mut reader = Reader { path, text, graph: &graph, scope, variables: Vec::new(), places: HashMap::new() };

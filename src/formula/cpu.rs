@@ -7,7 +7,7 @@ use crate::Engine;
 use crate::random::{Purpose, Xoshiro, threefry};
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u32x16};
 use rayon::prelude::*;
-use std::collections::HashMap;
+use rustc_hash::FxHashMap;
 
 const VECTORS: usize = LANES / 8;
 
@@ -41,7 +41,7 @@ struct Code {
 /// The memory holds the slots, the parameters, the temperature, and then constants and registers as they are needed.
 pub(crate) struct Interpreter {
     codes: Vec<Code>,
-    constants: HashMap<u64, Place>,
+    constants: FxHashMap<u64, Place>,
     slots: usize,
     temperature: usize,
     cells: usize,
@@ -66,7 +66,7 @@ impl Interpreter {
 
     /// Goes backward, so that a register is taken at a value's last use and given up where it is made.
     fn compile(&mut self, Routine { action, steps }: &Routine) -> Code {
-        let (mut fixed, mut strides) = (HashMap::new(), HashMap::new());
+        let (mut fixed, mut strides) = (FxHashMap::default(), FxHashMap::default());
         for step in steps {
             let Step::Compute(id, node) = step else { continue };
             let shared = |cell: usize| Place { cell: cell as u32, stride: 0 };
@@ -87,7 +87,7 @@ impl Interpreter {
             };
             fixed.insert(*id, place);
         }
-        let mut registers = Registers { interpreter: self, fixed, strides, live: HashMap::new() };
+        let mut registers = Registers { interpreter: self, fixed, strides, live: FxHashMap::default() };
         let mut code = Code {
             values: action.values.iter().map(|&id| registers.read(id)).collect(),
             until: action.until.map(|id| registers.read(id)),
@@ -198,9 +198,9 @@ impl Interpreter {
 
 struct Registers<'a> {
     interpreter: &'a mut Interpreter,
-    fixed: HashMap<Id, Place>,
-    strides: HashMap<Id, usize>,
-    live: HashMap<Id, Place>,
+    fixed: FxHashMap<Id, Place>,
+    strides: FxHashMap<Id, usize>,
+    live: FxHashMap<Id, Place>,
 }
 
 impl Registers<'_> {
@@ -223,7 +223,7 @@ impl Registers<'_> {
             .iter()
             .rev()
             .map_while(|step| if let Step::Compute(id, node) = step { Some((*id, node)) } else { None });
-        let made: HashMap<Id, &Node> = body.collect();
+        let made: FxHashMap<Id, &Node> = body.collect();
         for &id in made.values().flat_map(|node| node.operands()).filter(|id| !made.contains_key(id)) {
             self.read(id);
         }

@@ -157,7 +157,7 @@ impl<'g> Expr<'g> {
         self.max(0.0) + ((-self.abs()).exp() + 1.0).ln()
     }
 
-    pub(super) fn ln_add_exp(self, other: Self) -> Self {
+    pub fn ln_add_exp(self, other: Self) -> Self {
         self.max(other) + ((-(self - other).abs()).exp() + 1.0).ln()
     }
 

@@ -1,7 +1,8 @@
 //! Expressions as a graph in which equal ones are one node, and constants are folded.
 
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A node's operands have smaller ids than it has.
@@ -98,7 +99,7 @@ pub(crate) struct Nodes {
     /// Whether a node differs from row to row.
     pub(super) by_row: Vec<bool>,
     pub(super) columns: Vec<Arc<[f64]>>,
-    known: HashMap<Node, Id>,
+    known: FxHashMap<Node, Id>,
     cells: usize,
 }
 
@@ -237,7 +238,7 @@ impl Graph {
         replace: impl Fn(&Node) -> Option<Id>,
     ) -> Vec<Id> {
         let needed = self.0.borrow().needed(roots.iter().copied(), |id| enters(&self.0.borrow(), id));
-        let mut images = HashMap::new();
+        let mut images = FxHashMap::default();
         for id in needed {
             let (node, image) = (self.at(id).node(), |id: Id| *images.get(&id).unwrap_or(&id));
             let new = replace(&node).unwrap_or_else(|| match node {
@@ -272,36 +273,6 @@ impl<'g> Expr<'g> {
     pub fn given(self, value: impl Fn(usize) -> Self) -> Self {
         let replace = |node: &Node| if let Node::Slot(slot) = *node { Some(value(slot as usize).id) } else { None };
         self.graph.at(self.graph.rewrite(&[self.id], |_, _| true, replace)[0])
-    }
-
-    /// The slots that it depends on.
-    pub fn slots(self) -> Vec<usize> {
-        let nodes = self.graph.0.borrow();
-        let slot = |id: Id| if let Node::Slot(slot) = nodes.nodes[id as usize] { Some(slot as usize) } else { None };
-        nodes.needed([self.id], |_| true).into_iter().filter_map(slot).collect()
-    }
-
-    /// The terms of which it is the sum.
-    pub fn terms(self) -> Vec<Self> {
-        let (mut open, mut terms) = (BTreeMap::from([(self.id, 1.0)]), Vec::new());
-        while let Some((id, factor)) = open.pop_last() {
-            let constant = |id: Id| self.graph.at(id).as_constant().filter(|value| value.is_finite());
-            let parts = match self.graph.at(id).node() {
-                Node::Apply(Op::Add, [a, b, _]) => vec![(a, 1.0), (b, 1.0)],
-                Node::Apply(Op::Sub, [a, b, _]) => vec![(a, 1.0), (b, -1.0)],
-                Node::Apply(Op::Neg, [a, ..]) => vec![(a, -1.0)],
-                Node::Apply(Op::Mul, [a, b, _]) => {
-                    Vec::from_iter(constant(a).map(|scale| (b, scale)).or(constant(b).map(|scale| (a, scale))))
-                }
-                _ => Vec::new(),
-            };
-            if parts.is_empty() {
-                terms.push(self.graph.at(id) * factor);
-            }
-            parts.into_iter().for_each(|(part, scale)| *open.entry(part).or_default() += factor * scale);
-        }
-        terms.reverse();
-        terms
     }
 
     /// As a condition: `yes` unless it is 0.

@@ -255,7 +255,11 @@ impl<'g> Scope<'g> {
                 Value::List(_) if Some(argument.rank()) != rank => {}
                 Value::List(items) if *length.get_or_insert(items.len()) == items.len() => {}
                 Value::List(items) => {
-                    return Err(format!("vectors of {} and {} elements do not match", length.unwrap_or(0), items.len()));
+                    return Err(format!(
+                        "vectors of {} and {} elements do not match",
+                        length.unwrap_or(0),
+                        items.len()
+                    ));
                 }
             }
         }

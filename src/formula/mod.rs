@@ -10,6 +10,7 @@ mod graph;
 mod laws;
 mod lower;
 mod math;
+mod parts;
 mod program;
 mod rows;
 mod syntax;

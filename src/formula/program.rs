@@ -2,7 +2,7 @@
 
 use super::graph::{Id, Node, Nodes, Op};
 use crate::random::Key;
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// Chains that are computed together: a workgroup, or a few vectors.
@@ -178,7 +178,8 @@ impl Program {
 fn order(nodes: &Nodes, action: &Move) -> Vec<Step> {
     let (node, by_row) = (|id: Id| &nodes.nodes[id as usize], |id: Id| nodes.by_row[id as usize]);
     let roots = || action.values.iter().chain(&action.until).copied();
-    let (needed, mut uses, mut random) = (nodes.needed(roots(), |_| true), HashMap::<Id, u32>::new(), HashSet::new());
+    let (needed, mut uses, mut random) =
+        (nodes.needed(roots(), |_| true), FxHashMap::<Id, u32>::default(), FxHashSet::default());
     roots().for_each(|id| *uses.entry(id).or_default() += 2);
     for &id in &needed {
         let operands = node(id).operands();
@@ -189,7 +190,7 @@ fn order(nodes: &Nodes, action: &Move) -> Vec<Step> {
     }
 
     // A product that only one sum uses becomes part of it.
-    let (mut fused, mut absorbed) = (HashMap::new(), HashSet::new());
+    let (mut fused, mut absorbed) = (FxHashMap::default(), FxHashSet::default());
     for &id in &needed {
         let Node::Apply(Op::Add, [a, b, _]) = *node(id) else { continue };
         for (product, other) in [(b, a), (a, b)] {

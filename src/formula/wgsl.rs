@@ -5,7 +5,7 @@
 
 use super::graph::{Id, Node, Op};
 use super::program::{MAX_TRIES, Program, Routine, Step};
-use std::collections::{HashMap, HashSet};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Rows are summed in runs of this many, which keeps the rounding of long sums small.
 const RUN: u32 = 256;
@@ -13,8 +13,13 @@ const HUGE: f64 = 1e30;
 
 /// The source of `act`, and the data that it reads.
 pub(super) fn generate(program: &Program) -> (String, Vec<f32>) {
-    let mut writer =
-        Writer { program, lines: Vec::new(), flagged: HashSet::new(), offsets: HashMap::new(), data: Vec::new() };
+    let mut writer = Writer {
+        program,
+        lines: Vec::new(),
+        flagged: FxHashSet::default(),
+        offsets: FxHashMap::default(),
+        data: Vec::new(),
+    };
     program.routines.iter().enumerate().for_each(|(index, routine)| writer.routine(index, routine));
     let cases: String =
         (0..program.routines.len()).map(|index| format!("case {index}u: {{ move_{index}(); }}\n")).collect();
@@ -60,8 +65,8 @@ struct Writer<'a> {
     program: &'a Program,
     lines: Vec<String>,
     /// Node n is `vn`, and these have a flag `bn`.
-    flagged: HashSet<Id>,
-    offsets: HashMap<u32, usize>,
+    flagged: FxHashSet<Id>,
+    offsets: FxHashMap<u32, usize>,
     data: Vec<f32>,
 }
 

@@ -57,6 +57,15 @@ impl Table {
         Self::parse(path, &read_text(path)?, least_columns)
     }
 
+    /// A table of any width, whose header tells whether commas separate or mark decimals.
+    pub fn with_header(path: &Path, text: &str) -> Result<Self> {
+        let headed = |least_columns| {
+            Self::parse(path, text, least_columns).map(|table| Some(table).filter(|table| table.header.is_some()))
+        };
+        let table = if let Ok(Some(table)) = headed(0) { Some(table) } else { headed(1)? };
+        table.ok_or_else(|| Error::in_file(path, "needs a header, to name its columns"))
+    }
+
     pub fn parse(path: &Path, text: &str, least_columns: usize) -> Result<Self> {
         let separator = Separator::find(text, least_columns);
         let (mut cells, mut rows) = (StringRecord::new(), Vec::new());

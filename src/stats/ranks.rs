@@ -18,9 +18,15 @@ pub(crate) struct Agreement {
 impl Agreement {
     /// Of chains of this length, end to end.
     pub fn of(draws: &[f64], length: usize) -> Self {
-        let (scores, sorted) = normal_scores(draws.iter().copied());
-        let median = quantile(&sorted, 0.5);
-        let folded = normal_scores(draws.iter().map(|draw| (draw - median).abs())).0;
+        let mut order: Vec<(f64, usize)> = draws.iter().copied().zip(0..).collect();
+        order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let sorted = Vec::from_iter(order.iter().map(|pair| pair.0));
+        let (scores, median) = (normal_scores(&order), quantile(&sorted, 0.5));
+        // Two runs, which a stable sort merges.
+        order.iter_mut().for_each(|pair| pair.0 = (pair.0 - median).abs());
+        order[..sorted.partition_point(|&draw| draw < median)].reverse();
+        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let folded = normal_scores(&order);
         let mut means: Vec<f64> = scores.chunks(length).map(|chain| moments(chain).0).collect();
         let middle = median_of(&mut means);
         means.iter_mut().for_each(|mean| *mean = (*mean - middle).abs());
@@ -41,10 +47,8 @@ fn median_of(values: &mut [f64]) -> f64 {
     *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
 }
 
-/// Each value's rank as a standard normal variate, and the values in order. Ties share their mean rank.
-fn normal_scores(values: impl Iterator<Item = f64>) -> (Vec<f64>, Vec<f64>) {
-    let mut order: Vec<(f64, usize)> = values.zip(0..).collect();
-    order.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+/// For rising values, each with its index: by index, its rank as a standard normal variate. Ties share their mean rank.
+fn normal_scores(order: &[(f64, usize)]) -> Vec<f64> {
     let (mut scores, mut before) = (vec![0.0; order.len()], 0.0);
     for tied in order.chunk_by(|a, b| a.0 == b.0) {
         let share = (before + (tied.len() as f64 + 1.0) / 2.0 - 0.375) / (order.len() as f64 + 0.25);
@@ -55,7 +59,7 @@ fn normal_scores(values: impl Iterator<Item = f64>) -> (Vec<f64>, Vec<f64>) {
         tied.iter().for_each(|&(_, index)| scores[index] = size.copysign(share - 0.5));
         before += tied.len() as f64;
     }
-    (scores, order.into_iter().map(|pair| pair.0).collect())
+    scores
 }
 
 /// The mean and the variance.

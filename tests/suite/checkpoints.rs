@@ -2,6 +2,7 @@
 
 use crate::command::{command, json};
 use crate::support::*;
+use heatbath::density::{mcmc, minimize};
 use heatbath::lattice::{self, Model, scan};
 use heatbath::quadratic::{self, sample, solve};
 use heatbath::{Checkpoint, Control, Engine, EngineOptions, Result, RunOptions, Schedule, tsp};
@@ -114,6 +115,18 @@ fn searches_and_samples_resume() {
     let run = RunOptions { chains: Some(16), schedule: Schedule::constant(2.0).ok(), ..run };
     let job = sample::Job { run, output, ladder, samples: 3000, log_z: false, ..Default::default() };
     check(&[&folder.path("a.npy")], &GPU, |engine, control| sample::run(&model, &job, engine, control));
+}
+
+/// Formulas have the same bits only on the CPU.
+#[test]
+fn densities_and_costs_resume() {
+    let run = RunOptions { seed: Some(1), ..Default::default() };
+    let model = "log_density = '-(x^2 - 4)^2'\nvariables.x = {}".parse().unwrap();
+    let job = mcmc::Job { run: run.clone(), tempering: Some(true), samples: Some(100), ..Default::default() };
+    check(&[], &CPU, |engine, control| mcmc::run(&model, &job, engine, control));
+    let (model, job) =
+        ("cost = 'abs(x - 1)'\nvariables.x = {}".parse().unwrap(), minimize::Job { run, ..Default::default() });
+    check(&[], &CPU, |engine, control| minimize::run(&model, &job, engine, control));
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod command;
+mod density;
 mod lattice_bits;
 mod lattice_disorder;
 mod lattice_files;

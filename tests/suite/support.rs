@@ -44,6 +44,13 @@ pub fn assert_agrees(estimate: Estimate, exact: f64, what: &str) {
     assert!((estimate.mean - exact).abs() <= SIGMAS * error, "{what}: {estimate:?} against {exact}");
 }
 
+/// Of independent numbers.
+pub fn mean_of(numbers: &[f64]) -> Estimate {
+    let (count, mean) = (numbers.len() as f64, numbers.iter().sum::<f64>() / numbers.len() as f64);
+    let squares: f64 = numbers.iter().map(|number| (number - mean).powi(2)).sum();
+    Estimate { mean, error: Some((squares / (count * (count - 1.0))).sqrt()) }
+}
+
 /// Pearson's test of counts against probabilities, over the cells that are expected at least five times.
 #[track_caller]
 pub fn assert_histogram(counts: &[f64], probabilities: impl Iterator<Item = f64>, what: &str) {

@@ -17,8 +17,12 @@ use std::sync::Arc;
 const USUAL_SAMPLES: u64 = 102_400;
 /// Fewer are kept where there would be more numbers than this.
 const USUAL_NUMBERS: u64 = 25_600_000;
-/// Additions that a burn-in may take unless its length is given, and that the sampling may: half a minute of a core each.
-const WORK: f64 = 5e11;
+/// Additions that a burn-in may take unless its length is given, and that the sampling may: some seconds of a core each.
+const WORK: f64 = 2e11;
+/// Additions that take as long as ranking one number. The sampling is given at least the time of its diagnosis.
+const RANKING: f64 = 2500.0;
+/// What the host spends on a chain in a sweep.
+const HOST_COST: f64 = 100.0;
 /// A burn-in ends once it has had this part of a time limit.
 const LONGEST_BURN_IN: f64 = 0.55;
 /// On each rung while the ladder is built, and by default.
@@ -267,7 +271,7 @@ impl Chains for Sampler<'_> {
         turns.splice(..0, self.mover.shader.is_some().then_some(Turn::fixed(REFRESH)));
         turns.extend((!moves.tracks_energy).then_some(Turn::fixed(REFRESH)));
         let records = self.mover.run(swarm, &turns)?;
-        *work += self.sweep_cost * (swarm.state.chains() * batch.temperatures.len()) as f64;
+        *work += (self.sweep_cost + HOST_COST) * (swarm.state.chains() * batch.temperatures.len()) as f64;
         if let Phase::Sampling { collector, .. } = phase {
             collector.take(&records, &looks);
         }
@@ -284,11 +288,9 @@ impl Chains for Sampler<'_> {
             && collector.looks() >= 100
             && self.state.work > WORK * self.origin.pick(1.0, 100.0, 1.0);
         let is_open = self.job.run.sweeps.is_none() && self.job.run.time_limit.is_none();
-        Ok(if is_open && (collector.looks() >= collector.enough_looks() || is_spent) {
-            Flow::TargetReached
-        } else {
-            Flow::Continue
-        })
+        let ranking = RANKING * (self.samples() * self.model.variables.len() as u64) as f64;
+        let is_enough = collector.looks() >= collector.enough_looks() && self.state.work >= ranking;
+        Ok(if is_open && (is_enough || is_spent) { Flow::TargetReached } else { Flow::Continue })
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
