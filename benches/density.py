@@ -33,9 +33,18 @@ def compare(name: str, model: Path, log_density: Callable[[Array], Array], start
     peer = steps * len(start) / max(inefficiency(one) for one in np.moveaxis(sampler.get_chain(), 2, 0)) / seconds
     for options in ((), ("--time-limit", 3)):
         runs = [heatbath("mcmc", model, "--backend", "cpu", "--threads", 1, "--seed", n, *options) for n in range(3)]
-        ours = statistics.median(min(of["ess"] for of in run.report["variables"].values()) / run.seconds for run in runs)
+        ours = statistics.median(
+            min(of["ess"] for of in run.report["variables"].values()) / run.seconds for run in runs
+        )
         took = statistics.median(run.seconds for run in runs)
-        print_row(name, f"{peer:,.0f}", " ".join(map(str, options)) or "defaults", f"{took:.2f}", f"{ours:,.0f}", f"{ours / peer:.0f}")
+        print_row(
+            name,
+            f"{peer:,.0f}",
+            " ".join(map(str, options)) or "defaults",
+            f"{took:.2f}",
+            f"{ours:,.0f}",
+            f"{ours / peer:.0f}",
+        )
 
 
 def sampling(folder: Path) -> None:
@@ -58,7 +67,9 @@ def sampling(folder: Path) -> None:
 
     def fit(x: Array) -> Array:
         a, k, c, sd = x.T[:, :, None]
-        return np.asarray(-0.5 * ((y - a * np.exp(-k * t) - c) ** 2).sum(axis=1) / sd[:, 0] ** 2 - len(t) * np.log(sd[:, 0]))
+        return np.asarray(
+            -0.5 * ((y - a * np.exp(-k * t) - c) ** 2).sum(axis=1) / sd[:, 0] ** 2 - len(t) * np.log(sd[:, 0])
+        )
 
     compare("a decay fitted to 1,000 rows", model, fit, rng.normal([3, 0.7, 1, 0.2], 0.005, (64, 4)), 8000)
 
@@ -79,7 +90,14 @@ COSTS: dict[str, tuple[float, str, Callable[[Array], float]]] = {
 
 
 def minimising(folder: Path) -> None:
-    print_header("10-D, shifted and rotated", "heatbath solves", "longest, s", "dual_annealing solves", "its median cost", "seconds")
+    print_header(
+        "10-D, shifted and rotated",
+        "heatbath solves",
+        "longest, s",
+        "dual_annealing solves",
+        "its median cost",
+        "seconds",
+    )
     for name, (bound, formula, function) in COSTS.items():
         ours, theirs = [], []
         for seed in range(SEEDS):
@@ -91,7 +109,9 @@ def minimising(folder: Path) -> None:
             )
             ours.append(heatbath("minimize", folder / "cost.toml", "--backend", "cpu", "--threads", 2, "--seed", seed))
             started = time.perf_counter()
-            found = dual_annealing(lambda x, f, r, s: f(r @ (x - s)), [(-bound, bound)] * 10, (function, rotation, shift), seed=seed)
+            found = dual_annealing(
+                lambda x, f, r, s: f(r @ (x - s)), [(-bound, bound)] * 10, (function, rotation, shift), seed=seed
+            )
             theirs.append((found.fun, time.perf_counter() - started))
         print_row(
             name,

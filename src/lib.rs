@@ -3,13 +3,16 @@
 //! Kernels decide in integers and address their random numbers by seed, chain, sweep and site, so
 //! the same settings give the same bits on every backend, thread count and instruction set.
 //!
-//! Each model family has a `Job`, a `run` function and a `Report`: see [`lattice`], [`tsp`] and
-//! [`quadratic`].
+//! Each model family has a `Job`, a `run` function and a `Report`: see [`lattice`], [`tsp`], [`quadratic`],
+//! [`density`] and [`game`]. [`markov`] runs chains of the caller's own, and [`exact`] needs no sampling.
 //! An [`Engine`] says where jobs run, and a [`Control`] interrupts one or follows its progress.
-//! The library prints nothing.
+//! Nothing prints but [`cli::main`].
 
+pub mod cli;
 pub mod density;
 pub mod diagnostics;
+pub mod exact;
+pub mod game;
 pub mod gpu;
 pub mod lattice;
 pub mod markov;

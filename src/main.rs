@@ -1,7 +1,5 @@
 //! The `heatbath` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    heatbath::cli::main(std::env::args_os().skip(1).collect()).into()
 }

@@ -1,11 +1,11 @@
 //! `heatbath bench`.
 
 use super::options::Hardware;
-use super::report::table;
+use super::report::{listing, table};
 use super::session::Session;
-use heatbath::diagnostics::{Throughput, bench};
-use heatbath::gpu::GpuOptions;
-use heatbath::{Backend, Engine, EngineOptions, Stop};
+use crate::diagnostics::{Throughput, bench};
+use crate::gpu::GpuOptions;
+use crate::{Backend, Engine, EngineOptions, Stop};
 use serde_json::json;
 
 /// Measure every kernel's throughput on every backend present
@@ -31,13 +31,9 @@ pub fn run(Options { seconds, json, hardware }: Options, session: &Session) -> a
     let warnings = Vec::from_iter(
         rows.iter().any(|row| row.software).then(|| "a software adapter's speed says nothing about a GPU".into()),
     );
-    match rows.last().filter(|_| json) {
-        Some(last) => session.print_listing(
-            &last.device,
-            json!({"seconds": seconds}),
-            json!({"warnings": warnings, "kernels": rows}),
-        )?,
-        None => session.print(&summary(&rows), &warnings)?,
+    if let Some(last) = rows.last() {
+        let report = listing(&last.device, json!({"seconds": seconds}), json!({"warnings": warnings, "kernels": rows}));
+        session.deliver(json, None, &report, &warnings, || summary(&rows))?;
     }
     Ok(if control.is_interrupted() { Stop::Interrupted } else { Stop::Done })
 }
@@ -52,7 +48,7 @@ fn backends(asked: EngineOptions) -> Vec<EngineOptions> {
         gpu: GpuOptions { adapter, ..Default::default() },
         ..asked.clone()
     };
-    let all = || heatbath::gpu::adapters().iter().map(|adapter| adapter.number.to_string()).collect();
+    let all = || crate::gpu::adapters().iter().map(|adapter| adapter.number.to_string()).collect();
     let adapters = asked.gpu.adapter.clone().map_or_else(all, |adapter| vec![adapter]);
     std::iter::once(on(Backend::Cpu, None))
         .chain(adapters.into_iter().map(|adapter| on(Backend::Gpu, Some(adapter))))

@@ -1,9 +1,10 @@
 //! `heatbath devices`.
 
-use super::report::table;
+use super::report::{listing, table};
 use super::session::Session;
-use heatbath::gpu::{AdapterInfo, GpuOptions};
-use heatbath::{EngineOptions, SimdLevel, Stop};
+use crate::diagnostics::Check;
+use crate::gpu::{AdapterInfo, GpuOptions};
+use crate::{EngineOptions, SimdLevel, Stop};
 use serde_json::json;
 
 /// List the adapters, or prove one right
@@ -26,12 +27,9 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         return check(options, session);
     }
     let (adapters, simd) =
-        (heatbath::gpu::adapters(), SimdLevel::available().iter().map(SimdLevel::to_string).collect::<Vec<_>>());
-    if options.json {
-        let cpu = heatbath::Device { backend: heatbath::Backend::Cpu, name: format!("CPU ({})", simd[0]) };
-        session.print_listing(&cpu, json!({}), json!({"adapters": adapters, "simd": simd}))?;
-        return Ok(Stop::Done);
-    }
+        (crate::gpu::adapters(), SimdLevel::available().iter().map(SimdLevel::to_string).collect::<Vec<_>>());
+    let cpu = crate::Device { backend: crate::Backend::Cpu, name: format!("CPU ({})", simd[0]) };
+    let report = listing(&cpu, json!({}), json!({"adapters": adapters, "simd": simd}));
     let row = |adapter: &AdapterInfo| {
         let AdapterInfo { number, name, kind, api, driver, binding_bytes, .. } = adapter.clone();
         vec![
@@ -49,27 +47,23 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         lines = vec!["No Vulkan, Metal or DX12 adapter was found; jobs run on the CPU.".into()];
     }
     lines.push(format!("\nCPU: {}", simd.join(", ")));
-    session.print(&lines, &[])?;
+    session.deliver(options.json, None, &report, &[], || lines)?;
     Ok(Stop::Done)
 }
 
 fn check(Options { adapter, json, .. }: Options, session: &Session) -> anyhow::Result<Stop> {
     let settings = json!({"adapter": adapter});
-    let (device, checks) = heatbath::diagnostics::check(&EngineOptions {
+    let (device, checks) = crate::diagnostics::check(&EngineOptions {
         gpu: GpuOptions { adapter, ..Default::default() },
         ..Default::default()
     })?;
     let failed = checks.iter().filter(|check| !check.passed).count();
-    if json {
-        session.print_listing(&device, settings, json!({"passed": failed == 0, "checks": checks}))?;
-    } else {
-        let rows: Vec<_> = checks
-            .iter()
-            .map(|check| vec![if check.passed { "ok" } else { "DIFFERS" }.into(), check.name.clone()])
-            .collect();
-        let verdict = format!("\n{} of {} checks passed on {}", checks.len() - failed, checks.len(), device.name);
-        session.print(&[table(&rows), vec![verdict]].concat(), &[])?;
-    }
+    let row = |check: &Check| vec![if check.passed { "ok" } else { "DIFFERS" }.into(), check.name.clone()];
+    let verdict = format!("\n{} of {} checks passed on {}", checks.len() - failed, checks.len(), device.name);
+    let report = listing(&device, settings, json!({"passed": failed == 0, "checks": checks}));
+    session.deliver(json, None, &report, &[], || {
+        [table(&Vec::from_iter(checks.iter().map(row))), vec![verdict]].concat()
+    })?;
     anyhow::ensure!(failed == 0, "{} gives wrong results; use --backend cpu or another adapter", device.name);
     Ok(Stop::Done)
 }

@@ -1,8 +1,8 @@
 //! The options that `mcmc` and `minimize` share.
 
 use super::options::{RULES, SCANS, one_of};
-use heatbath::density::Model;
-use heatbath::{Rule, Scan};
+use crate::density::Model;
+use crate::{Rule, Scan};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -22,7 +22,7 @@ pub struct FormulaFile {
 }
 
 impl FormulaFile {
-    pub fn read(&self) -> heatbath::Result<Model> {
+    pub fn read(&self) -> crate::Result<Model> {
         Model::read(&self.model, self.data.as_deref())
     }
 }

@@ -1,11 +1,12 @@
 //! `heatbath lattice`.
 
+use super::host::Numbers;
 use super::lattice_model::{LatticeModel, described};
 use super::options::{Hardware, Run, Saving, numbers};
 use super::report::counted;
 use super::session::Session;
-use heatbath::lattice::{Crop, Job, Model, Report, View, ground};
-use heatbath::{Error, Stop};
+use crate::lattice::{Crop, Job, Model, Report, Size, View, ground};
+use crate::{Error, Stop};
 use std::path::PathBuf;
 
 /// Run Ising or Boltzmann lattices at a temperature or along a schedule
@@ -95,6 +96,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let temperature = options.temperature.filter(|text| !text.eq_ignore_ascii_case("critical")).map(|text| {
         text.parse().map_err(|_| Error::Invalid(format!("--temperature is a number or 'critical', not '{text}'")))
     });
+    let is_part = files.json && options.run.is_part();
     let mut run = options.run.options(temperature.transpose()?)?;
     run.chains = run.chains.or(model.chains());
     let job = Job {
@@ -115,22 +117,31 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         output: files.output,
         trace: files.trace,
         plot: files.plot,
-        hash: files.json,
+        hash: files.json && !session.is_hosted(),
+        keep_spins: session.is_hosted(),
+        is_part,
     };
-    let (engine, control) = (options.hardware.engine()?, session.control_for(options.saving)?);
+    let (engine, control) = (session.engine(options.hardware.options())?, session.control_for(options.saving)?);
     if options.ground_state {
         let report = ground::run(&job, &engine, &control)?;
-        match files.json {
-            true => session.print_json(Some(report.settings.seed), &report)?,
-            false => session.print(&ground_summary(&report, session.control.seconds()), &report.warnings)?,
-        }
+        session.deliver(files.json, report.settings.seed, &report, &report.warnings, || {
+            ground_summary(&report, session.control.seconds())
+        })?;
         return Ok(report.stop);
     }
-    let report = heatbath::lattice::run(&job, &engine, &control)?;
-    match files.json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
+    let mut report = crate::lattice::run(&job, &engine, &control)?;
+    let (Size { width, height, depth }, spins) = (job.model.size, std::mem::take(&mut report.spins));
+    if !spins.is_empty() {
+        report.state_hash = Some(crate::lattice::state_hash(&spins));
+        session.hand_over(
+            "spins",
+            [report.settings.chains as usize].into_iter().chain(depth).chain([height, width]).collect(),
+            Numbers::Bytes(spins),
+        );
     }
+    session.deliver(files.json, report.settings.seed, &report, &report.warnings, || {
+        summary(&report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

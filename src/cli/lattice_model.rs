@@ -1,8 +1,8 @@
 //! The options that describe a lattice, for `lattice` and `scan`.
 
 use super::options::one_of;
-use heatbath::lattice::{Boundary, Disorder, Geometry, Model, Size, Start, Update, Values};
-use heatbath::{Error, Result};
+use crate::lattice::{Boundary, Disorder, Geometry, Model, Size, Start, Update, Values};
+use crate::{Error, Result};
 
 /// Each with whether it has three dimensions.
 const GEOMETRIES: &[(&str, (Geometry, bool))] = &[

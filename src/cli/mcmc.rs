@@ -1,11 +1,12 @@
 //! `heatbath mcmc`.
 
 use super::formula::FormulaFile;
+use super::host::Numbers;
 use super::options::{Chains, Hardware, Saving};
 use super::report::{counted, table};
 use super::session::Session;
-use heatbath::Stop;
-use heatbath::density::mcmc::{self, Job, Report, Summary};
+use crate::Stop;
+use crate::density::mcmc::{self, Job, Report, Summary};
 use std::path::PathBuf;
 
 /// Draw from a density that you write
@@ -67,11 +68,16 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         trace,
         plot,
     };
-    let report = mcmc::run(&model.read()?, &job, &options.hardware.engine()?, &session.control_for(options.saving)?)?;
-    match options.json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
-    }
+    let mut report = mcmc::run(
+        &model.read()?,
+        &job,
+        &session.engine(options.hardware.options())?,
+        &session.control_for(options.saving)?,
+    )?;
+    session.hand_over("draws", report.draws.shape.into(), Numbers::Reals(std::mem::take(&mut report.draws.values)));
+    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
+        summary(&report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

@@ -4,8 +4,8 @@ use super::formula::FormulaFile;
 use super::options::{Hardware, Run, Saving};
 use super::report::{counted, table};
 use super::session::Session;
-use heatbath::Stop;
-use heatbath::density::minimize::{self, Job, Report};
+use crate::Stop;
+use crate::density::minimize::{self, Job, Report};
 use std::path::PathBuf;
 
 /// Anneal a cost that you write
@@ -47,12 +47,15 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let Options { model, output, trace, plot, .. } = options;
     let job =
         Job { run: options.run.options(options.temperature)?, rule: model.rule, scan: model.scan, output, trace, plot };
-    let report =
-        minimize::run(&model.read()?, &job, &options.hardware.engine()?, &session.control_for(options.saving)?)?;
-    match options.json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
-    }
+    let report = minimize::run(
+        &model.read()?,
+        &job,
+        &session.engine(options.hardware.options())?,
+        &session.control_for(options.saving)?,
+    )?;
+    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
+        summary(&report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

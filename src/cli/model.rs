@@ -1,8 +1,9 @@
 //! The options that name and read a quadratic model, for `solve` and `sample`.
 
 use super::options::{SCANS, one_of};
-use heatbath::Scan;
-use heatbath::quadratic::{Format, Meaning, Model, ReadOptions};
+use super::session::Session;
+use crate::Scan;
+use crate::quadratic::{Format, Meaning, Model, ReadOptions};
 use std::path::PathBuf;
 
 const FORMATS: &[(&str, Format)] = &[
@@ -19,7 +20,7 @@ const FORMATS: &[(&str, Format)] = &[
 #[derive(clap::Args)]
 pub struct ModelFile {
     /// Gset, Biq Mac, OR-Library, qbsolv, dimod COO, Matrix Market, bqpjson, or an RBM's W, a and b as .npz
-    file: PathBuf,
+    pub file: PathBuf,
     /// The file's layout, where that is unclear
     #[arg(long, value_parser = one_of(FORMATS))]
     format: Option<Format>,
@@ -47,11 +48,14 @@ pub struct ModelFile {
 }
 
 impl ModelFile {
-    pub fn read(&self) -> heatbath::Result<Model> {
-        let mut model = Model::read(
-            &self.file,
-            &ReadOptions { format: self.format, meaning: self.meaning, problem: self.problem },
-        )?;
+    /// Whether no option says that the file is a model.
+    pub fn is_open(&self) -> bool {
+        self.format.is_none() && self.meaning.is_none()
+    }
+
+    pub fn read(&self, session: &Session) -> crate::Result<Model> {
+        let options = ReadOptions { format: self.format, meaning: self.meaning, problem: self.problem };
+        let mut model = session.given_model().map_or_else(|| Model::read(&self.file, &options), Ok)?;
         model.maximize = self.maximize || (model.maximize && !self.minimize);
         self.clamp.iter().try_for_each(|path| model.read_clamps(path))?;
         self.constraints.iter().try_for_each(|path| model.read_constraints(path))?;

@@ -1,8 +1,8 @@
 //! Options that mean the same for every command.
 
+use crate::gpu::GpuOptions;
+use crate::{Backend, EngineOptions, Rule, RunOptions, Scan, Schedule, SimdLevel};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use heatbath::gpu::GpuOptions;
-use heatbath::{Backend, Engine, EngineOptions, Rule, RunOptions, Scan, Schedule, SimdLevel};
 
 pub const RULES: &[(&str, Rule)] = &[("gibbs", Rule::Gibbs), ("metropolis", Rule::Metropolis)];
 
@@ -73,10 +73,6 @@ impl Hardware {
         let gpu = GpuOptions { adapter: self.adapter, ..Default::default() };
         EngineOptions { backend: self.backend, threads: self.threads, simd: self.simd, batch_sweeps: None, gpu }
     }
-
-    pub fn engine(self) -> heatbath::Result<Engine> {
-        Engine::new(self.options())
-    }
 }
 
 #[derive(clap::Args)]
@@ -88,9 +84,9 @@ pub struct Chains {
     /// Independent chains
     #[arg(long, value_name = "N")]
     chains: Option<u32>,
-    /// The first chain's number, to split one job over machines
-    #[arg(long, value_name = "K", default_value_t = 0)]
-    first_chain: u32,
+    /// The first chain's number, to split one job over machines and `combine` their --json [default: 0]
+    #[arg(long, value_name = "K")]
+    first_chain: Option<u32>,
     /// Length of the run, burn-in included; a sweep is one attempt for each variable or city
     #[arg(long, value_name = "N")]
     sweeps: Option<u64>,
@@ -102,7 +98,7 @@ pub struct Chains {
 impl Chains {
     pub fn options(self) -> RunOptions {
         let Self { seed, chains, first_chain, sweeps, time_limit } = self;
-        RunOptions { seed, chains, first_chain, sweeps, time_limit, ..Default::default() }
+        RunOptions { seed, chains, first_chain: first_chain.unwrap_or(0), sweeps, time_limit, ..Default::default() }
     }
 }
 
@@ -121,7 +117,11 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn options(self, temperature: Option<f64>) -> heatbath::Result<RunOptions> {
+    pub fn is_part(&self) -> bool {
+        self.chains.first_chain.is_some()
+    }
+
+    pub fn options(self, temperature: Option<f64>) -> crate::Result<RunOptions> {
         let schedule = temperature.map(Schedule::constant).transpose()?.or(self.schedule);
         Ok(RunOptions { schedule, target: self.target, ..self.chains.options() })
     }

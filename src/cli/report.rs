@@ -1,7 +1,8 @@
 //! What every command prints: one JSON object, or a summary.
 
 use super::session::Session;
-use heatbath::Device;
+use crate::Device;
+use crate::input::printable;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::io::Write;
@@ -9,6 +10,7 @@ use std::io::Write;
 #[derive(Serialize)]
 struct Envelope<'a, T> {
     version: &'static str,
+    command: &'a str,
     seed: Option<u64>,
     seconds: f64,
     #[serde(flatten)]
@@ -16,27 +18,45 @@ struct Envelope<'a, T> {
 }
 
 impl Session {
-    pub fn print_json(&self, seed: Option<u64>, report: &impl Serialize) -> anyhow::Result<()> {
-        let envelope = Envelope { version: env!("CARGO_PKG_VERSION"), seed, seconds: self.control.seconds(), report };
-        self.print(&[serde_json::to_string(&envelope)?], &[])
-    }
-
-    /// For commands that run no model: the usual keys, and then those of `results`.
-    pub fn print_listing(&self, device: &Device, settings: Value, results: Value) -> anyhow::Result<()> {
-        let mut report =
-            json!({"backend": device.backend, "device": device.name, "warnings": [], "settings": settings});
-        for (key, value) in results.as_object().into_iter().flatten() {
-            report[key] = value.clone();
+    /// Prints the JSON, or else the summary and the warnings. A host gets both.
+    pub fn deliver(
+        &self,
+        json: bool,
+        seed: impl Into<Option<u64>>,
+        report: &impl Serialize,
+        warnings: &[String],
+        summary: impl FnOnce() -> Vec<String>,
+    ) -> anyhow::Result<()> {
+        let envelope = Envelope {
+            version: env!("CARGO_PKG_VERSION"),
+            command: &self.command,
+            seed: seed.into(),
+            seconds: self.control.seconds(),
+            report,
+        };
+        if let Some(host) = &self.host {
+            let mut answer = host.answer.borrow_mut();
+            (answer.json, answer.summary) = (serde_json::to_string(&envelope)?, summary().join("\n"));
+            return Ok(());
         }
-        self.print_json(None, &report)
-    }
-
-    pub fn print(&self, lines: &[String], warnings: &[String]) -> anyhow::Result<()> {
+        let text = if json { serde_json::to_string(&envelope)? } else { summary().join("\n") };
         self.clear_progress();
-        writeln!(std::io::stdout().lock(), "{}", lines.join("\n"))?;
-        warnings.iter().for_each(|warning| super::tell(format_args!("warning: {warning}")));
+        writeln!(std::io::stdout().lock(), "{text}")?;
+        warnings
+            .iter()
+            .filter(|_| !json)
+            .for_each(|warning| super::tell(format_args!("warning: {}", printable(warning))));
         Ok(())
     }
+}
+
+/// For commands that run no chains: the usual keys, and then those of `results`.
+pub fn listing(device: &Device, settings: Value, results: Value) -> Value {
+    let mut report = json!({"backend": device.backend, "device": device.name, "warnings": [], "settings": settings});
+    if let (Value::Object(report), Value::Object(results)) = (&mut report, results) {
+        report.extend(results);
+    }
+    report
 }
 
 /// As in "1.25 G".

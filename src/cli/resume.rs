@@ -2,8 +2,8 @@
 
 use super::Command;
 use super::session::Session;
-use clap::Parser;
-use heatbath::{Checkpoint, Error, Stop};
+use crate::{Checkpoint, Error, Stop};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// Options that say where a run computes and what it prints. A resumed run has its own.
@@ -61,8 +61,8 @@ pub struct Invocation {
 }
 
 impl Invocation {
-    pub fn of_this_process() -> anyhow::Result<Self> {
-        let arguments = std::env::args_os().skip(1).map(|argument| argument.into_string()).collect::<Result<_, _>>();
+    pub fn here(arguments: &[OsString]) -> anyhow::Result<Self> {
+        let arguments = arguments.iter().cloned().map(OsString::into_string).collect::<Result<_, _>>();
         let arguments = arguments.map_err(|_| Error::Invalid("--checkpoint needs all arguments in Unicode".into()))?;
         Ok(Self { folder: std::env::current_dir()?, arguments })
     }
@@ -102,16 +102,18 @@ pub fn run(options: Options, session: &mut Session) -> anyhow::Result<Stop> {
         invocation.arguments.insert(1, "--json".into());
     }
 
-    // On another machine, the run's files are looked for here.
-    if invocation.folder.is_dir() {
-        std::env::set_current_dir(&invocation.folder)?;
-    }
-    let arguments = ["heatbath"].into_iter().chain(invocation.arguments.iter().map(String::as_str));
-    let command =
-        Command::try_parse_from(arguments).map_err(|cause| Error::Invalid(format!("the saved command: {cause}")))?;
-    if matches!(command, Command::Resume(_)) {
+    if matches!(invocation.arguments[0].as_str(), "resume" | "help") {
         return Err(foreign().into());
     }
-    session.resume(checkpoint, invocation);
-    command.run(session)
+    // On another machine, the run's files are looked for here.
+    let here = std::env::current_dir()?;
+    std::env::set_current_dir(if invocation.folder.is_dir() { &invocation.folder } else { &here })?;
+    (session.control, session.arguments) =
+        (session.control.clone().resuming(checkpoint), invocation.arguments.into_iter().map(Into::into).collect());
+    let outcome = match Command::read(session) {
+        Ok(command) => command.run(session),
+        Err(cause) => Err(Error::Invalid(format!("the saved command: {cause}")).into()),
+    };
+    std::env::set_current_dir(here)?;
+    outcome
 }

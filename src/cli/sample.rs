@@ -1,11 +1,12 @@
 //! `heatbath sample`.
 
+use super::host::Numbers;
 use super::model::ModelFile;
 use super::options::{Hardware, RULES, Run, Saving, numbers, one_of};
 use super::report::counted;
 use super::session::Session;
-use heatbath::quadratic::sample::{self, Job, Ladder, Report};
-use heatbath::{Rule, Stop};
+use crate::quadratic::sample::{self, Job, Ladder, Report};
+use crate::{Rule, Stop};
 use std::path::PathBuf;
 
 /// The summary lists this many marginals.
@@ -76,17 +77,21 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         rule,
         scan: model.scan,
         log_z,
-        keep_states: false,
+        keep_states: session.is_hosted(),
         output,
         trace,
         plot,
     };
-    let engine = options.hardware.engine()?;
-    let report = sample::run(&model.read()?, &job, &engine, &session.control_for(options.saving)?)?;
-    match options.json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
-    }
+    let engine = session.engine(options.hardware.options())?;
+    let mut report = sample::run(&model.read(session)?, &job, &engine, &session.control_for(options.saving)?)?;
+    session.hand_over(
+        "samples",
+        vec![report.settings.samples as usize, report.variables.len()],
+        Numbers::Bytes(std::mem::take(&mut report.states)),
+    );
+    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
+        summary(&report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

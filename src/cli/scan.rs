@@ -4,8 +4,8 @@ use super::lattice_model::{LatticeModel, described};
 use super::options::{Hardware, Saving, items, numbers};
 use super::report::{counted, table};
 use super::session::Session;
-use heatbath::lattice::scan::{self, Job, Point, Report};
-use heatbath::{RunOptions, Stop};
+use crate::lattice::scan::{self, Job, Point, Report};
+use crate::{RunOptions, Stop};
 use std::path::PathBuf;
 
 /// Equilibrium averages over sizes and temperatures, and the critical temperature
@@ -122,11 +122,10 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         dataset,
         samples,
     };
-    let report = scan::run(&job, &options.hardware.engine()?, &session.control_for(options.saving)?)?;
-    match json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&report, session.control.seconds()), &report.warnings)?,
-    }
+    let report = scan::run(&job, &session.engine(options.hardware.options())?, &session.control_for(options.saving)?)?;
+    session.deliver(json, report.settings.seed, &report, &report.warnings, || {
+        summary(&report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

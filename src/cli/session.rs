@@ -1,10 +1,12 @@
-//! The process around a job: signals, the progress bar and wgpu's panics.
+//! The process around a job: signals and the progress bar.
 
+use super::host::Host;
 use super::options::Saving;
 use super::resume::Invocation;
 use super::{INTERRUPTED, report, tell};
-use heatbath::{Checkpoint, Control, Progress};
+use crate::{Control, Progress, quadratic};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::ffi::OsString;
 use std::sync::Mutex;
 
 /// Steps of the bar.
@@ -17,13 +19,15 @@ const USUAL_SAVING_SECONDS: f64 = 60.0;
 pub struct Session {
     pub control: Control,
     bar: ProgressBar,
-    /// The command that is being run, if it is not the process's own.
-    invocation: Option<Invocation>,
+    /// The arguments, of which the first is the command.
+    pub arguments: Vec<OsString>,
+    pub command: String,
+    pub host: Option<Host>,
 }
 
 impl Session {
     /// Starts the clock that `--time-limit` and `seconds` go by.
-    pub fn start() -> Self {
+    pub fn start(arguments: Vec<OsString>) -> Self {
         let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}  {eta} left");
         // Draws on stderr, and only if that is a terminal.
         let bar = ProgressBar::new(STEPS as u64).with_style(style.expect("the template is valid"));
@@ -41,18 +45,20 @@ impl Session {
             shown.set_position((progress.fraction * STEPS) as u64);
         });
 
-        // wgpu panics when a device is lost. The library catches that and returns an error.
-        let usual = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            if !panic.location().is_some_and(|location| location.file().contains("wgpu")) {
-                usual(panic);
-            }
-        }));
-        Self { control, bar, invocation: None }
+        Self { bar, host: None, ..Self::hosted(arguments, control, None) }
+    }
+
+    /// Within another program, which has its own signals and shows its own results.
+    pub fn hosted(arguments: Vec<OsString>, control: Control, model: Option<quadratic::Model>) -> Self {
+        let host = Some(Host { model: model.into(), answer: Default::default() });
+        Self { control, bar: ProgressBar::hidden(), arguments, command: String::new(), host }
     }
 
     /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and a second one at once.
     pub fn catch_interrupts(&self) -> anyhow::Result<&Control> {
+        if self.is_hosted() {
+            return Ok(&self.control);
+        }
         let control = self.control.clone();
         ctrlc::set_handler(move || {
             if control.is_interrupted() {
@@ -68,12 +74,8 @@ impl Session {
     pub fn control_for(&self, saving: Saving) -> anyhow::Result<Control> {
         let control = self.catch_interrupts()?.clone();
         let Some(path) = saving.checkpoint else { return Ok(control) };
-        let note = serde_json::to_string(&self.invocation.clone().map_or_else(Invocation::of_this_process, Ok)?)?;
+        let note = serde_json::to_string(&Invocation::here(&self.arguments)?)?;
         Ok(control.saving(&path, saving.checkpoint_every.unwrap_or(USUAL_SAVING_SECONDS), note)?)
-    }
-
-    pub fn resume(&mut self, checkpoint: Checkpoint, invocation: Invocation) {
-        (self.control, self.invocation) = (self.control.clone().resuming(checkpoint), Some(invocation));
     }
 
     pub fn clear_progress(&self) {

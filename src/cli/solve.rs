@@ -4,8 +4,8 @@ use super::model::ModelFile;
 use super::options::{Hardware, RULES, Run, Saving, one_of};
 use super::report::counted;
 use super::session::Session;
-use heatbath::quadratic::solve::{self, Job, Report, Round};
-use heatbath::{Rule, Stop};
+use crate::quadratic::solve::{self, Job, Report, Round};
+use crate::{Rule, Stop};
 use std::path::PathBuf;
 
 /// The summary lists a state of at most this many variables.
@@ -59,12 +59,11 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         trace,
         plot,
     };
-    let engine = options.hardware.engine()?;
-    let report = solve::run(&model.read()?, &job, &engine, &session.control_for(options.saving)?)?;
-    match options.json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&job, &report, session.control.seconds()), &report.warnings)?,
-    }
+    let engine = session.engine(options.hardware.options())?;
+    let report = solve::run(&model.read(session)?, &job, &engine, &session.control_for(options.saving)?)?;
+    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
+        summary(&job, &report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

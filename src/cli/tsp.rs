@@ -3,8 +3,8 @@
 use super::options::{Hardware, Run, Saving, one_of};
 use super::report::{counted, with_prefix};
 use super::session::Session;
-use heatbath::Stop;
-use heatbath::tsp::{Format, Id, Instance, Job, ReadOptions, Report, Step};
+use crate::Stop;
+use crate::tsp::{Format, Id, Instance, Job, ReadOptions, Report, Step};
 use std::path::PathBuf;
 
 /// The summary lists a tour of at most this many cities.
@@ -80,13 +80,12 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let (from, to) = (options.from.as_deref().map(Id::from), options.to.as_deref().map(Id::from));
     let run = options.run.options(options.temperature)?;
     let job = Job { run, no_merge, open, from, to, start, evaluate, plan, output, trace, plot };
-    let engine = options.hardware.engine()?;
+    let engine = session.engine(options.hardware.options())?;
     let instance = Instance::read(&options.file, &ReadOptions { format: options.format, columns: options.columns })?;
-    let report = heatbath::tsp::run(&instance, &job, &engine, &session.control_for(options.saving)?)?;
-    match json {
-        true => session.print_json(Some(report.settings.seed), &report)?,
-        false => session.print(&summary(&job, &report, session.control.seconds()), &report.warnings)?,
-    }
+    let report = crate::tsp::run(&instance, &job, &engine, &session.control_for(options.saving)?)?;
+    session.deliver(json, report.settings.seed, &report, &report.warnings, || {
+        summary(&job, &report, session.control.seconds())
+    })?;
     Ok(report.stop)
 }
 

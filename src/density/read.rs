@@ -184,25 +184,13 @@ impl<'g> Reader<'g> {
         }
         for (name, entry) in &file.define {
             let blame = self.blame(name, entry);
-            self.definition(entry.get_ref()).and_then(|value| self.name(name, value, headings)).map_err(blame)?;
+            self.scope.definition(entry.get_ref()).and_then(|value| self.name(name, value, headings)).map_err(blame)?;
         }
         for (name, entry) in &file.conditionals {
             let blame = self.blame(name, entry);
             self.conditional(name, entry.get_ref()).map_err(blame)?;
         }
         Ok(())
-    }
-
-    fn definition(&mut self, value: &toml::Value) -> Meant<Value<'g>> {
-        match value {
-            toml::Value::Integer(number) => Ok(Value::Number(self.graph.constant(*number as f64), false)),
-            toml::Value::Float(number) if !number.is_nan() => Ok(Value::Number(self.graph.constant(*number), false)),
-            toml::Value::String(formula) => self.scope.value(formula),
-            toml::Value::Array(items) => {
-                Value::list(items.iter().map(|item| self.definition(item)).collect::<Meant<_>>()?)
-            }
-            _ => Err("a definition is a number, a formula or an array of those".into()),
-        }
     }
 
     /// A declared name, or one element.

@@ -155,7 +155,7 @@ impl<'a> Mover<'a> {
         let pass = Pass { turns, parameters: &swarm.parameters(), first_chain: self.first_chain };
         match &self.shader {
             Some(shader) => shader.run(&self.moves.program, &pass, &mut swarm.state),
-            None => Ok(self.interpreter.run(&self.moves.program, &pass, &mut swarm.state, self.engine)),
+            None => Ok(self.interpreter.run(&self.moves.program, &pass, &mut swarm.state, self.engine.simd)),
         }
     }
 

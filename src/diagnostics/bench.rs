@@ -1,7 +1,8 @@
 //! The throughput of every kernel.
 
-use super::{random_graph, random_matrix, random_points};
+use super::{random_graph, random_matrix, random_points, ring_game};
 use crate::density::mcmc;
+use crate::game::learn;
 use crate::gpu::AdapterKind;
 use crate::lattice::{self, Boundary, Disorder, Geometry, Model, Update, Values};
 use crate::quadratic::solve;
@@ -110,6 +111,21 @@ pub fn bench(engine: &Engine, seconds: f64, control: &Control) -> Result<Vec<Thr
         let report = solve::run(model, &job(run(chains)), engine, &control.restarted())?;
         let (workload, rate) = (format!("{chains} of {} variables", model.ids().len()), 1e9 * report.updates_per_ns);
         rows.push(Throughput { kernel, workload, device: report.device, software, rate, unit: "updates" });
+    }
+
+    for agents in [3, 30].into_iter().take_while(|_| !control.is_interrupted()) {
+        let job = learn::Job { run: run(32 * tour_chains), ..Default::default() };
+        let report = learn::run(&ring_game(agents)?, &job, engine, &control.restarted())?;
+        let (workload, rate) =
+            (format!("{} of {agents} agents", report.settings.chains), report.agent_steps_per_second);
+        rows.push(Throughput {
+            kernel: "learning",
+            workload,
+            device: report.device,
+            software,
+            rate,
+            unit: "agent-steps",
+        });
     }
 
     if !control.is_interrupted() {

@@ -1,7 +1,8 @@
 //! Runs every kernel on an adapter, and compares the bits with the CPU's.
 
-use super::{MIXED_MODEL, generators, random_graph, random_matrix, random_points};
+use super::{MIXED_MODEL, generators, random_graph, random_matrix, random_points, ring_game};
 use crate::density::mcmc;
+use crate::game::learn;
 use crate::gpu::GpuOptions;
 use crate::lattice::{Boundary, Disorder, Geometry, Lattice, Model, Start, Update, Values};
 use crate::quadratic::{self, solve};
@@ -65,10 +66,18 @@ pub fn check(options: &EngineOptions) -> Result<(Device, Vec<Check>)> {
             checks.push(Check { name: format!("graph, {name}, {rule:?}"), passed });
         }
     }
+    checks.push(Check { name: "learning".into(), passed: learning_bits(&roomy)? == learning_bits(&cpu)? });
     let means = [formula_means(&roomy)?, formula_means(&cpu)?];
     let passed = means[0].iter().zip(&means[1]).all(|(&gpu, &cpu)| gpu.is_near(cpu, 5.0, 0.0));
     checks.push(Check { name: "formulas, in distribution".into(), passed });
     Ok((Device::of(&gpu), checks))
+}
+
+fn learning_bits(engine: &Engine) -> Result<Vec<(Vec<u8>, f64)>> {
+    let run = RunOptions { seed: Some(SEED), chains: Some(70), sweeps: Some(6000), ..Default::default() };
+    let job = learn::Job { run, epsilons: vec![0.2], measure_every: Some(2000), ..Default::default() };
+    let report = learn::run(&ring_game(5)?, &job, engine, &Control::new())?;
+    Ok(report.outcome.profiles.into_iter().map(|profile| (profile.actions, profile.share.mean)).collect())
 }
 
 fn formula_means(engine: &Engine) -> Result<Vec<Estimate>> {

@@ -9,13 +9,14 @@ pub use check::{Check, check};
 
 use crate::gpu::Kernel;
 use crate::tsp::Instance;
-use crate::{Result, density, lattice, quadratic, random::HostRng, tsp};
+use crate::{Result, density, game, lattice, quadratic, random::HostRng, tsp};
 use rand::{RngExt, SeedableRng};
 
 /// Every variant of every compute shader.
 pub fn kernels() -> Vec<Kernel> {
     let formula = MIXED_MODEL.parse().and_then(|model| density::kernel(&model)).expect("the model is sound");
-    [vec![generators::kernel(), formula], lattice::kernels(), tsp::kernels(), quadratic::kernels()].concat()
+    [vec![generators::kernel(), formula, game::kernel()], lattice::kernels(), tsp::kernels(), quadratic::kernels()]
+        .concat()
 }
 
 /// Has every kind of move.
@@ -47,4 +48,10 @@ fn random_graph(variables: usize, degree: usize, weight: fn(f64) -> f64) -> Resu
         0.0,
         (0..variables * degree / 2).map(term),
     )
+}
+
+/// Agents on a ring, each of which would like a channel to itself.
+fn ring_game(agents: usize) -> Result<game::Game> {
+    let edges = Vec::from_iter((0..agents).map(|agent| [agent, (agent + 1) % agents]));
+    format!("actions = 3\npayoff = '0.9 / (1 + sum(neighbours == action))'\nedges = {edges:?}").parse()
 }

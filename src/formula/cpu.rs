@@ -3,7 +3,7 @@
 use super::graph::{Id, Node, Op};
 use super::math::{self, WHOLE};
 use super::program::{Grid, LANES, MAX_TRIES, Pass, Program, Routine, Step};
-use crate::Engine;
+use crate::SimdLevel;
 use crate::random::{Purpose, Xoshiro, threefry};
 use fearless_simd::{dispatch, f64x8, mask64x8, prelude::*, u32x16};
 use rayon::prelude::*;
@@ -122,7 +122,7 @@ impl Interpreter {
     }
 
     /// Takes the turns, and returns what they recorded.
-    pub fn run(&self, program: &Program, pass: &Pass, state: &mut Grid, engine: &Engine) -> Grid {
+    pub fn run(&self, program: &Program, pass: &Pass, state: &mut Grid, simd: SimdLevel) -> Grid {
         let (width, blocks_per_rung) = (program.recorded(pass.turns), state.chains() / LANES / pass.parameters.len());
         let mut records = Grid::new(state.chains(), width.max(1));
         let blocks = state
@@ -136,12 +136,14 @@ impl Interpreter {
                 .for_each(|(&bits, place)| cells[place.cell as usize] = Cell([f64::from_bits(bits); 8]));
             Memory(cells)
         };
-        blocks.enumerate().for_each_init(memory, |memory, (block, (slots, records))| {
+        // Outside an engine's threads there are none to share with.
+        let least = if rayon::current_thread_index().is_some() { 1 } else { usize::MAX };
+        blocks.enumerate().with_min_len(least).for_each_init(memory, |memory, (block, (slots, records))| {
             let (rung, first) = (block / blocks_per_rung, pass.first_chain + (block % blocks_per_rung * LANES) as u32);
             let parameters = &mut memory.0[self.slots * VECTORS..self.temperature];
             parameters.iter_mut().zip(&pass.parameters[rung]).for_each(|(cell, &value)| *cell = Cell([value; 8]));
             memory.slots(self.slots).copy_from_slice(slots);
-            dispatch!(engine.simd.level, simd => self.take_turns(simd, program, pass, [first, rung as u32], memory, records));
+            dispatch!(simd.level, simd => self.take_turns(simd, program, pass, [first, rung as u32], memory, records));
             slots.copy_from_slice(memory.slots(self.slots));
         });
         records

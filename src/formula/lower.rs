@@ -90,8 +90,16 @@ impl<'g> Scope<'g> {
         parse(text).and_then(|tree| meaning(self, &tree)).map_err(|mistake| mistake.show(text))
     }
 
-    pub fn value(&mut self, text: &str) -> Meant<Value<'g>> {
-        self.read(text, Self::lower)
+    pub fn definition(&mut self, value: &toml::Value) -> Meant<Value<'g>> {
+        match value {
+            toml::Value::Integer(number) => Ok(self.constant(*number as f64)),
+            toml::Value::Float(number) if !number.is_nan() => Ok(self.constant(*number)),
+            toml::Value::String(formula) => self.read(formula, Self::lower),
+            toml::Value::Array(items) => {
+                Value::list(items.iter().map(|item| self.definition(item)).collect::<Meant<_>>()?)
+            }
+            _ => Err("a definition is a number, a formula or an array of those".into()),
+        }
     }
 
     pub fn number(&mut self, text: &str) -> Meant<Expr<'g>> {

@@ -40,7 +40,7 @@ fn polynomial<S: Simd, const N: usize>(x: f64x8<S>, terms: [f64; N]) -> f64x8<S>
 }
 
 #[inline(always)]
-pub(super) fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
+pub(crate) fn exp<S: Simd>(x: f64x8<S>) -> f64x8<S> {
     let doublings = (x * LOG2_E).round_ties_even();
     let rest = x - doublings * LN_2_PARTS.0 - doublings * LN_2_PARTS.1;
     let scale = f64x8::from_bits((doublings + (WHOLE + 1023.0)).to_bits() << 52);

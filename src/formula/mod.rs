@@ -21,5 +21,6 @@ pub(crate) use gpu::Shader;
 pub(crate) use graph::{Expr, Graph, Id, Nodes};
 pub(crate) use laws::Law;
 pub(crate) use lower::{Scope, Value};
+pub(crate) use math::exp;
 pub(crate) use program::{Grid, LANES, Move, Pass, Program, Turn};
 pub(crate) use syntax::is_name;

@@ -40,7 +40,7 @@ impl Expr<'_> {
     pub fn part_with(self, slots: &[usize]) -> Self {
         let (graph, mut parts) = (self.graph, FxHashMap::<Id, Self>::default());
         let zero = graph.constant(0.0);
-let needed = graph.0.borrow().needed([self.id], |_| true);
+        let needed = graph.0.borrow().needed([self.id], |_| true);
         for id in needed {
             let (node, part) = (graph.at(id).node(), |id: Id| parts.get(&id).copied());
             let own = match node {

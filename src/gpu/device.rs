@@ -86,6 +86,10 @@ impl Gpu {
         }
     }
 
+    pub fn is_lost(&self) -> bool {
+        self.faults.lost.get().is_some()
+    }
+
     /// Gives the device up. Whatever still runs on it fails.
     pub fn destroy(&self) {
         self.device.destroy();

@@ -21,6 +21,12 @@ pub(super) enum Caveat {
     FewSamples,
 }
 
+impl Caveat {
+    pub fn warning(self) -> String {
+        format!("these are not equilibrium values: {self}")
+    }
+}
+
 impl fmt::Display for Caveat {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
@@ -66,6 +72,18 @@ impl Averages {
         match self {
             Self::OneSample { thermal, pairs, .. } => (Some(thermal), pairs.as_ref()),
             Self::ManySamples(pairs) => (None, Some(pairs)),
+        }
+    }
+
+    /// Those of these chains and then those.
+    pub fn joined(&self, later: &Self) -> Option<Self> {
+        match (self, later) {
+            (Self::OneSample { thermal, pairs, .. }, Self::OneSample { thermal: more, pairs: others, .. }) => {
+                let pairs = pairs.as_ref().zip(others.as_ref()).and_then(|(pairs, others)| pairs.joined(others));
+                Some(Self::OneSample { thermal: thermal.joined(more)?, pairs, is_alone: false })
+            }
+            (Self::ManySamples(pairs), Self::ManySamples(others)) => pairs.joined(others).map(Self::ManySamples),
+            _ => None,
         }
     }
 

@@ -3,6 +3,7 @@
 use super::correlation::{self, Profiles};
 use super::ensemble::{Ensemble, TRACE_HEADER};
 use super::files::Files;
+use super::part::Part;
 use super::sampler::{BURN_IN_SHARE, Sampler, UNDECIDED};
 use super::state::gains_from_gpu;
 use super::{Correlations, Measurement, Model, Observables, Start, View};
@@ -60,6 +61,10 @@ pub struct Job {
     pub plot: Option<PathBuf>,
     /// Whether to fetch the last states for [`Report::state_hash`].
     pub hash: bool,
+    /// Whether [`Report::spins`] is wanted.
+    pub keep_spins: bool,
+    /// Whether [`Report::part`] is wanted.
+    pub is_part: bool,
 }
 
 /// Every setting that bears on the result. Run with no time limit, they give the same bits.
@@ -109,6 +114,12 @@ pub struct Report {
     pub updates_per_ns: f64,
     /// See [`Lattice::state_hash`](super::Lattice::state_hash).
     pub state_hash: Option<String>,
+    /// What [`join_parts`](super::join_parts) takes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<String>,
+    /// The last spins in the order chain, z, y, x, unless there are more than 2^30.
+    #[serde(skip)]
+    pub spins: Vec<i8>,
 }
 
 impl Job {
@@ -133,6 +144,8 @@ impl Job {
             trace: None,
             plot: None,
             hash: false,
+            keep_spins: false,
+            is_part: false,
         }
     }
 
@@ -169,7 +182,8 @@ impl Job {
 
     /// Unpacking and writing the last state, which a time limit must leave room for.
     fn closing_seconds(&self, spins: f64) -> f64 {
-        let passes = [self.hash, self.output.is_some(), self.snapshot.is_some(), self.correlation.is_some()];
+        let passes =
+            [self.hash, self.keep_spins, self.output.is_some(), self.snapshot.is_some(), self.correlation.is_some()];
         let frame = self.view.frame(self.model.size);
         let pixels = if self.movie.is_some() { FRAMES as usize * frame.width * frame.height } else { 0 };
         1e-9 * spins * passes.map(f64::from).iter().sum::<f64>()
@@ -247,10 +261,17 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     let is_constant = plan.schedule.as_constant().is_some();
     let (observables, caveat) = sampler.ensemble.averages[0].finish(&model, sampler.temperature, is_constant);
     let correlations = correlations(&mut sampler, caveat.is_none())?;
-    let Ensemble { rungs, tempering, burn_in, measure_every, .. } = &mut sampler.ensemble;
+    let Ensemble { rungs, tempering, burn_in, measure_every, averages, .. } = &mut sampler.ensemble;
+    let part = || Part {
+        averages: averages[0].clone(),
+        chains: rungs[0].chains.clone(),
+        temperature: sampler.temperature,
+        is_constant,
+    };
+    let (part, keeps_spins) = (job.is_part.then(|| part().text()), job.keep_spins && spins <= f64::from(1 << 30));
     let report = Report {
         device: rungs[0].device().clone(),
-        warnings: caveat.iter().map(|caveat| format!("these are not equilibrium values: {caveat}")).collect(),
+        warnings: caveat.iter().map(|caveat| caveat.warning()).collect(),
         settings: Settings {
             model,
             start: job.start.clone(),
@@ -272,6 +293,8 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         lowest: rungs[0].measure()?.into_iter().min_by(|a, b| a.energy.total_cmp(&b.energy)).unwrap_or_default(),
         updates_per_ns: spins * outcome.done as f64 / (1e9 * outcome.seconds),
         state_hash: job.hash.then(|| rungs[0].state_hash()).transpose()?,
+        part,
+        spins: if keeps_spins { rungs[0].spins()? } else { Vec::new() },
     };
     files.write(&report, sampler)?;
     Ok(report)

@@ -31,6 +31,7 @@ mod model;
 mod observables;
 mod packed;
 mod pairs;
+mod part;
 mod readback;
 mod sampler;
 mod sites;
@@ -45,9 +46,11 @@ pub use disorder::Disorder;
 pub use job::{Job, Report, Settings, run};
 pub use model::{Boundary, Geometry, Model, Size, Update};
 pub use observables::{Measurement, Observables, Overlap};
+pub use part::join_parts;
 pub use snapshot::{Crop, View};
 pub use start::Start;
 pub use state::Lattice;
+pub(crate) use state::state_hash;
 pub use values::{Given, Values};
 
 /// Every variant of the lattice shaders.

@@ -54,6 +54,11 @@ impl Pairs {
         Self { series, pooled, banked: Vec::new(), histogram: vec![0; sites / bin_width(sites) + 1] }
     }
 
+    pub fn joined(&self, later: &Self) -> Option<Self> {
+        let histogram = self.histogram.iter().zip(&later.histogram).map(|(a, b)| a.saturating_add(*b)).collect();
+        Some(Self { series: self.series.joined(&later.series)?, histogram, ..self.clone() })
+    }
+
     /// `unlike` has, for each pair, the sites at which its two chains differ.
     pub fn push(&mut self, model: &Model, chains: &[Measurement], unlike: &[u64]) {
         let (sites, pooled) = (model.size.spins() as usize, self.pooled);

@@ -112,3 +112,15 @@ pub(super) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<
         lattice.for_each_row(write).map_err(io::Error::other)
     })
 }
+
+impl Lattice {
+    /// A PNG picture of the first chain.
+    pub fn picture(&self, view: &View) -> Result<Vec<u8>> {
+        view.validate(self.model.size)?;
+        let mut bytes = Vec::new();
+        let written = write_png(&mut bytes, view.frame(self.model.size), |out| view.paint(self, out));
+        written
+            .map(|()| bytes)
+            .map_err(|cause| cause.downcast().unwrap_or_else(|cause| Error::System(cause.to_string())))
+    }
+}

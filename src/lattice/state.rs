@@ -9,7 +9,7 @@ use super::{Measurement, Model, Start};
 use crate::error::require;
 use crate::gpu::Gpu;
 use crate::run::expect_fit;
-use crate::{Device, Engine, Result, RunOptions, random};
+use crate::{Control, Device, Engine, Result, RunOptions, Schedule, random};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -104,6 +104,18 @@ impl Lattice {
             self.advance(&batch, |_| false)?;
         }
         self.settle()
+    }
+
+    /// Follows a schedule, until that ends or the run is interrupted.
+    pub fn run(&mut self, schedule: &Schedule, sweeps: u64, control: &Control) -> Result<()> {
+        /// Spin updates between looks at the control.
+        const BETWEEN_LOOKS: u64 = 1 << 26;
+        let (mut temperatures, spins) =
+            (schedule.temperatures(sweeps).peekable(), self.model.size.spins() * self.chains.len() as u64);
+        while temperatures.peek().is_some() && !control.is_interrupted() {
+            self.sweep(temperatures.by_ref().take((BETWEEN_LOOKS / (spins + 1024)).max(1) as usize))?;
+        }
+        Ok(())
     }
 
     /// Starts a batch, measuring after the sweeps that `measures` picks by the count then done.
@@ -212,6 +224,11 @@ impl Lattice {
         })?;
         Ok(format!("{:032x}", hash.digest128()))
     }
+}
+
+/// What [`Lattice::state_hash`] gives, of spins that have been fetched.
+pub(crate) fn state_hash(spins: &[i8]) -> String {
+    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(spins)))
 }
 
 /// `seconds` is what the run would take one core. A smaller sweep takes the CPU less time than a

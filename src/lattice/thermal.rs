@@ -31,6 +31,10 @@ impl Thermal {
         Self { chains, series: Series::new(chains) }
     }
 
+    pub fn joined(&self, later: &Self) -> Option<Self> {
+        Some(Self { series: self.series.joined(&later.series)?, chains: self.chains.checked_add(later.chains)? })
+    }
+
     pub fn push(&mut self, model: &Model, chains: &[Measurement]) {
         let is_staggered = model.is_staggered();
         self.series.push(chains.iter().map(

@@ -2,6 +2,7 @@
 
 use super::{Destination, Frame, write_png};
 use crate::Result;
+use crate::input::printable;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::io;
@@ -171,11 +172,6 @@ impl Curve {
             .map(|(&(x, y), &error)| (x, y, error))
             .filter(|point| (point.0 + point.1).is_finite())
     }
-}
-
-/// XML cannot hold control characters, even escaped.
-fn printable(text: &str) -> String {
-    text.chars().filter(|letter| !letter.is_control()).collect()
 }
 
 /// The values' range with a border, and never empty.

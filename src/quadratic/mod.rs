@@ -20,8 +20,10 @@ mod model;
 mod qubo;
 mod read;
 mod restrictions;
+mod sampler;
 
 pub(crate) use kernel::kernels;
 pub use model::{Domain, Model};
 pub use read::{Format, Meaning, ReadOptions};
 pub use restrictions::Restrictions;
+pub use sampler::Sampler;

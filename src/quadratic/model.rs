@@ -22,7 +22,7 @@ pub enum Domain {
 }
 
 impl Domain {
-    pub(super) fn value(self, is_on: bool) -> i8 {
+    pub(crate) fn value(self, is_on: bool) -> i8 {
         if is_on { 1 } else { -i8::from(self == Self::Spin) }
     }
 }
@@ -116,12 +116,12 @@ impl Model {
     }
 
     /// Turns a value of the objective into an energy, or back.
-    pub(super) fn signed(&self, number: f64) -> f64 {
+    pub(crate) fn signed(&self, number: f64) -> f64 {
         if self.maximize { 0.0 - number } else { number }
     }
 
     /// The files that a run on this model has read.
-    pub(super) fn inputs<'a>(&'a self, run: &'a RunOptions) -> Vec<Option<&'a Path>> {
+    pub(crate) fn inputs<'a>(&'a self, run: &'a RunOptions) -> Vec<Option<&'a Path>> {
         self.paths
             .iter()
             .map(|path| Some(path.as_path()))
@@ -134,8 +134,12 @@ impl Model {
         (self.maximize, &self.restrictions, &self.ids, self.domain, self.offset, &self.linear, &self.couplings)
     }
 
+    pub(crate) fn check_restrictions(&self) -> Result<()> {
+        self.restrictions.resolve(&self.ids).map(drop)
+    }
+
     /// The format, the objective and its sense, in words.
-    pub(super) fn description(&self) -> String {
+    pub fn description(&self) -> String {
         let source = self.format.map_or(String::new(), |format| format!("{}: ", format.name()));
         format!("{source}{} the {}", if self.maximize { "maximise" } else { "minimise" }, self.objective)
     }

@@ -24,6 +24,17 @@ pub(super) struct Resolved {
 }
 
 impl Restrictions {
+    /// The sets in which exactly one variable is on: one-hot groups, and the rows and columns of permutations.
+    pub(crate) fn groups(&self) -> Vec<Vec<usize>> {
+        let mut groups = self.one_hot.clone();
+        for (square, side) in self.permutations.iter().map(|square| (square, square.len().isqrt())) {
+            groups.extend((0..side).flat_map(|line| {
+                [square[line * side..][..side].into(), square[line..].iter().copied().step_by(side).collect()]
+            }));
+        }
+        groups
+    }
+
     pub(super) fn resolve(&self, ids: &[i64]) -> Result<Resolved> {
         let grouped = || self.one_hot.iter().chain(&self.permutations).flatten().copied();
         let mut named = grouped().chain(self.clamps.iter().map(|clamp| clamp.0));

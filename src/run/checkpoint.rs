@@ -59,28 +59,33 @@ impl Checkpoint {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause: io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
         memory::reserve(3 * u128::from(path.metadata().map_err(unreadable)?.len()), "the checkpoint")?;
-        let bytes = std::fs::read(path).map_err(unreadable)?;
-        if !bytes.starts_with(MARK) {
-            return Err(Error::in_file(path, "is not a heatbath checkpoint, or is damaged"));
-        }
-        let (version, body) = bytes
-            .split_last_chunk()
-            .filter(|(contents, sum)| xxh3_128(contents).to_le_bytes() == **sum)
-            .and_then(|(contents, _)| contents.strip_prefix(MARK)?.split_first_chunk())
-            .ok_or_else(|| Error::in_file(path, "is damaged: its checksum does not match"))?;
-        match u32::from_le_bytes(*version) {
-            VERSION => Ok(Self { path: path.into(), ..decode(path, body)? }),
-            other => Err(Error::in_file(path, format!("has format {other}, which needs a later heatbath"))),
-        }
+        Ok(Self { path: path.into(), ..unseal(path, &std::fs::read(path).map_err(unreadable)?)? })
     }
 
     pub(super) fn write(&self, destination: &Destination) -> Result<()> {
-        let mut contents = [MARK, &VERSION.to_le_bytes()].concat();
-        encode(self, &mut contents);
-        destination.write_synced(|out| {
-            out.write_all(&contents)?;
-            out.write_all(&xxh3_128(&contents).to_le_bytes())
-        })
+        destination.write_synced(|out| out.write_all(&seal(self)))
+    }
+}
+
+pub(crate) fn seal(value: &impl Serialize) -> Vec<u8> {
+    let mut contents = [MARK, &VERSION.to_le_bytes()].concat();
+    encode(value, &mut contents);
+    contents.extend(xxh3_128(&contents).to_le_bytes());
+    contents
+}
+
+pub(crate) fn unseal<T: serde::de::DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
+    if !bytes.starts_with(MARK) {
+        return Err(Error::in_file(path, "is not a heatbath checkpoint, or is damaged"));
+    }
+    let (version, body) = bytes
+        .split_last_chunk()
+        .filter(|(contents, sum)| xxh3_128(contents).to_le_bytes() == **sum)
+        .and_then(|(contents, _)| contents.strip_prefix(MARK)?.split_first_chunk())
+        .ok_or_else(|| Error::in_file(path, "is damaged: its checksum does not match"))?;
+    match u32::from_le_bytes(*version) {
+        VERSION => decode(path, body),
+        other => Err(Error::in_file(path, format!("has format {other}, which needs a later heatbath"))),
     }
 }
 

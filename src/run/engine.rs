@@ -98,6 +98,11 @@ impl Engine {
         }
     }
 
+    /// Whether it had a GPU, and can never use it again.
+    pub fn has_lost_device(&self) -> bool {
+        self.gpu.get().into_iter().flatten().any(|gpu| gpu.is_lost())
+    }
+
     /// The GPU for a job, if it is to have one. `gains` says whether the job would repay the start-up.
     pub(crate) fn gpu_for(&self, gains: bool) -> Option<Arc<Gpu>> {
         let hardware = || {
@@ -140,7 +145,8 @@ impl Engine {
         }
     }
 
-    pub(crate) fn cpu(&self) -> Device {
+    /// Its instruction set and threads.
+    pub fn cpu(&self) -> Device {
         let threads = self.threads();
         let name = format!("CPU ({}, {threads} thread{})", self.simd, if threads == 1 { "" } else { "s" });
         Device { backend: Backend::Cpu, name }

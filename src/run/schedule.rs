@@ -32,7 +32,7 @@ enum Curve {
     Log { from: f64, alpha: f64 },
     Staged { delta: f64, a: f64 },
     Linear { from: f64, to: f64 },
-    File { path: PathBuf, temperatures: Arc<[f64]> },
+    Listed { path: Option<PathBuf>, temperatures: Arc<[f64]> },
 }
 
 impl Schedule {
@@ -49,6 +49,11 @@ impl Schedule {
     /// From one temperature to another, by a constant step a sweep.
     pub fn linear(from: f64, to: f64) -> Result<Self> {
         Self::new(Curve::Linear { from, to })
+    }
+
+    /// One temperature for each sweep.
+    pub fn list(temperatures: &[f64]) -> Result<Self> {
+        Self::new(Curve::Listed { path: None, temperatures: temperatures.into() })
     }
 
     fn new(curve: Curve) -> Result<Self> {
@@ -73,7 +78,12 @@ impl Schedule {
             }
             Curve::Staged { delta, a } => require!(usable(2.0 * delta) && usable(a), "delta and a must be at least 0"),
             Curve::Linear { from, to } => require!(usable(from) && usable(to), "from and to must be at least 0"),
-            Curve::File { .. } => {}
+            Curve::Listed { ref temperatures, .. } => {
+                require!(
+                    !temperatures.is_empty() && temperatures.iter().copied().all(usable),
+                    "a list needs temperatures, each finite and at least 0"
+                )
+            }
         }
         Ok(Self { curve, pace: None })
     }
@@ -84,7 +94,7 @@ impl Schedule {
             Curve::Constant(from) => Some(*from),
             Curve::Geometric { from, to } | Curve::Linear { from, to } => (from == to).then_some(*from),
             Curve::Decay { from, alpha } => (*alpha == 1.0).then_some(*from),
-            Curve::File { temperatures, .. } => {
+            Curve::Listed { temperatures, .. } => {
                 temperatures.iter().all(|t| *t == temperatures[0]).then(|| temperatures[0])
             }
             _ => None,
@@ -95,7 +105,7 @@ impl Schedule {
     pub fn own_sweeps(&self) -> Option<u64> {
         match (&self.pace, &self.curve) {
             (Some(pace), _) => Some(pace.sweeps()),
-            (None, Curve::File { temperatures, .. }) => Some(temperatures.len() as u64),
+            (None, Curve::Listed { temperatures, .. }) => Some(temperatures.len() as u64),
             _ => None,
         }
     }
@@ -112,17 +122,17 @@ impl Schedule {
 
     /// The file that the schedule was read from.
     pub(crate) fn path(&self) -> Option<&Path> {
-        if let Curve::File { path, .. } = &self.curve { Some(path) } else { None }
+        if let Curve::Listed { path, .. } = &self.curve { path.as_deref() } else { None }
     }
 
-    /// That file's temperatures.
+    /// The temperatures of that file, or of a list.
     pub(super) fn listed(&self) -> Option<&[f64]> {
-        if let Curve::File { temperatures, .. } = &self.curve { Some(temperatures) } else { None }
+        if let Curve::Listed { temperatures, .. } = &self.curve { Some(temperatures) } else { None }
     }
 
     /// Whether the curve runs to a given end, so that its shape depends on the run's length.
     pub(super) fn has_end(&self) -> bool {
-        matches!(self.curve, Curve::Geometric { .. } | Curve::Linear { .. } | Curve::File { .. })
+        matches!(self.curve, Curve::Geometric { .. } | Curve::Linear { .. } | Curve::Listed { .. })
     }
 
     pub(super) fn reader(&self, sweeps: u64) -> Reader<'_> {
@@ -161,7 +171,7 @@ impl Reader<'_> {
             }
             Curve::Linear { from, to } if from == to => from,
             Curve::Linear { from, to } => from * (1.0 - progress) + to * progress,
-            Curve::File { ref temperatures, .. } => {
+            Curve::Listed { ref temperatures, .. } => {
                 temperatures[(libm::round(progress * (temperatures.len() - 1) as f64)) as usize]
             }
         }
@@ -169,7 +179,7 @@ impl Reader<'_> {
 }
 
 const FORMS: &str = "geometric:from=3,to=0.5, geometric:from=3,alpha=1.01, inverse:from=3,alpha=1, \
-    log:from=3,alpha=1, staged:delta=2,a=1.5, linear:from=3,to=1, constant:at=2 or file:PATH";
+    log:from=3,alpha=1, staged:delta=2,a=1.5, linear:from=3,to=1, constant:at=2, list:3,2,1 or file:PATH";
 
 impl FromStr for Schedule {
     type Err = Error;
@@ -184,6 +194,11 @@ impl FromStr for Schedule {
         }
         let unknown = || Error::Invalid(format!("'{text}' is not a schedule; write one of {FORMS}"));
         let lower = text.to_ascii_lowercase();
+        if let Some(list) = lower.strip_prefix("list:") {
+            let temperatures: Vec<f64> =
+                list.split(',').map(|item| item.trim().parse().map_err(|_| unknown())).collect::<Result<_>>()?;
+            return Ok(Self { pace, ..Self::list(&temperatures)? });
+        }
         let (kind, values) = named_numbers(&lower).ok_or_else(unknown)?;
         let curve = match (kind, values.as_slice()) {
             ("constant", &[("at", temperature)]) => Curve::Constant(temperature),
@@ -222,7 +237,7 @@ fn read_file(path: &Path) -> Result<Curve> {
         temperature => Err(row.error(format!("the temperature {temperature} is below 0"))),
     });
     let temperatures: Arc<[f64]> = temperatures.collect::<Result<_>>()?;
-    Ok(Curve::File { path: path.into(), temperatures })
+    Ok(Curve::Listed { path: Some(path.into()), temperatures })
 }
 
 impl fmt::Display for Schedule {
@@ -235,7 +250,10 @@ impl fmt::Display for Schedule {
             Curve::Log { from, alpha } => write!(out, "log:from={from},alpha={alpha}"),
             Curve::Staged { delta, a } => write!(out, "staged:delta={delta},a={a}"),
             Curve::Linear { from, to } => write!(out, "linear:from={from},to={to}"),
-            Curve::File { path, .. } => write!(out, "file:{}", path.display()),
+            Curve::Listed { path: Some(path), .. } => write!(out, "file:{}", path.display()),
+            Curve::Listed { temperatures, .. } => {
+                write!(out, "list:{}", Vec::from_iter(temperatures.iter().map(f64::to_string)).join(","))
+            }
         }?;
         self.pace.iter().try_for_each(|pace| write!(out, "@pace={pace}"))
     }

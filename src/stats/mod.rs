@@ -39,6 +39,20 @@ impl Estimate {
         Self::from_terms(numbers.clone().sum::<f64>() / numbers.clone().count() as f64, numbers)
     }
 
+    /// The weighted mean of independent estimates. It has no error if one has none, or if they disagree.
+    pub(crate) fn pooled(parts: &[(Self, f64)]) -> Self {
+        let total: f64 = parts.iter().map(|part| part.1).sum();
+        let mean = parts.iter().map(|(part, weight)| part.mean * weight / total).sum();
+        let variance: Option<f64> =
+            parts.iter().map(|(part, weight)| Some((part.error? * weight / total).powi(2))).sum();
+        let pooled = Self { mean, error: variance.map(f64::sqrt) };
+        // Each part is judged by the error that one of its weight typically has.
+        let agrees = |(part, weight): &(Self, f64)| {
+            part.is_near(Self { mean, ..pooled.scaled((total / weight).sqrt(), 0.0) }, 4.5, 1e-12 * mean.abs())
+        };
+        pooled.trusted(parts.iter().all(agrees))
+    }
+
     pub(crate) fn trusted(self, trusts: bool) -> Self {
         Self { error: self.error.filter(|_| trusts), ..self }
     }
@@ -61,10 +75,12 @@ impl fmt::Display for Estimate {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let width = out.width().unwrap_or(0);
         match self.error.filter(|&error| error > 0.0) {
+            Some(error) if error < 1e-9 => write!(out, "{:>width$?} +- {error:.1e}", self.mean),
             Some(error) => {
                 let digits = (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
                 write!(out, "{:>width$.digits$} +- {error:.digits$}", self.mean)
             }
+            None if self.mean != 0.0 && self.mean.abs() < 1e-4 => write!(out, "{:>width$.2e}", self.mean),
             None => write!(out, "{:>width$.6}", self.mean),
         }
     }

@@ -79,6 +79,31 @@ impl<const K: usize> Series<K> {
         shape(self) == shape(other) && self.block_samples > 0
     }
 
+    /// The series of these chains and then those, if both have as many samples.
+    pub fn joined(&self, later: &Self) -> Option<Self> {
+        let shape =
+            |of: &Self| (of.samples, of.block_samples, of.max_blocks, of.blocks.len().checked_div(of.open_block.len()));
+        if shape(self) != shape(later) || self.open_block.is_empty() || self.chains.max(later.chains) > 1 << 31 {
+            return None;
+        }
+        let mut both =
+            if self.max_blocks == MAX_BLOCKS { Self::new } else { Self::unpooled }(self.chains + later.chains);
+        let sets = both.open_block.len();
+        (both.samples, both.block_samples, both.blocks) =
+            (self.samples, self.block_samples, vec![[0.0; K]; self.blocks().len() * sets]);
+        for (part, first) in [(self, 0), (later, self.chains)] {
+            for (to, from) in both
+                .blocks
+                .chunks_mut(sets)
+                .chain([&mut both.open_block[..]])
+                .zip(part.blocks().chain([&part.open_block[..]]))
+            {
+                from.iter().enumerate().for_each(|(set, sums)| add(&mut to[(first + set) % sets], sums));
+            }
+        }
+        Some(both)
+    }
+
     /// Adds one sample of every chain.
     pub fn push(&mut self, mut chains: impl Iterator<Item = [f64; K]>) {
         for _ in 0..self.chains.div_ceil(self.open_block.len()) {

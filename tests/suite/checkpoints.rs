@@ -117,6 +117,14 @@ fn searches_and_samples_resume() {
     check(&[&folder.path("a.npy")], &GPU, |engine, control| sample::run(&model, &job, engine, control));
 }
 
+#[test]
+fn learning_resumes_within_a_list_of_epsilons() {
+    let game = include_str!("../../examples/games/wifi.toml").parse().unwrap();
+    let job =
+        heatbath::game::learn::Job { run: run_options(1, 20, 2000), epsilons: vec![0.3, 0.1], ..Default::default() };
+    check(&[], &GPU, |engine, control| heatbath::game::learn::run(&game, &job, engine, control));
+}
+
 /// Formulas have the same bits only on the CPU.
 #[test]
 fn densities_and_costs_resume() {

@@ -3,7 +3,7 @@
 use crate::support::*;
 use heatbath::gpu::GpuOptions;
 use heatbath::lattice::{self, Boundary, Disorder, Geometry, Job, Lattice, Model, Size, Start, Update, Values, ground};
-use heatbath::{Control, Engine, RunOptions, Schedule};
+use heatbath::{Control, Engine, RunOptions, Schedule, exact, quadratic};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
@@ -48,12 +48,11 @@ fn energy(terms: &[(usize, usize, f64)], spins: &[i8]) -> f64 {
 }
 
 /// Each state's probability and energy. Bit k of a state's index is site k.
-fn enumerate(model: &Model, sample: u32, temperature: f64) -> Vec<(f64, f64)> {
-    let (terms, sites) = (terms(model, sample), model.size.spins() as usize);
-    let spins = |index: usize| Vec::from_iter((0..sites).map(|site| 2 * (index >> site & 1) as i8 - 1));
-    let energies: Vec<f64> = (0..1 << sites).map(|index| energy(&terms, &spins(index))).collect();
-    let total: f64 = energies.iter().map(|energy| (-energy / temperature).exp()).sum();
-    energies.into_iter().map(|energy| ((-energy / temperature).exp() / total, energy)).collect()
+pub fn enumerate(model: &Model, sample: u32, temperature: f64) -> Vec<(f64, f64)> {
+    let terms = terms(model, sample).into_iter().map(|(i, j, weight)| (i, j, -weight));
+    let graph = quadratic::Model::new(quadratic::Domain::Spin, (0..model.size.spins() as i64).collect(), 0.0, terms);
+    let energies = exact::energies(&graph.unwrap()).unwrap();
+    exact::probabilities(&energies, temperature).into_iter().zip(energies).collect()
 }
 
 /// Energy and specific heat per spin, and the mean squared overlap.

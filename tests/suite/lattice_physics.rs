@@ -19,19 +19,11 @@ fn averages(job: &Job) -> Observables {
 
 /// Each state's probability, energy and magnetisation. Bit k of a state's index is site k.
 fn enumerate(model: &Model, temperature: f64) -> Vec<(f64, f64, f64)> {
-    let sites = model.size.spins() as usize;
-    let state = |index: usize| {
-        let spins: Vec<i8> = (0..sites).map(|site| if index >> site & 1 == 1 { 1 } else { -1 }).collect();
-        let energy = oracle::energy(model, &spins);
-        (
-            (-energy / temperature).exp(),
-            energy / sites as f64,
-            spins.iter().map(|&spin| f64::from(spin)).sum::<f64>() / sites as f64,
-        )
+    let (sites, states) = (model.size.spins() as f64, crate::lattice_disorder::enumerate(model, 0, temperature));
+    let state = |((chance, energy), index): ((f64, f64), u32)| {
+        (chance, energy / sites, 2.0 * f64::from(index.count_ones()) / sites - 1.0)
     };
-    let states: Vec<_> = (0..1 << sites).map(state).collect();
-    let total: f64 = states.iter().map(|state| state.0).sum();
-    states.into_iter().map(|(weight, e, m)| (weight / total, e, m)).collect()
+    states.into_iter().zip(0..).map(state).collect()
 }
 
 /// Energy, |m|, specific heat, susceptibility and Binder cumulant.

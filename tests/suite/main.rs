@@ -3,6 +3,8 @@
 mod checkpoints;
 mod command;
 mod density;
+mod exact;
+mod games;
 mod lattice_bits;
 mod lattice_disorder;
 mod lattice_files;

@@ -1,8 +1,8 @@
 //! Each format's conventions, and files that are wrong.
 
-use crate::quadratic_solve::energies;
 use crate::support::Folder;
 use heatbath::Result;
+use heatbath::exact;
 use heatbath::quadratic::{Domain, Meaning, Model, ReadOptions};
 use std::io::Write;
 
@@ -40,7 +40,7 @@ fn each_format_has_its_own_objective() {
         ("s.json", json, None, [4, 9], ising),
     ] {
         let model = read(name, text, meaning).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!((model.ids(), energies(&model)), (&ids[..], expected.into()), "{text}");
+        assert_eq!((model.ids(), exact::energies(&model).unwrap()), (&ids[..], expected.into()), "{text}");
     }
 }
 
@@ -80,7 +80,7 @@ fn a_restricted_boltzmann_machine_is_read_from_its_arrays() {
     }
     archive.finish().unwrap();
     let model = Model::read(&folder.path("rbm.npz"), &ReadOptions::default()).unwrap();
-    assert_eq!(energies(&model), [0.0, -10.0, -20.0, -30.0, -100.0, -111.0, -122.0, -133.0]);
+    assert_eq!(exact::energies(&model).unwrap(), [0.0, -10.0, -20.0, -30.0, -100.0, -111.0, -122.0, -133.0]);
 }
 
 #[test]

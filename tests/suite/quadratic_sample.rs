@@ -1,10 +1,10 @@
 //! Samples, marginals and log Z against enumeration.
 
-use crate::quadratic_solve::{energies, grouped, index_of, random_model};
+use crate::quadratic_solve::{grouped, index_of, random_model};
 use crate::support::*;
 use heatbath::quadratic::sample::{self, Job, Ladder, Report};
 use heatbath::quadratic::{Domain, Model};
-use heatbath::{Control, Engine, Rule, RunOptions, Scan, Schedule};
+use heatbath::{Control, Engine, Rule, RunOptions, Scan, Schedule, exact};
 
 fn job(temperature: f64, samples: u64) -> Job {
     let run = RunOptions { seed: Some(1), schedule: Schedule::constant(temperature).ok(), ..Default::default() };
@@ -17,29 +17,21 @@ fn sample(model: &Model, job: &Job, engine: &Engine) -> Report {
 
 #[track_caller]
 fn assert_exact(model: &Model, report: &Report, what: &str) {
-    let (energies, temperature, variables) = (energies(model), report.settings.temperature, model.ids().len());
-    let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
-    let weights: Vec<f64> = energies.iter().map(|energy| ((least - energy) / temperature).exp()).collect();
-    let total: f64 = weights.iter().sum();
-    let mean = |of: &dyn Fn(usize) -> f64| {
-        (0..weights.len()).filter(|&state| weights[state] > 0.0).map(|state| weights[state] * of(state)).sum::<f64>()
-            / total
-    };
+    let (temperature, variables) = (report.settings.temperature, model.ids().len());
+    let (exact, weights) = (
+        exact::enumerate(model, temperature, &CPU).unwrap(),
+        exact::probabilities(&exact::energies(model).unwrap(), temperature),
+    );
     assert!(report.warnings.is_empty(), "{what}: {:?}", report.warnings);
-    assert_agrees(report.log_z.unwrap(), total.ln() - least / temperature, &format!("{what}, log Z"));
-    assert_agrees(report.energy, mean(&|state| energies[state]), &format!("{what}, energy"));
-    let off = if model.domain() == Domain::Spin { -1.0 } else { 0.0 };
+    assert_agrees(report.log_z.unwrap(), exact.log_z, &format!("{what}, log Z"));
+    assert_agrees(report.energy, exact.energy, &format!("{what}, energy"));
     for (variable, &marginal) in report.marginals.iter().enumerate() {
-        assert_agrees(
-            marginal,
-            mean(&|state| if state >> variable & 1 == 1 { 1.0 } else { off }),
-            &format!("{what}, variable {variable}"),
-        );
+        assert_agrees(marginal, exact.marginals[variable], &format!("{what}, variable {variable}"));
     }
     let mut counts = vec![0.0; weights.len()];
     report.states.chunks(variables).for_each(|state| counts[index_of(state)] += 1.0);
     assert_eq!(counts.iter().sum::<f64>(), report.settings.samples as f64);
-    assert_histogram(&counts, weights.iter().map(|weight| weight / total), what);
+    assert_histogram(&counts, weights.iter().copied(), what);
 }
 
 /// Two ferromagnetic wells of unequal depth, with a barrier of about 40 T between them.

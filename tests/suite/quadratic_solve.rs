@@ -4,7 +4,7 @@ use crate::support::*;
 use heatbath::gpu::GpuOptions;
 use heatbath::quadratic::solve::{self, Job, Report, Round};
 use heatbath::quadratic::{Domain, Model, ReadOptions, Restrictions};
-use heatbath::{Annealing, Control, Engine, Error, Rule, RunOptions, Scan, Schedule, Stop};
+use heatbath::{Annealing, Control, Engine, Error, Rule, RunOptions, Scan, Schedule, Stop, exact};
 use rand::RngExt;
 
 /// `weight` turns uniform numbers from -1 to 1 into weights.
@@ -13,34 +13,6 @@ pub fn random_model(domain: Domain, variables: usize, terms: usize, seed: u64, w
     let term =
         |_| (rng.random_range(0..variables), rng.random_range(0..variables), weight(rng.random_range(-1.0..1.0)));
     Model::new(domain, (0..variables as i64).collect(), 0.25, (0..terms).map(term)).unwrap()
-}
-
-/// Each state's energy, infinite where it is not feasible. Bit k of a state's index is variable k.
-pub fn energies(model: &Model) -> Vec<f64> {
-    let Restrictions { clamps, one_hot, permutations } = &model.restrictions;
-    let mut groups = one_hot.clone();
-    for square in permutations {
-        let side = square.len().isqrt();
-        groups.extend((0..side).flat_map(|line| {
-            [square[line * side..][..side].to_vec(), square[line..].iter().copied().step_by(side).collect()]
-        }));
-    }
-    let off = if model.domain() == Domain::Spin { -1 } else { 0 };
-    let energy = |index: usize| {
-        let is_on = |variable: usize| index >> variable & 1 == 1;
-        let is_feasible = clamps.iter().all(|&(variable, on)| is_on(variable) == on)
-            && groups.iter().all(|group| group.iter().filter(|&&variable| is_on(variable)).count() == 1);
-        let value = model
-            .value(&(0..model.ids().len()).map(|variable| if is_on(variable) { 1 } else { off }).collect::<Vec<_>>());
-        if !is_feasible {
-            f64::INFINITY
-        } else if model.maximize {
-            -value
-        } else {
-            value
-        }
-    };
-    (0..1 << model.ids().len()).map(energy).collect()
 }
 
 pub fn index_of(state: &[i8]) -> usize {
@@ -78,7 +50,7 @@ fn small_models_reach_their_ground_states() {
         let mut model = random_model(domain, 14, [12, 30, 90][seed as usize % 3], seed, weights[seed as usize % 4]);
         model.maximize = seed % 5 == 0;
         let model = if seed % 7 == 0 { grouped(model) } else { model };
-        let (energies, report) = (energies(&model), solve(&model, &seeded(), &CPU));
+        let (energies, report) = (exact::energies(&model).unwrap(), solve(&model, &seeded(), &CPU));
         let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
         assert!(energies[index_of(&report.assignment)] - least < 1e-6, "seed {seed}: {} against {least}", report.value);
     }

@@ -51,7 +51,7 @@ pub(super) fn add_densities(model: &Model, draws: &Draws, summaries: &mut [Summa
     let interpreter = Interpreter::new(&program, variables, 0);
     for (action, (index, points)) in grids.into_iter().enumerate() {
         let pass = Pass { turns: &[Turn::fixed(action)], parameters: &[Vec::new()], first_chain: 0 };
-        let records = interpreter.run(&program, &pass, &mut state, engine);
+        let records = interpreter.run(&program, &pass, &mut state, engine.simd);
         let mean = |column: usize| records.column(column).take(count).sum::<f64>() / count as f64;
         summaries[index].density =
             points.into_iter().enumerate().map(|(column, point)| (point, mean(column))).collect();

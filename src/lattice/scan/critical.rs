@@ -36,7 +36,7 @@ impl Exponents {
 }
 
 /// The cumulant of whichever order the model can have. It falls as the temperature rises.
-pub(super) fn cumulant(model: &Model, observed: &Observables) -> Estimate {
+fn cumulant(model: &Model, observed: &Observables) -> Estimate {
     let is_glassy = model.ordering_coupling() == 0.0 || model.is_staggered();
     let overlap = observed.overlap.as_ref().filter(|_| is_glassy).map(|overlap| overlap.binder);
     observed.staggered_binder.or(overlap).unwrap_or(observed.binder)
@@ -53,6 +53,29 @@ pub(super) struct Datum {
 pub(super) struct Curve {
     pub side: usize,
     pub data: Vec<Datum>,
+}
+
+impl Curve {
+    pub fn new<'a>(model: &Model, side: usize, results: impl Iterator<Item = (f64, &'a Observables)>) -> Self {
+        let datum = |(temperature, observed)| {
+            let cumulant = cumulant(model, observed);
+            Some(Datum { temperature, value: cumulant.mean, error: cumulant.error.filter(|&error| error > 0.0)? })
+        };
+        let mut data: Vec<_> = results.filter_map(datum).collect();
+        data.sort_by(|a, b| a.temperature.total_cmp(&b.temperature));
+        Self { side, data }
+    }
+}
+
+/// From points that have been measured already, each with its side and temperature, as when scans are joined.
+pub fn critical_temperature(model: &Model, points: &[(usize, f64, Observables)]) -> Option<(Estimate, Vec<Crossing>)> {
+    let sides = std::collections::BTreeSet::from_iter(points.iter().map(|point| point.0));
+    let curve = |&side: &usize| {
+        Curve::new(model, side, points.iter().filter(|point| point.0 == side).map(|point| (point.1, &point.2)))
+    };
+    let curves = Vec::from_iter(sides.iter().skip(sides.len().saturating_sub(3)).map(curve));
+    let [_, centre, _] = bracket(curves.first()?, curves.last()?)?;
+    locate(model, &curves, centre, 0.0).map(|found| (found.temperature, found.crossings))
 }
 
 /// Where order ends, by two sizes: the last temperature that is clearly below, a guess, and the first clearly above.

@@ -20,6 +20,7 @@ mod planner;
 mod track;
 mod write;
 
+pub use critical::critical_temperature;
 pub use job::{Crossing, Job, Point, Report, Settings};
 
 use super::{Model, Size, Values};

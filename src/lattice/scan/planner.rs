@@ -5,7 +5,7 @@
 //! and not by the clock, so a scan is the same on every machine.
 
 use super::Setup;
-use super::critical::{self, Critical, Curve, Datum, Exponents};
+use super::critical::{self, Critical, Curve, Exponents};
 use super::track::{Course, Track};
 use crate::lattice::ensemble::SavedEnsemble;
 use crate::run::{Batch, Chains, Cursor, Flow};
@@ -67,13 +67,7 @@ impl<'a> Planner<'a> {
         let curve = |(index, size): (usize, &crate::lattice::Size)| {
             let courses = self.tracks.iter().map(|track| &track.course).filter(|course| course.size == index);
             let results = courses.flat_map(|course| course.temperatures.iter().zip(&course.results));
-            let datum = |(&temperature, result): (&f64, &(_, _))| {
-                let cumulant = critical::cumulant(&self.setup.model, &result.0);
-                Some(Datum { temperature, value: cumulant.mean, error: cumulant.error.filter(|&error| error > 0.0)? })
-            };
-            let mut data: Vec<_> = results.filter_map(datum).collect();
-            data.sort_by(|a, b| a.temperature.total_cmp(&b.temperature));
-            Curve { side: size.width, data }
+            Curve::new(&self.setup.model, size.width, results.map(|(&temperature, result)| (temperature, &result.0)))
         };
         let curves: Vec<_> = self.setup.sizes.iter().enumerate().map(curve).collect();
         curves.into_iter().skip(self.setup.sizes.len().saturating_sub(3)).filter(|_| self.setup.can_cross()).collect()

@@ -149,7 +149,7 @@ pub(super) struct Replicas<'a> {
     /// The lanes that are wanted, counted through all words.
     lanes: Range<usize>,
     rungs: Vec<u32>,
-    sweeps: u64,
+    pub sweeps: u64,
 }
 
 /// The states of some chains.
@@ -240,15 +240,18 @@ impl Replicas<'_> {
         self.backend.store(&words)
     }
 
-    /// Puts the chains that are `picked` into one state.
-    pub fn plant(&mut self, state: &[bool], picked: impl Fn(usize) -> bool) -> Result<()> {
-        let mut words = self.backend.words(0..self.rungs.len() / LANES)?;
-        for lane in self.lanes.clone().filter(|lane| picked(lane - self.lanes.start)) {
-            let (words, bit) = (&mut words[lane / LANES * state.len()..], lane % LANES);
+    /// Puts each chain that is given a state into it.
+    pub fn plant<I: Iterator<Item = bool>>(&mut self, state_of: impl Fn(usize) -> Option<I>) -> Result<()> {
+        let (mut words, variables) = (self.backend.words(0..self.rungs.len() / LANES)?, self.bench.graph.variables());
+        for (chain, lane) in self.lanes.clone().enumerate() {
+            let (words, bit, Some(state)) = (&mut words[lane / LANES * variables..], lane % LANES, state_of(chain))
+            else {
+                continue;
+            };
             words
                 .iter_mut()
                 .zip(state)
-                .for_each(|(word, &is_on)| *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit));
+                .for_each(|(word, is_on)| *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit));
         }
         self.backend.store(&words)
     }

@@ -65,7 +65,7 @@ impl<'a> Pilot<'a> {
         let is_tempered = ladder.len() > 1;
         let count = if is_tempered { TEMPERED_WALKERS } else { PLAIN_WALKERS };
         let mut walkers = self.start(&ladder, count)?;
-        walkers.replicas.plant(self.best_state, |chain| chain / ladder.len() % 2 == 1)?;
+        walkers.replicas.plant(|chain| (chain / ladder.len() % 2 == 1).then(|| self.best_state.iter().copied()))?;
         let negligible = NEGLIGIBLE_ENERGY * ladder[0] / self.bench.graph.quantum;
         let (mut gap, mut earlier) = (if is_tempered { EXCHANGE_EVERY } else { 1 }, None);
         loop {

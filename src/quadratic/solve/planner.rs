@@ -35,7 +35,7 @@ const ENOUGH_HITS: u64 = 12;
 
 /// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
 /// set both, so no one hub or tiny weight can.
-pub(super) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<Schedule> {
+pub(in crate::quadratic) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<Schedule> {
     let crowding = if restrictions.has_groups() { 1.0 } else { crowding(qubo) };
     // A group's variable also competes with its row through its linear term.
     let own = |variable: usize| if restrictions.is_grouped(variable) { qubo.linear[variable].abs() } else { 0.0 };

@@ -1,0 +1,67 @@
+import unittest
+
+import dimod
+import dimod.testing
+import heatbath
+import numpy as np
+import pytest
+from dwave.preprocessing import FixVariablesComposite, ScaleComposite, SpinReversalTransformComposite
+
+GLASS = dimod.generators.ran_r(1, 12, seed=1)
+
+
+@dimod.testing.load_sampler_bqm_tests(heatbath.Sampler)
+class TestEveryKindOfModel(unittest.TestCase):
+    def test_the_interface(self):
+        dimod.testing.assert_sampler_api(heatbath.Sampler())
+
+
+def test_it_works_inside_composites():
+    bqm = dimod.BQM({("a", 1): 0.5, "b": -1, 3: 2}, {(("a", 1), "b"): -3, ("b", 3): 1}, 7, "BINARY")
+    inner = SpinReversalTransformComposite(ScaleComposite(FixVariablesComposite(heatbath.Sampler())))
+    found = dimod.TruncateComposite(inner, 2).sample(bqm, num_reads=5)
+    dimod.testing.assert_sampleset_energies(found, bqm)
+    assert len(found) == 2 and found.first.energy == dimod.ExactSolver().sample(bqm).first.energy
+
+
+@pytest.mark.parametrize("criterion", ["Metropolis", "Gibbs"])
+@pytest.mark.parametrize("randomize_order", [False, True])
+def test_a_constant_beta_gives_the_boltzmann_mean(criterion, randomize_order):
+    options = {"proposal_acceptance_criteria": criterion, "randomize_order": randomize_order, "seed": 1}
+    found = heatbath.Sampler().sample(
+        GLASS, beta_schedule_type="custom", beta_schedule=[0, 0.3], num_sweeps_per_beta=100, num_reads=4000, **options
+    )
+    energies = found.record.energy
+    assert abs(energies.mean() - heatbath.exact(GLASS, temperature=1 / 0.3).energy) < 4.5 * energies.std() / np.sqrt(
+        4000
+    )
+
+
+def test_initial_states_seeds_and_interruption():
+    sample, up = heatbath.Sampler().sample, dict.fromkeys(reversed(range(12)), 1) | {0: -1}
+    tiled = sample(GLASS, initial_states=up, initial_states_generator="tile", num_reads=3, num_sweeps=0)
+    assert list(tiled.samples()) == [up] * 3
+    assert list(sample(GLASS.binary, initial_states=tiled, num_sweeps=0).samples()) == [up | {0: 0}] * 3
+    calls = iter(range(100))
+    whole = sample(GLASS, seed=5, num_reads=100, num_sweeps=3)
+    cut = sample(GLASS, seed=5, num_reads=100, num_sweeps=3, interrupt_function=lambda: next(calls) == 39)
+    assert (cut.record.sample == whole.record.sample[:40]).all()
+    assert sample(GLASS, time_limit=0.05, num_reads=9).first.energy == heatbath.exact(GLASS).ground_energy
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"beta_range": [0, 1]},
+        {"beta_schedule": [1]},
+        {"beta_schedule_type": "custom", "beta_schedule": [1, 2], "num_sweeps": 3},
+        {"num_sweeps": 10, "num_sweeps_per_beta": 3},
+        {"num_reads": 2, "initial_states_generator": "none"},
+        {"num_reads": 0},
+        {"proposal_acceptance_criteria": "other"},
+        {"time_limit": -1},
+    ],
+)
+def test_what_dwave_samplers_refuses_is_refused(options):
+    with pytest.raises(ValueError, match=r"\w"):
+        heatbath.Sampler().sample(GLASS, **options)
