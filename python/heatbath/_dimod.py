@@ -85,7 +85,7 @@ def _schedule(
     }
 
 
-class Sampler(dimod.Sampler, dimod.Initialized):  # type: ignore[misc]
+class Sampler(dimod.Sampler, dimod.Initialized):
     """Simulated annealing of many reads at once, in place of `dwave.samplers.SimulatedAnnealingSampler`."""
 
     @property

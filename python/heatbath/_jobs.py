@@ -24,8 +24,8 @@ def _with_help(job: Job) -> Job:
 def call(
     command: str, files: Sequence[FilePath], options: Mapping[str, Any], inputs: Inputs, model: Model | None = None
 ) -> Result:
-    arguments = [command, *inputs.arguments(options), *(["--", *map(os.fspath, files)] if files else [])]
-    text, summary, array = _native.call(arguments, model and model.native())
+    arguments = [command, *inputs.arguments(options), *(["--", *(os.fspath(file) for file in files)] if files else [])]
+    text, summary, array = _native.call(arguments, None if model is None else model.native())
     result = Result(text, summary)
     if array:
         name, shape, kind, data = array
@@ -101,7 +101,8 @@ def _nfg(payoffs: Any) -> str:
             f"payoffs need one array for each agent, with an axis for each agent, not the shape {array.shape}"
         )
     names = " ".join(f'"{agent}"' for agent in range(len(array)))
-    return f'NFG 1 R "" {{ {names} }} {{ {" ".join(map(str, array.shape[1:]))} }}\n{" ".join(map(repr, array.ravel("F").tolist()))}'
+    counts, rows = (" ".join(map(repr, part)) for part in (array.shape[1:], array.ravel("F").tolist()))
+    return f'NFG 1 R "" {{ {names} }} {{ {counts} }}\n{rows}'
 
 
 @_with_help
@@ -175,7 +176,7 @@ def solve(model: Any, **options: Any) -> Result:
 
 @_with_help
 def sample(model: Any, **options: Any) -> Result:
-    """Draws from the Boltzmann distribution of a model, given as for `solve`. `samples` is int8, samples x variables."""
+    """Draws from the distribution of a model, given as for `solve`. `samples` is int8, samples x variables."""
     return _quadratic("sample", model, options)
 
 

@@ -40,6 +40,9 @@ class Model:
         permutations: Iterable[Iterable[Iterable[Hashable]]] = (),
     ) -> None:
         self.labels: Sequence[Hashable]
+        rows: npt.ArrayLike
+        columns: npt.ArrayLike
+        weights: npt.ArrayLike
         if hasattr(source, "to_numpy_vectors"):
             self.labels, as_ = list(source.variables), "ising" if source.vartype.name == "SPIN" else "qubo"
             linear, pairs, own_offset = source.to_numpy_vectors(sort_labels=False)

@@ -107,7 +107,7 @@ def distribute(
         for change, (start, end) in zip(changes, cuts, strict=True):
             if (samples := options.get("samples", 1000 if name == "sample" else None)) is not None:
                 change["samples"] = max(1, samples * end // chains - samples * start // chains)
-            if name == "lattice" and np.ndim(options.get("start")) > 2 and len(options["start"]) == chains:
+            if name == "lattice" and np.ndim(options.get("start", 0)) > 2 and len(options["start"]) == chains:
                 change["start"] = options["start"][start:end]
     futures = [executor.submit(_run_part, job, arguments, options | change) for change in changes]
     arrays = {

@@ -143,7 +143,7 @@ class Boltzmann:
         schedule: str | npt.ArrayLike | None = None,
         time_limit: float | None = None,
     ) -> npt.NDArray[np.int8]:
-        """Makes one sweep, or `sweeps`, and returns the states. A schedule is its text, or a temperature for each sweep."""
+        """Makes one sweep, or `sweeps`, and returns the states. A schedule is as for `Lattice.sweep`."""
         temperatures = _temperatures(temperature, schedule)
         if sweeps is None and time_limit is None and isinstance(temperatures, str):
             sweeps = 1

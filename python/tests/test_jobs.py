@@ -93,9 +93,9 @@ def test_every_form_of_a_model_means_the_same():
 
 
 def test_samples_follow_the_exact_marginals():
-    found, exact = heatbath.sample(Q, temperature=9, samples=4000, seed=1), heatbath.exact(Q, temperature=9)
+    found, exact = heatbath.sample(Q, temperature=9, samples=4096, seed=1), heatbath.exact(Q, temperature=9)
     assert exact.log_z == pytest.approx(np.log(np.exp(-ENERGIES / 9).sum()))
-    assert found.samples.shape == (4000, 8) and found.samples.mean(axis=0) == pytest.approx(found.marginals)
+    assert found.samples.shape == (4096, 8) and found.samples.mean(axis=0) == pytest.approx(found.marginals)
     assert (abs(found.marginals - exact.marginals) < SIGMAS * found.marginal_errors).all()
 
 

@@ -47,9 +47,10 @@ fn uniform_number() -> f32 {
     return (f32(word >> 9u) + 0.5) / 8388608.0;
 }
 
-// By its bits, which also catches an overflow that the compiler takes to be impossible.
+// Below 2^66, which HUGE stays above when scaled. It goes by the bits, which also show
+// an overflow that the compiler takes to be impossible.
 fn is_moderate(value: f32) -> bool {
-    return (bitcast<u32>(value) & 0x7FFFFFFFu) < (0xDBu << 23u);
+    return (bitcast<u32>(value) & 0x7FFFFFFFu) < (0xC1u << 23u);
 }
 
 @compute @workgroup_size(LANES)

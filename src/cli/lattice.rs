@@ -96,9 +96,9 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let temperature = options.temperature.filter(|text| !text.eq_ignore_ascii_case("critical")).map(|text| {
         text.parse().map_err(|_| Error::Invalid(format!("--temperature is a number or 'critical', not '{text}'")))
     });
-    let is_part = files.json && options.run.is_part();
+    let is_part = (files.json || session.is_hosted()) && options.run.is_part();
     let mut run = options.run.options(temperature.transpose()?)?;
-    run.chains = run.chains.or(model.chains());
+    run.chains = model.chains(run.chains)?;
     let job = Job {
         model: model.model(size.map(|size| model.size(&size)).transpose()?, 256)?,
         run,

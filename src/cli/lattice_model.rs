@@ -1,6 +1,7 @@
 //! The options that describe a lattice, for `lattice` and `scan`.
 
 use super::options::one_of;
+use crate::error::require;
 use crate::lattice::{Boundary, Disorder, Geometry, Model, Size, Start, Update, Values};
 use crate::{Error, Result};
 
@@ -49,7 +50,7 @@ pub struct LatticeModel {
     #[arg(long, value_name = "N")]
     disorder_seed: Option<u64>,
     /// Average over this many samples of the disorder [default: 1, or in a scan as many as the precision needs]
-    #[arg(long, value_name = "N", conflicts_with = "chains")]
+    #[arg(long, value_name = "N")]
     disorder_samples: Option<u32>,
     /// Chains that share a sample of the disorder [default: 2 with many samples, and otherwise all]
     #[arg(long, value_name = "N")]
@@ -80,9 +81,11 @@ impl LatticeModel {
         self.replicas.or(self.disorder_samples.map(|samples| if samples == 1 { 8 } else { 2 }))
     }
 
-    /// The chains that --disorder-samples asks for.
-    pub fn chains(&self) -> Option<u32> {
-        self.disorder_samples.zip(self.replicas()).map(|(samples, replicas)| samples.saturating_mul(replicas))
+    /// Those that are given, or that --disorder-samples asks for.
+    pub fn chains(&self, given: Option<u32>) -> Result<Option<u32>> {
+        require!(given.is_none() || self.disorder_samples.is_none(), "give --chains or --disorder-samples, not both");
+        Ok(given
+            .or(self.disorder_samples.zip(self.replicas()).map(|(samples, replicas)| samples.saturating_mul(replicas))))
     }
 }
 

@@ -103,14 +103,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         sizes,
         temperatures: options.temperatures.unwrap_or_default(),
         precision,
-        run: RunOptions {
-            seed,
-            chains: chains.or(model.chains()),
-            first_chain,
-            sweeps,
-            time_limit,
-            ..Default::default()
-        },
+        run: RunOptions { seed, chains: model.chains(chains)?, first_chain, sweeps, time_limit, ..Default::default() },
         burn_in,
         measure_every,
         tempering,

@@ -149,7 +149,8 @@ impl<'g> Expr<'g> {
     }
 
     pub fn sigmoid(self) -> Self {
-        1.0 / ((-self).exp() + 1.0)
+        let small = (-self.abs()).exp();
+        self.less(0.0).select(small, 1.0) / (small + 1.0)
     }
 
     /// ln(1 + exp(x)).

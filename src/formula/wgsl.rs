@@ -50,7 +50,10 @@ fn operation(op: Op, [a, b, c]: &[String; 3]) -> (String, Option<String>) {
         Op::Abs => format!("abs({a})"),
         Op::Sqrt => return (format!("sqrt(max({a}, 0.0))"), Some(format!("{a} < 0.0"))),
         Op::Floor => format!("floor({a})"),
-        Op::Exp => format!("select(exp(clamp({a}, -87.0, 69.0)), 0.0, {a} < -87.0)"),
+        // A result that stuck at some greatest value would open false modes beyond it.
+        Op::Exp => {
+            return (format!("select(exp(clamp({a}, -87.0, 69.0)), 0.0, {a} < -87.0)"), Some(format!("{a} > 69.0")));
+        }
         Op::Log => {
             return (format!("select(log(max({a}, 1.2e-38)), -HUGE, {a} < 1.2e-38)"), Some(format!("{a} < 0.0")));
         }

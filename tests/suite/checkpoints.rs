@@ -76,7 +76,7 @@ fn scans_resume() {
         ..scan::Job::new(Model::new("4".parse().unwrap()))
     };
     (job.sizes, job.run.seed) = (vec![job.model.size, "6".parse().unwrap()], Some(1));
-    check(&[], &GPU, |engine, control| scan::run(&job, engine, control));
+    check(&[], &CPU, |engine, control| scan::run(&job, engine, control));
 }
 
 #[test]

@@ -155,7 +155,11 @@ fn separated_modes_get_their_weights() {
         let model = format!(
             "log_density = 'logaddexp(log(0.3) + sum(normal_lpdf(x, -10, 0.3)), log(0.7) + sum(normal_lpdf(x, 10, 1.5)))'\nvariables.x.size = {size}"
         );
-        let report = sample(&model, &job(), engine);
+        let report = sample(
+            &model,
+            &mcmc::Job { run: RunOptions { chains: Some(64), ..seeded() }, samples: Some(6400), ..job() },
+            engine,
+        );
         assert_moments(&report, "x[0]", 4.0, 84.0 + 0.3 * 0.09 + 0.7 * 2.25);
         assert!(size == 1 || report.tempering.is_some());
     }

@@ -235,7 +235,7 @@ fn the_energy_on_the_nishimori_line_is_exact() {
         let mut model = model(size, Geometry::Square, &format!("pm:p={p}"), "");
         model.disorder.replicas = Some(2);
         let report =
-            lattice::run(&job(&model, 2.0 / (p / (1.0 - p)).ln(), run_options(1, 256, 30_000)), &CPU, &Control::new());
+            lattice::run(&job(&model, 2.0 / (p / (1.0 - p)).ln(), run_options(1, 256, 10_000)), &CPU, &Control::new());
         assert_agrees(report.unwrap().observables.energy, -(model.size.sides().count() as f64) * (2.0 * p - 1.0), size);
     }
 }

@@ -1,6 +1,5 @@
 //! Averages and distributions against exact answers.
 
-use crate::lattice_oracle as oracle;
 use crate::support::*;
 use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Start, Update};
 use heatbath::{Control, RunOptions, Schedule};
