@@ -15,7 +15,7 @@ from ._options import numbers, seed_or_new
 from ._steppers import Boltzmann
 
 # On heatbath's own schedule, and on one that the caller shapes.
-_OWN_SWEEPS = 350
+_OWN_SWEEPS = 550
 _USUAL_SWEEPS = 1000
 # Its own schedule ends with these sweeps at T = 0.
 _QUENCH = 3
@@ -120,7 +120,7 @@ class Sampler(dimod.Sampler, dimod.Initialized):
         """Anneals `num_reads` independent chains.
 
         With none of `beta_range`, `beta_schedule_type` and `beta_schedule`, it follows heatbath's own schedule, for
-        350 sweeps by default. Otherwise the default is 1,000 sweeps, spaced geometrically in beta. `time_limit`
+        550 sweeps by default. Otherwise the default is 1,000 sweeps, spaced geometrically in beta. `time_limit`
         stretches the schedule over that many seconds or, with `num_sweeps`, squeezes it if need be.
         `interrupt_function` is called once for each read, after each 32 of them.
         """

@@ -19,9 +19,9 @@ class TestEveryKindOfModel(unittest.TestCase):
 def test_it_works_inside_composites():
     bqm = dimod.BQM({("a", 1): 0.5, "b": -1, 3: 2}, {(("a", 1), "b"): -3, ("b", 3): 1}, 7, "BINARY")
     inner = SpinReversalTransformComposite(ScaleComposite(FixVariablesComposite(heatbath.Sampler())))
-    found = dimod.TruncateComposite(inner, 2).sample(bqm, num_reads=5)
+    found = dimod.TruncateComposite(inner, 2).sample(bqm, num_reads=5, seed=1)
     dimod.testing.assert_sampleset_energies(found, bqm)
-    assert len(found) == 2 and found.first.energy == dimod.ExactSolver().sample(bqm).first.energy
+    assert len(found) == 2 and found.first.sample == dimod.ExactSolver().sample(bqm).first.sample
 
 
 @pytest.mark.parametrize("criterion", ["Metropolis", "Gibbs"])
