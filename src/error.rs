@@ -53,6 +53,10 @@ impl Error {
         Self::File { path: path.into(), line: None, cause: cause.to_string() }
     }
 
+    pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Self {
+        Self::in_file(path, format!("cannot be read: {cause}"))
+    }
+
     pub(crate) fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
         Self::File { path: path.into(), line: Some(line), cause: cause.to_string() }
     }

@@ -35,6 +35,7 @@ const INTERRUPTED: u8 = 130;
 /// Massively parallel Gibbs sampling and annealing, with the same bits on GPU and CPU
 #[derive(Parser)]
 #[command(name = "heatbath", version, max_term_width = 110)]
+#[expect(clippy::large_enum_variant, reason = "there is one in a process")]
 enum Command {
     Lattice(lattice::Options),
     Scan(scan::Options),

@@ -3,9 +3,11 @@
 mod bench;
 mod check;
 mod generators;
+mod words;
 
 pub use bench::{Throughput, bench};
 pub use check::{Check, check};
+pub use words::{Neighbours, random_words};
 
 use crate::gpu::Kernel;
 use crate::tsp::Instance;

@@ -19,7 +19,7 @@ const MEMORY_PER_BYTE: u128 = 6;
 
 /// The file as text: UTF-8, or UTF-16 with a byte-order mark. Bytes that are neither become U+FFFD.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    let unreadable = |cause: std::io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
+    let unreadable = |cause| Error::unreadable(path, cause);
     let size = path.metadata().map_err(unreadable)?.len();
     memory::reserve(u128::from(size) * MEMORY_PER_BYTE, &format!("reading {}", path.display()))?;
     let bytes = std::fs::read(path).map_err(unreadable)?;

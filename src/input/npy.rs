@@ -13,7 +13,7 @@ pub(crate) struct Array<'a> {
 
 impl<'a> Array<'a> {
     pub fn open(path: &'a Path) -> Result<Self> {
-        let unreadable = |cause: io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
+        let unreadable = |cause| Error::unreadable(path, cause);
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
         Self::new(path, Box::new(BufReader::with_capacity(1 << 16, file)), size)

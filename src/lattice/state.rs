@@ -236,3 +236,24 @@ pub(crate) fn state_hash(spins: &[i8]) -> String {
 pub(super) fn gains_from_gpu(model: &Model, chains: usize, seconds: f64) -> bool {
     model.size.spins() as f64 * chains as f64 >= 4e6 && seconds >= 3.0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Backend, EngineOptions};
+
+    #[test]
+    fn sweeps_past_32_bits_have_their_own_random_numbers_on_both_backends() {
+        let engines = [Backend::Cpu, Backend::Gpu]
+            .map(|backend| Engine::new(EngineOptions { backend, ..Default::default() }).unwrap());
+        for size in ["64", "33"] {
+            let after = |engine: &Engine, sweeps: u64| {
+                let mut lattice = Lattice::new(&Model::new(size.parse().unwrap()), 0..1, 1, engine).unwrap();
+                lattice.sweeps = sweeps;
+                lattice.sweep([9.0; 4]).and_then(|()| lattice.state_hash()).unwrap()
+            };
+            assert_eq!(after(&engines[0], (1 << 32) - 2), after(&engines[1], (1 << 32) - 2));
+            assert_ne!(after(&engines[0], 1 << 32), after(&engines[0], 0));
+        }
+    }
+}

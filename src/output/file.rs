@@ -35,7 +35,7 @@ impl Destination {
     }
 
     pub fn new(path: &Path, format: &'static str) -> Result<Self> {
-        let unwritable = |cause: io::Error| Error::in_file(path, format!("cannot be written: {}", cause.kind()));
+        let unwritable = |cause: io::Error| Error::in_file(path, format!("cannot be written: {cause}"));
         let destination = Self { path: path.into(), resolved: resolve(path).map_err(unwritable)?, format };
         if let Ok(existing) = destination.resolved.metadata() {
             if !existing.is_file() {

@@ -57,7 +57,7 @@ impl Origin {
 impl Checkpoint {
     /// Reads a checkpoint, and refuses one that is damaged.
     pub fn read(path: &Path) -> Result<Self> {
-        let unreadable = |cause: io::Error| Error::in_file(path, format!("cannot be read: {}", cause.kind()));
+        let unreadable = |cause| Error::unreadable(path, cause);
         memory::reserve(3 * u128::from(path.metadata().map_err(unreadable)?.len()), "the checkpoint")?;
         Ok(Self { path: path.into(), ..unseal(path, &std::fs::read(path).map_err(unreadable)?)? })
     }

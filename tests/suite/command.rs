@@ -28,6 +28,7 @@ fn with_square() -> Folder {
 fn every_json_object_has_the_common_keys_and_its_own() {
     let folder = with_square();
     folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
+    let examples = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
     for (arguments, own) in [
         (
             "lattice --size 16 --plot a.png",
@@ -38,6 +39,14 @@ fn every_json_object_has_the_common_keys_and_its_own() {
         ("tsp square.csv --plot b.png", "length tour proposals_per_second"),
         ("solve ring --plot a.png", "value variables assignment hits"),
         ("sample ring --plot b.png", "marginals log_z energy"),
+        (&format!("mcmc {examples}/models/gibbs.toml --plot a.png"), "variables"),
+        (&format!("minimize {examples}/models/rosenbrock.toml --sweeps 9 --plot a.png"), "value point"),
+        (&format!("learn {examples}/games/dilemma.nfg --steps 99 --plot a.png"), "profiles"),
+        (
+            "exact ring --mixing",
+            "log_z energy ground_energy marginals spectral_gap mixing_time conductance mixing_bound",
+        ),
+        (&format!("exact {examples}/games/dilemma.nfg"), "stable_profiles"),
         ("devices", "adapters"),
         ("bench --backend cpu --seconds 0.01", "kernels"),
     ] {
@@ -126,7 +135,12 @@ fn an_interrupt_writes_the_results_so_far() {
     let folder = Folder::new();
     let cities: String = crate::tsp_search::random_points(300, 1).iter().map(|[x, y]| format!("{x} {y}\n")).collect();
     folder.write("cities.txt", cities);
-    for (arguments, result) in [("lattice --snapshot a.png", "a.png"), ("tsp cities.txt --output a.tour", "a.tour")] {
+    folder.write("cost.toml", "cost = 'x^2'\nvariables.x = {}");
+    for (arguments, result, signal) in [
+        ("lattice --snapshot a.png", "a.png", "INT"),
+        ("tsp cities.txt --output a.tour", "a.tour", "TERM"),
+        ("minimize cost.toml --output a.npy", "a.npy", "TERM"),
+    ] {
         let child = command(&folder, arguments)
             .args(["--sweeps", "1000000000000", "--trace", "a.csv", "--json"])
             .spawn()
@@ -135,7 +149,7 @@ fn an_interrupt_writes_the_results_so_far() {
         while !folder.names().iter().any(|name| name.ends_with(".part")) {
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
-        assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+        assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
         let output = child.wait_with_output().unwrap();
         assert_eq!((output.status.code(), &json(&output)["stop"]), (Some(130), &"interrupted".into()));
         assert!(folder.path(result).exists() && folder.path("a.csv").exists());

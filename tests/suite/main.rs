@@ -4,6 +4,8 @@ mod checkpoints;
 mod command;
 mod density;
 mod exact;
+mod faults;
+mod fuzz;
 mod games;
 mod lattice_bits;
 mod lattice_disorder;

@@ -3,7 +3,6 @@
 use super::{Draws, Summary};
 use crate::formula::Grid;
 use crate::stats::{Agreement, Doubt, Series, quantile};
-use crate::{Result, memory};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -37,11 +36,10 @@ pub(super) struct Collector {
 }
 
 impl Collector {
-    pub fn new(variables: usize, chains: usize, samples: u64) -> Result<Self> {
+    pub fn new(variables: usize, chains: usize, samples: u64) -> Self {
         let wanted = samples.div_ceil(chains.min(KEPT_CHAINS) as u64) as usize;
-        memory::reserve(32 * u128::from(samples) * variables as u128, "the draws")?;
         let sums = vec![Sums { centre: 0.0, series: Series::new(chains), squares: 0.0 }; variables];
-        Ok(Self { chains, sums, kept: Vec::new(), sweeps: Vec::new(), keep_every: 1, wanted })
+        Self { chains, sums, kept: Vec::new(), sweeps: Vec::new(), keep_every: 1, wanted }
     }
 
     fn kept_chains(&self) -> usize {

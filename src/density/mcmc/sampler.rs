@@ -82,6 +82,7 @@ impl<'a> Sampler<'a> {
         let choices = (recipe.rule, job.scan, job.burn_in, job.thin, job.samples, job.tempering);
         let origin = control.begin(&job.run, gpu.as_deref(), &("mcmc", model.digest, choices))?;
         let mover = Mover::new(moves, engine, origin.seed, job.run.first_chain);
+        memory::reserve(32 * u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128, "the draws")?;
         let (cursor, state) = match control.restore()? {
             Some(saved) => saved,
             None => {
@@ -156,7 +157,7 @@ impl<'a> Sampler<'a> {
         ladder.iter_mut().for_each(|ladder| ladder.restart(swarm));
         let most = self.job.run.sweeps.map_or(u64::MAX, |sweeps| sweeps - burn_in);
         let (thin, collector) =
-            (self.job.thin.unwrap_or(gap).min(most), Collector::new(self.model.variables.len(), chains, samples)?);
+            (self.job.thin.unwrap_or(gap).min(most), Collector::new(self.model.variables.len(), chains, samples));
         (*phase, *work) = (Phase::Sampling { burn_in, thin, collector, chains }, 0.0);
         Ok(())
     }

@@ -22,6 +22,8 @@ const FIRST_GAP: u64 = 8;
 const ADAPTATION: f64 = 0.3;
 /// A stage cools until the chain at the upper quartile has lost this much log odds to that at the lower.
 const COOLING: f64 = 1.0;
+/// The first round and the polishes cool by at least this factor a stage, however many the variables.
+const HASTE: f64 = 1.6;
 /// The polish begins when the costs' quartiles are this close, relative to their size or to the first stage's.
 const FROZEN: (f64, f64) = (1e-4, 1e-7);
 /// A round ends when the best cost has stood for this many stages of its polish.
@@ -219,7 +221,8 @@ impl<'a> Annealer<'a> {
                 totals.partition_point(|&sum| sum <= (chain as f64 + shift) / chains as f64 * total).min(chains - 1)
             };
             round.swarm.state = round.swarm.state.offspring(chains, parent);
-            round.temperature = 1.0 / (1.0 / round.temperature + coldness);
+            let is_hasty = self.state.finished.is_empty() || round.standing.is_some();
+            round.temperature /= (1.0 + coldness * round.temperature).max(if is_hasty { HASTE } else { 1.0 });
         }
         if !is_scheduled && candidates[1][variables] < quantile(&ordered, 0.5) {
             round.swarm.state.set_row(rng.random_range(0..chains as u32) as usize, &candidates[1][..=variables]);
@@ -228,7 +231,7 @@ impl<'a> Annealer<'a> {
         round.standing = round.standing.map(|standing| if has_gained { 0 } else { standing + 1 });
         let is_frozen =
             range <= (FROZEN.0 * ordered[0].abs()).max(FROZEN.1 * round.range.min(1e3)) || round.stages >= MAX_STAGES;
-        let is_exact = range <= 1e-15 * ordered[0].abs() || range < 1e-30 * round.range.min(1.0);
+        let is_exact = range <= 1e-15 * ordered[0].abs() || range < 1e-22 * round.range.min(1.0);
         let is_over =
             round.standing.is_some_and(|standing| standing >= PATIENCE || is_exact || round.stages >= MAX_STAGES);
         let (temperature, begins_polish) = (round.temperature, round.standing.is_none() && is_frozen && !is_scheduled);

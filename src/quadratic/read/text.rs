@@ -75,13 +75,25 @@ fn numbered(format: Format, meaning: Meaning, count: i64, terms: Vec<Term>) -> R
 
 /// The variables that the terms name.
 fn named(format: Format, meaning: Meaning, terms: Vec<Term>) -> Result<Model> {
-    use rayon::prelude::*;
-    let mut ids: Vec<i64> = terms.iter().flat_map(|term| [term.0, term.1]).collect();
-    ids.par_sort_unstable();
-    ids.dedup();
-    // Ids without gaps need no search.
-    let is_dense = ids.first().zip(ids.last()).is_none_or(|(first, last)| (last - first) as usize == ids.len() - 1);
-    let index = |id: i64| if is_dense { (id - ids[0]) as usize } else { ids.partition_point(|&other| other < id) };
+    let ends = || terms.iter().flat_map(|term| [term.0, term.1]);
+    // Where ids have few gaps, a table takes the place of sorting and searching.
+    let mut places =
+        vec![u32::MAX; ends().max().filter(|&most| most < 8 * terms.len() as i64).map_or(0, |most| most as usize + 1)];
+    let ids: Vec<i64> = if places.is_empty() {
+        std::collections::BTreeSet::from_iter(ends()).into_iter().collect()
+    } else {
+        ends().for_each(|id| places[id as usize] = 0);
+        let used = (0..).zip(&mut places).filter(|place| *place.1 == 0);
+        used.zip(0..)
+            .map(|((id, place), rank)| {
+                *place = rank;
+                id
+            })
+            .collect()
+    };
+    let index = |id: i64| {
+        places.get(id as usize).map_or_else(|| ids.partition_point(|&other| other < id), |&place| place as usize)
+    };
     build(format, meaning, ids.clone(), terms.into_iter().map(|(i, j, weight)| (index(i), index(j), weight)))
 }
 

@@ -5,6 +5,11 @@
 
 use crate::Result;
 use crate::quadratic::kernel::{Graph, Replicas};
+use fearless_simd::{Level, dispatch};
+
+/// Up to this, trying every state is quicker than making sure by more rounds.
+const MAX_EXHAUSTED: usize = 22;
+const SLAB_BITS: usize = 10;
 
 pub(super) struct Incumbent<'a> {
     graph: &'a Graph,
@@ -74,6 +79,44 @@ impl<'a> Incumbent<'a> {
             }
         }
         Ok(first_energy - self.energy > spread)
+    }
+
+    /// Tries every state, as slabs that differ in the low bits. Returns whether the graph was small enough.
+    pub fn exhaust(&mut self, level: Level) -> bool {
+        let (graph, variables) = (self.graph, self.graph.variables());
+        if variables > MAX_EXHAUSTED || !graph.one_hot.is_empty() || !graph.permutations.is_empty() {
+            return false;
+        }
+        let field = |variable: usize, state: usize| graph.field(variable, |other| state >> other & 1 == 1);
+        let (bits, mut lows) = (variables.min(SLAB_BITS), vec![0]);
+        (0..bits).for_each(|bit| lows.extend(Vec::from_iter((0..1 << bit).map(|low| lows[low] + field(bit, low)))));
+        // The high bits follow a Gray code, so each slab is the last with one variable's couplings added or taken away.
+        let coupled = |variable: usize| {
+            let mut sums = vec![0];
+            (0..bits).for_each(|bit| {
+                let weight = field(variable, 1 << bit) - graph.bias(variable);
+                sums.extend(Vec::from_iter(sums.iter().map(|sum| sum + weight)));
+            });
+            sums
+        };
+        let (changes, mut high, mut base) = (Vec::from_iter((bits..variables).map(coupled)), 0, 0);
+        dispatch!(level, _ => for turn in 1..=1usize << (variables - bits) {
+            let least = lows.iter().copied().fold(i64::MAX, i64::min);
+            if let Some(low) = (base + least < self.energy).then(|| lows.iter().position(|&low| low == least)).flatten() {
+                (self.state, self.energy, self.hits) = ((0..variables).map(|bit| (high | low) >> bit & 1 == 1).collect(), base + least, 0);
+            }
+            let Some(change) = changes.get(turn.trailing_zeros() as usize) else { break };
+            let variable = bits + turn.trailing_zeros() as usize;
+            high ^= 1 << variable;
+            if high >> variable & 1 == 1 {
+                base += field(variable, high);
+                lows.iter_mut().zip(change).for_each(|(low, change)| *low += change);
+            } else {
+                base -= field(variable, high);
+                lows.iter_mut().zip(change).for_each(|(low, change)| *low -= change);
+            }
+        });
+        true
     }
 
     /// Flips each cluster of the marked variables, and flips it back if that cost anything.

@@ -147,6 +147,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         device: bench.device(),
         swept: (0.0, 0.0),
         done: Vec::new(),
+        is_proved: false,
     };
     let stop = take_rounds(&mut search, &planner, job.plan.as_deref())?;
 
@@ -191,8 +192,7 @@ fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -
         if search.is_at_target() {
             return Ok(Stop::Target);
         }
-        // With no variable left, the presolve has found the optimum.
-        let is_last = fills || search.bench.graph.variables() == 0;
+        let is_last = fills || search.is_proved;
         let is_interrupted = search.control.is_interrupted();
         if stop == Stop::Done && !is_last && search.control.is_save_due() {
             search.save(None)?;

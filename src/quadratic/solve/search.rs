@@ -36,6 +36,8 @@ pub(super) struct Search<'a> {
     /// Updates made, and the seconds that they took.
     pub swept: (f64, f64),
     pub done: Vec<Done>,
+    /// Whether no state is better than the incumbent.
+    pub is_proved: bool,
 }
 
 /// A round, and how far it has come.
@@ -125,6 +127,8 @@ impl Search<'_> {
             self.incumbent.absorb(&replicas, &energies, if is_small { energies.len() } else { patience }, |best| {
                 target.is_none_or(|target| bench.graph.energy(best.energy) > target)
             })?;
+        let is_free = self.options.sweeps.is_none() && self.options.schedule.is_none();
+        self.is_proved = bench.graph.variables() == 0 || (is_free && self.incumbent.exhaust(bench.engine().simd.level));
         // Chains that select among themselves may all be copies of one.
         let families = energies.chunks(if round.selects { LANES } else { 1 });
         self.incumbent.hits += families.filter(|family| family.contains(&self.incumbent.energy)).count() as u64;

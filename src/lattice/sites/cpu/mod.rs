@@ -14,6 +14,7 @@ use around::Chain;
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 pub(super) struct Cpu {
     engine: Engine,
@@ -21,6 +22,8 @@ pub(super) struct Cpu {
     spins: Vec<u32>,
     stride: usize,
     words: usize,
+    /// Kept between batches, since the system takes longer to map one than a sweep takes.
+    spare: Mutex<Vec<(local::Scratch, cluster::Scratch)>>,
 }
 
 impl Cpu {
@@ -31,6 +34,7 @@ impl Cpu {
             spins: vec![0; stride * fabric.chains.len()],
             stride,
             words: fabric.stencil.words,
+            spare: Mutex::default(),
         }
     }
 }
@@ -42,8 +46,10 @@ impl Backend for Cpu {
 
     fn advance(&mut self, fabric: &Fabric, steps: &[Step], sweeps: &[Sweep], counts: &mut Vec<Counts>) -> Result<()> {
         let (level, measurements) = (self.engine.simd.level, steps.iter().filter(|step| step.measure).count());
+        let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let run = |(local, cluster): &mut (local::Scratch, cluster::Scratch),
-                   ((spins, own), number): ((&mut [u32], &mut [Counts]), u32)| {
+                   (spins, own): (&mut [u32], &mut [Counts]),
+                   number: u32| {
             let chain = Chain { fabric, weights: fabric.weights_of(number), number };
             for (step, sweep) in steps.iter().zip(sweeps) {
                 match (step.temperature, fabric.model.rule) {
@@ -59,7 +65,12 @@ impl Backend for Cpu {
         let mut all = vec![Counts::default(); fabric.chains.len() * measurements.max(1)];
         self.engine.install(|| {
             let chains = self.spins.par_chunks_mut(self.stride).zip(all.par_chunks_mut(measurements.max(1)));
-            chains.zip(fabric.chains.clone()).for_each_init(Default::default, run);
+            let lend = |lent: Option<_>, (chain, number)| {
+                let mut scratch = lent.or_else(|| spare().pop()).unwrap_or_default();
+                run(&mut scratch, chain, number);
+                Some(scratch)
+            };
+            chains.zip(fabric.chains.clone()).fold(|| None, lend).for_each(|lent| spare().extend(lent));
         });
         (0..measurements).for_each(|measurement| counts.extend(all[measurement..].iter().step_by(measurements)));
         Ok(())
