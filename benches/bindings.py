@@ -48,11 +48,12 @@ def main() -> None:
 
     chains, ours, theirs = heatbath.Boltzmann(small), heatbath.Sampler(), SimulatedAnnealingSampler()
     print_header("20 variables", "ms a call")
-    for name, call in {
+    calls: dict[str, Callable[[], Any]] = {
         "Sampler().sample": partial(ours.sample, dimod.BQM(small, "BINARY")),
         "solve": partial(heatbath.solve, small),
         "Boltzmann.sweep": chains.sweep,
-    }.items():
+    }
+    for name, call in calls.items():
         print_row(name, f"{1e3 * timed(call, 300)[0]:.2f}")
 
     print_header(
@@ -61,6 +62,7 @@ def main() -> None:
     models = {name: gset(name) for name in ("G22", "G11", "G14")} | {
         "dense, 200": dimod.BQM(dense[:200, :200], "BINARY")
     }
+    models["knapsack, 100"] = dimod.cqm_to_bqm(dimod.generators.random_knapsack(100, seed=1))[0]
     for name, reads, repeats in [("G22", 1, 41), *((name, 100, 3) for name in models)]:
         cells = []
         for sample in (theirs.sample, partial(ours.sample, backend="cpu", threads=1)):

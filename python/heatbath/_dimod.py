@@ -59,10 +59,10 @@ def _schedule(
     if is_own:
         steps = -(-_OWN_SWEEPS // repeats) if sweeps is None else steps
         temperatures, cooling = np.zeros(steps), steps - min(_QUENCH, steps // 8)
-        temperatures[:cooling] = (np.linspace if usual.startswith("linear") else np.geomspace)(hot, cold, cooling)
+        temperatures[:cooling] = (np.linspace if usual.startswith("linear") else np.geomspace)(cold, hot, cooling)[::-1]
     else:
         if given is not None:
-            betas = numbers(given, "beta_schedule")
+            betas = np.asarray(given, dtype=float)
             if sweeps not in (None, betas.size * repeats) or (ends is not None and list(ends) != [betas[0], betas[-1]]):
                 raise ValueError("num_sweeps and beta_range must match beta_schedule, or be left out")
         else:
@@ -76,7 +76,7 @@ def _schedule(
                 if steps == 1
                 else (np.linspace if shape == "linear" else np.geomspace)(limits[0], limits[1], steps)
             )
-        if betas.ndim != 1 or (betas < 0).any():
+        if betas.ndim != 1 or not (betas >= 0).all():
             raise ValueError("beta_schedule is a list of numbers, none below 0")
         temperatures = 1 / np.maximum(betas, 1 / _HOTTEST)
     return np.repeat(temperatures, repeats), {

@@ -46,9 +46,11 @@ def _quadratic(command: str, model: Any, options: dict[str, Any]) -> Result:
             if isinstance(clamp := options.get("clamp"), Mapping):
                 options["clamp"] = inputs.table("clamp", {"variable": list(clamp), "value": list(clamp.values())})
             return call(command, [model], options, inputs)
-        if not isinstance(model, Model):
-            own = ["as_", "offset", "one_hot", "permutations", *["clamp"] * isinstance(options.get("clamp"), Mapping)]
-            model = Model(model, **{key: options.pop(key) for key in own if key in options})
+        keys = ["as_", "offset", "one_hot", "permutations", *["clamp"] * isinstance(options.get("clamp"), Mapping)]
+        own = {key: value for key in keys if (value := options.pop(key, None)) is not None}
+        if isinstance(model, Model) and own:
+            raise TypeError(f"give {', '.join(own)} when the Model is made")
+        model = model if isinstance(model, Model) else Model(model, **own)
         if options.get("checkpoint") is None:
             result = call(command, ["model"], {"format": "coo", **options}, inputs, model)
         else:
@@ -111,6 +113,8 @@ def lattice(size: int | str | tuple[int, ...] | None = None, **options: Any) -> 
 
     A tuple for `size` is an array's shape. `bonds`, `fields`, `start` and `schedule` may be arrays.
     """
+    if size is None and np.ndim(options.get("start", 0)) == 2:
+        size = np.shape(options["start"])
     return _plain("lattice", [], {"size": size, **options})
 
 

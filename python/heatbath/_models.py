@@ -20,9 +20,9 @@ class Model:
 
     - A square array or SciPy sparse matrix Q, by default a "qubo": x'Qx over 0 and 1. As "ising" it is the sum of
       Q[i, j] s[i] s[j] over -1 and +1, with the fields on the diagonal. As "maxcut" it holds the weights of edges,
-      each once if it is symmetric.
-    - A dict from pairs of labels to weights, with the same meanings.
-    - A NetworkX graph, by default a "maxcut", with `weight` on its edges and otherwise `bias` on its nodes.
+      and is symmetric or triangular. A DataFrame brings its labels.
+    - A dict from pairs of labels, or single ones, to weights, with the same meanings.
+    - A NetworkX graph, by default a "maxcut", with `weight` or `bias` on its edges and `bias` on its nodes.
     - A dimod BinaryQuadraticModel.
 
     `clamp` maps labels to the values that they keep. Each of `one_hot` lists labels of which exactly one is 1, and
@@ -43,25 +43,32 @@ class Model:
         rows: npt.ArrayLike
         columns: npt.ArrayLike
         weights: npt.ArrayLike
+        own = {"SPIN": "ising", "BINARY": "qubo"}.get(getattr(getattr(source, "vartype", None), "name", ""))
+        if own and as_ not in (None, own):
+            raise ValueError(f"this model is {own!r}, and cannot be read as {as_!r}")
+        as_ = own or as_
         if hasattr(source, "to_numpy_vectors"):
-            self.labels, as_ = list(source.variables), "ising" if source.vartype.name == "SPIN" else "qubo"
+            self.labels = list(source.variables)
             linear, pairs, own_offset = source.to_numpy_vectors(sort_labels=False)
             every, offset = np.arange(len(linear)), offset + own_offset
             rows, columns, weights = map(np.concatenate, zip((every, every, linear), pairs, strict=True))
         elif hasattr(source, "edges") or (isinstance(source, Mapping) and not hasattr(source, "tocoo")):
             if isinstance(source, Mapping):
-                terms = [(i, j, weight) for (i, j), weight in source.items()]
+                terms = _pairs(source, as_ == "maxcut")
             else:
-                as_ = as_ or "maxcut"
+                as_, offset = as_ or "maxcut", offset + getattr(source, "offset", 0)
                 terms = [(node, node, bias) for node, bias in source.nodes(data="bias", default=0)]
-                terms += source.edges(data="weight", default=1)
+                terms += [(i, j, edge.get("weight", edge.get("bias", 1))) for i, j, edge in source.edges(data=True)]
             self.labels = list(dict.fromkeys(label for term in terms for label in term[:2]))
             index = {label: place for place, label in enumerate(self.labels)}
             rows, columns = ([index[term[end]] for term in terms] for end in (0, 1))
             weights = [term[2] for term in terms]
         else:
+            is_frame = hasattr(source, "columns")
+            if is_frame and set(source.columns) == set(source.index):
+                source = source[list(source.index)]
             rows, columns, weights, size = _entries(source, as_ == "maxcut")
-            self.labels = range(size)
+            self.labels = list(source.columns) if is_frame else range(size)
         self.kind = as_ or "qubo"
         if self.kind not in _KINDS:
             raise ValueError(f"as_ must be one of {_KINDS}, not {as_!r}")
@@ -148,6 +155,18 @@ class Model:
         return options
 
 
+def _pairs(weights: Mapping[Any, Any], is_graph: bool) -> list[tuple[Any, Any, Any]]:
+    if any(isinstance(key, tuple) and len(key) != 2 for key in weights):
+        raise ValueError("a model's keys are labels, or pairs of labels")
+    terms = [(*(key if isinstance(key, tuple) else (key, key)), weight) for key, weight in weights.items()]
+    if is_graph:
+        edges = {frozenset(term[:2]): term for term in terms}
+        if any(edges[frozenset(term[:2])][2] != term[2] for term in terms):
+            raise ValueError("an edge is given both ways, with different weights")
+        return list(edges.values())
+    return terms
+
+
 def _entries(matrix: Any, is_graph: bool) -> tuple[Any, Any, Any, int]:
     is_sparse = hasattr(matrix, "tocoo")
     matrix = matrix.tocoo() if is_sparse else numbers(matrix, "the model")
@@ -155,6 +174,9 @@ def _entries(matrix: Any, is_graph: bool) -> tuple[Any, Any, Any, int]:
         raise ValueError(f"a model's matrix must be square, not of shape {matrix.shape}")
     rows, columns = (matrix.row, matrix.col) if is_sparse else np.nonzero(matrix)
     weights = numbers(matrix.data, "the model") if is_sparse else matrix[rows, columns]
-    if is_graph and (matrix != matrix.T).sum() == 0:
+    if is_graph and (rows < columns).any() and (rows > columns).any():
+        matrix = matrix.astype(float)
+        if abs(matrix - matrix.T).max() > 1e-9 * abs(weights).max():
+            raise ValueError("a graph's matrix must be symmetric or triangular")
         rows, columns, weights = (part[rows < columns] for part in (rows, columns, weights))
     return rows, columns, weights, matrix.shape[0]

@@ -1,7 +1,10 @@
 """Turns keywords into the command line's options. Arrays and texts that stand for files become files."""
 
 import csv
+import hashlib
+import io
 import json
+import operator
 import os
 import secrets
 import tempfile
@@ -44,7 +47,7 @@ def spin_bytes(values: npt.ArrayLike, shape: tuple[int, ...], name: str) -> byte
 def seed_or_new(seed: int | None) -> int:
     if seed is not None and not 0 <= seed < 2**64:
         raise ValueError("seed must lie between 0 and 2**64 - 1")
-    return secrets.randbits(53) if seed is None else seed
+    return secrets.randbits(53) if seed is None else operator.index(seed)
 
 
 def chain_range(first_chain: int, chains: int) -> tuple[int, int]:
@@ -61,14 +64,14 @@ def _text(value: object) -> str:
     # A count may be written as 1e6.
     return (
         str(int(value))
-        if isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+        if isinstance(value, float | np.floating) and float(value).is_integer() and abs(float(value)) < 2**63
         else str(value).lower()
     )
 
 
 def _size(size: object) -> str:
     """A tuple is an array's shape, which has the width last."""
-    return "x".join(map(_text, size[::-1])) if isinstance(size, tuple | list) else _text(size)
+    return "x".join(map(_text, size[::-1])) if isinstance(size, tuple | list | np.ndarray) else _text(size)
 
 
 class Inputs(ExitStack):
@@ -81,39 +84,34 @@ class Inputs(ExitStack):
 
     def path(self, name: str) -> Path:
         if self._checkpoint is not None:
-            path = Path(f"{os.fspath(self._checkpoint)}.{name}")
-            if path.exists():
-                path.replace(f"{path}.old")
-            return path
+            return Path(f"{os.fspath(self._checkpoint)}.{name}")
         self._folder = self._folder or Path(self.enter_context(tempfile.TemporaryDirectory(prefix="heatbath-")))
         return self._folder / name
 
-    def text(self, name: str, text: str) -> Path:
-        path = self.path(name)
-        path.write_text(text, encoding="utf-8")
+    def _store(self, name: str, contents: bytes) -> Path:
+        # Named by its contents, it cannot replace what an earlier checkpoint needs.
+        path = self.path(name if self._checkpoint is None else f"{hashlib.sha256(contents).hexdigest()[:12]}.{name}")
+        if not path.exists() or path.stat().st_size != len(contents):
+            path.write_bytes(contents)
         return path
 
+    def text(self, name: str, text: str) -> Path:
+        return self._store(name, text.encode())
+
     def array(self, name: str, values: npt.NDArray[Any]) -> Path:
-        path = self.path(f"{name}.npy")
-        np.save(path, values)
-        return path
+        contents = io.BytesIO()
+        np.save(contents, values)
+        return self._store(f"{name}.npy", contents.getvalue())
 
     def table(self, name: str, columns: Mapping[str, npt.ArrayLike]) -> Path:
         """From a DataFrame too."""
         cells = {str(heading): np.asarray(columns[heading]) for heading in columns}
         if len({column.shape for column in cells.values()}) != 1 or next(iter(cells.values())).ndim != 1:
             raise ValueError(f"the columns of {name} must be 1-dimensional, and of one length")
-        path = self.path(f"{name}.csv")
-        with path.open("w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow(cells)
-            writer.writerows(
-                zip(
-                    *((column + 0 if column.dtype == bool else column).tolist() for column in cells.values()),
-                    strict=True,
-                )
-            )
-        return path
+        contents = io.StringIO()
+        lists = ((column + 0 if column.dtype == bool else column).tolist() for column in cells.values())
+        csv.writer(contents).writerows([cells, *zip(*lists, strict=True)])
+        return self.text(f"{name}.csv", contents.getvalue())
 
     def arguments(self, options: Mapping[str, Any]) -> list[str]:
         arguments = []

@@ -81,7 +81,10 @@ def distribute(
     name, options = job.__name__, options | {"seed": seed_or_new(options.get("seed"))}
     if files := [key for key in _FILES if options.get(key) is not None]:
         raise ValueError(f"every part would write the same {files[0]}; save the combined result instead")
+    if options.get("ground_state"):
+        raise ValueError("ground states are not combined; submit a call for each disorder_seed")
     if name == "scan":
+        options, arguments = options | dict(zip(("sizes", "temperatures"), arguments, strict=False)), ()
         temperatures = options.get("temperatures")
         if temperatures is None or isinstance(temperatures, str) or options.get("samples") is not None:
             raise ValueError("a scan is split by `temperatures`, given as numbers, and makes no data set")
@@ -102,6 +105,9 @@ def distribute(
             cuts = _cuts(
                 chains, parts, 2 if options.get("bonds") is not None or options.get("fields") is not None else unit
             )
+        if name == "lattice" and chains % 2 and options.get("ladder") is None:
+            # Only chains that all pair up have overlaps, and so are measured less often.
+            options["measure_every"] = options.get("measure_every") or 1
         first = options.get("first_chain") or 0
         changes = [{"first_chain": first + start, "chains": end - start} for start, end in cuts]
         for change, (start, end) in zip(changes, cuts, strict=True):

@@ -22,6 +22,11 @@ def _temperatures(temperature: float | None, schedule: str | npt.ArrayLike | Non
     return schedule if isinstance(schedule, str) else numbers(schedule, "schedule").tobytes()
 
 
+def _require_length(schedule: object, length: float | None) -> None:
+    if isinstance(schedule, str) and length is None:
+        raise ValueError("give the number of sweeps that the schedule is to take")
+
+
 def _count(sweeps: int | None) -> int | None:
     if sweeps is not None and not (sweeps >= 0 and sweeps == int(sweeps)):
         raise ValueError("sweeps must be a whole number, at least 0")
@@ -35,6 +40,8 @@ class Lattice:
     `temperature` is the critical one by default, and can be set between sweeps.
     """
 
+    __slots__ = ("_lattice", "seed", "shape", "temperature")
+
     def __init__(
         self,
         size: int | str | tuple[int, ...] | None = None,
@@ -45,7 +52,7 @@ class Lattice:
         seed: int | None = None,
         **options: Any,
     ) -> None:
-        self.seed = seed_or_new(seed)
+        self.seed, temperature = seed_or_new(seed), None if str(temperature) == "critical" else temperature
         with Inputs({}) as inputs:
             arguments = inputs.arguments({"size": size, "start": "random", **options})
             heat = math.inf if temperature is None else temperature
@@ -62,6 +69,7 @@ class Lattice:
         schedule: str | npt.ArrayLike | None = None,
     ) -> "Lattice":
         """Makes one sweep, or `sweeps`. A schedule is its text, or a temperature for each sweep."""
+        _require_length(schedule, sweeps)
         self._lattice.sweep(
             _temperatures(self.temperature if temperature is None else temperature, schedule), _count(sweeps)
         )
@@ -104,6 +112,7 @@ class Boltzmann:
     def __init__(
         self,
         model: Any,
+        as_: str | None = None,
         *,
         chains: int = 128,
         first_chain: int = 0,
@@ -114,7 +123,7 @@ class Boltzmann:
     ) -> None:
         if rule not in ("gibbs", "metropolis") or scan not in ("systematic", "random"):
             raise ValueError("rule is 'gibbs' or 'metropolis', and scan 'systematic' or 'random'")
-        self._model = model if isinstance(model, Model) else Model(model)
+        self._model = model if isinstance(model, Model) else Model(model, as_)
         self.seed, self.shape = seed_or_new(seed), (chains, len(self._model.labels))
         numbered, arguments = chain_range(first_chain, chains), Inputs({}).arguments(hardware)
         self._chains = _native.Chains(
@@ -144,6 +153,7 @@ class Boltzmann:
         time_limit: float | None = None,
     ) -> npt.NDArray[np.int8]:
         """Makes one sweep, or `sweeps`, and returns the states. A schedule is as for `Lattice.sweep`."""
+        _require_length(schedule, sweeps if time_limit is None else time_limit)
         temperatures = _temperatures(temperature, schedule)
         if sweeps is None and time_limit is None and isinstance(temperatures, str):
             sweeps = 1

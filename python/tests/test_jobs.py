@@ -88,6 +88,10 @@ def test_every_form_of_a_model_means_the_same():
     graph = nx.relabel_nodes(nx.petersen_graph(), lambda node: ("node", node))
     assert heatbath.solve(graph).value == heatbath.solve(nx.to_numpy_array(graph), as_="maxcut").value == 12
     assert heatbath.solve(graph, as_="ising", offset=1).value == -8
+    frame = pd.DataFrame(Q, index=list("abcdefgh"), columns=list("abcdefgh"))
+    assert heatbath.solve(frame[list("hgfedcba")]).value == ENERGIES.min()
+    assert heatbath.solve({(0, 1): 1, (1, 0): 1, (1, 2): 2}, as_="maxcut").value == 3
+    assert heatbath.solve(nx.Graph([(0, 1, {"bias": -3})]), as_="ising").value == -3
     allowed = (STATES[:, 0] == 1) & (STATES[:, 1:4].sum(axis=1) == 1)
     assert heatbath.exact(Q, clamp={0: 1}, one_hot=[[1, 2, 3]]).ground_energy == ENERGIES[allowed].min()
 
@@ -179,5 +183,7 @@ def test_a_model_from_memory_resumes(tmp_path):
     graph = nx.petersen_graph()
     options = {"seed": 1, "clamp": {0: -1}, "one_hot": [[1, 2]], "sweeps": 50}
     first = heatbath.solve(graph, checkpoint=tmp_path / "saved", checkpoint_every=0, **options)
+    with pytest.raises(TypeError):
+        heatbath.solve(Q, checkpoint=tmp_path / "saved", sweep=1)
     for other in (heatbath.resume(tmp_path / "saved"), heatbath.solve(graph, **options)):
         assert other.value == first.value and (other.assignment == first.assignment).all()

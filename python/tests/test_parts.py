@@ -82,3 +82,5 @@ def test_parts_that_do_not_belong_together_are_refused():
         heatbath.combine([first, heatbath.lattice(first_chain=20, **LATTICE)])
     with pytest.raises(ValueError, match="differ in --schedule"):
         heatbath.combine([first, heatbath.lattice(first_chain=24, **LATTICE | {"temperature": 3})])
+    with pytest.raises(ValueError, match="inputs"):
+        heatbath.combine([heatbath.solve(sign * np.eye(3), chains=32, first_chain=32 + 32 * sign) for sign in (1, -1)])

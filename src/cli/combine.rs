@@ -62,7 +62,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let warnings = Vec::from_iter(items(&whole["warnings"]).iter().filter_map(Value::as_str).map(String::from));
     let (seed, lines) = (whole["seed"].as_u64(), summary(&whole));
     whole.as_object_mut().into_iter().for_each(|whole| {
-        whole.retain(|key, _| !["version", "command", "seed", "seconds", "part"].contains(&key.as_str()))
+        whole.retain(|key, _| !["version", "command", "input_hash", "seed", "seconds", "part"].contains(&key.as_str()))
     });
     session.deliver(options.json, seed, &whole, &warnings, || lines)?;
     Ok(Stop::Done)
@@ -78,15 +78,8 @@ fn combine(parts: &[Value]) -> Result<Value> {
         _ => return Err(Error::Invalid(format!("results of {} cannot be combined", crate::input::excerpt(command)))),
     };
     for (before, part) in parts.iter().zip(&parts[1..]) {
-        let names = |of: &Value| {
-            of["variables"].as_object().map_or(of["variables"].clone(), |named| named.keys().cloned().collect())
-        };
-        let is_alike = ["command", "version", "input", "name"].iter().all(|key| part[key] == before[key])
-            && names(part) == names(before);
-        require!(
-            is_alike && items(&part["tour"]).len() == items(&before["tour"]).len(),
-            "the parts are of different commands, versions or inputs"
-        );
+        let is_alike = ["command", "version", "input_hash"].iter().all(|key| part[key] == before[key]);
+        require!(is_alike, "the parts are of different commands, versions or inputs");
         let mut settings = part["settings"]
             .as_object()
             .into_iter()
@@ -116,6 +109,7 @@ fn combine(parts: &[Value]) -> Result<Value> {
     if command != "lattice" {
         let mut warnings =
             Vec::from_iter(parts.iter().flat_map(|part| items(&part["warnings"])).filter_map(Value::as_str));
+        warnings.retain(|&warning| warning != scan::NO_CROSSING || whole["critical_temperature"].is_null());
         warnings.sort_unstable();
         warnings.dedup();
         whole["warnings"] = warnings.into();

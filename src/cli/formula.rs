@@ -1,6 +1,7 @@
 //! The options that `mcmc` and `minimize` share.
 
 use super::options::{RULES, SCANS, one_of};
+use super::session::Session;
 use crate::density::Model;
 use crate::{Rule, Scan};
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ pub struct FormulaFile {
 }
 
 impl FormulaFile {
-    pub fn read(&self) -> crate::Result<Model> {
-        Model::read(&self.model, self.data.as_deref())
+    pub fn read(&self, session: &Session) -> crate::Result<Model> {
+        Ok(session.noting(Model::read(&self.model, self.data.as_deref())?, |model| model.digest))
     }
 }

@@ -5,6 +5,7 @@ use super::report::{counted, table, with_prefix};
 use super::session::Session;
 use crate::game::learn::{self, Best, Job, Outcome, Report};
 use crate::game::{Game, PayoffMap};
+use crate::run::fingerprint;
 use crate::{Estimate, RunOptions, Schedule, Stop};
 use std::path::PathBuf;
 
@@ -61,8 +62,10 @@ pub struct Options {
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let Options { c, schedule, burn_in, measure_every, output, trace, plot, .. } = options;
     let (run, epsilons) = (RunOptions { schedule, ..options.run.options() }, options.epsilon.unwrap_or_default());
-    let (game, job) =
-        (Game::read(&options.game)?, Job { run, epsilons, c, burn_in, measure_every, output, trace, plot });
+    let (game, job) = (
+        session.noting(Game::read(&options.game)?, |game| fingerprint(&game.agents())),
+        Job { run, epsilons, c, burn_in, measure_every, output, trace, plot },
+    );
     let report =
         learn::run(&game, &job, &session.engine(options.hardware.options())?, &session.control_for(options.saving)?)?;
     session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {

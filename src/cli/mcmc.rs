@@ -69,7 +69,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot,
     };
     let mut report = mcmc::run(
-        &model.read()?,
+        &model.read(session)?,
         &job,
         &session.engine(options.hardware.options())?,
         &session.control_for(options.saving)?,

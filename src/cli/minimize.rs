@@ -48,7 +48,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let job =
         Job { run: options.run.options(options.temperature)?, rule: model.rule, scan: model.scan, output, trace, plot };
     let report = minimize::run(
-        &model.read()?,
+        &model.read(session)?,
         &job,
         &session.engine(options.hardware.options())?,
         &session.control_for(options.saving)?,

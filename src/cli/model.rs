@@ -59,6 +59,6 @@ impl ModelFile {
         model.maximize = self.maximize || (model.maximize && !self.minimize);
         self.clamp.iter().try_for_each(|path| model.read_clamps(path))?;
         self.constraints.iter().try_for_each(|path| model.read_constraints(path))?;
-        Ok(model)
+        Ok(session.noting(model, Model::digest))
     }
 }

@@ -11,6 +11,9 @@ use std::io::Write;
 struct Envelope<'a, T> {
     version: &'static str,
     command: &'a str,
+    /// Lets `combine` tell that parts had one input.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    input_hash: Option<&'a String>,
     seed: Option<u64>,
     seconds: f64,
     #[serde(flatten)]
@@ -30,6 +33,7 @@ impl Session {
         let envelope = Envelope {
             version: env!("CARGO_PKG_VERSION"),
             command: &self.command,
+            input_hash: self.input_hash.get(),
             seed: seed.into(),
             seconds: self.control.seconds(),
             report,

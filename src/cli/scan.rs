@@ -1,6 +1,6 @@
 //! `heatbath scan`.
 
-use super::lattice_model::{LatticeModel, described};
+use super::lattice_model::{LatticeModel, described, digest};
 use super::options::{Hardware, Saving, items, numbers};
 use super::report::{counted, table};
 use super::session::Session;
@@ -98,7 +98,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let sizes =
         items(options.sizes.as_deref().unwrap_or("")).map(|size| model.size(size)).collect::<Result<Vec<_>, _>>()?;
     let job = Job {
-        model: model.model(sizes.first().copied(), 32)?,
+        model: session.noting(model.model(sizes.first().copied(), 32)?, digest),
         chooses_rule: model.rule.is_none(),
         sizes,
         temperatures: options.temperatures.unwrap_or_default(),

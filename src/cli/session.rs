@@ -6,6 +6,7 @@ use super::resume::Invocation;
 use super::{INTERRUPTED, report, tell};
 use crate::{Control, Progress, quadratic};
 use indicatif::{ProgressBar, ProgressStyle};
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::sync::Mutex;
 
@@ -22,6 +23,7 @@ pub struct Session {
     /// The arguments, of which the first is the command.
     pub arguments: Vec<OsString>,
     pub command: String,
+    pub input_hash: OnceCell<String>,
     pub host: Option<Host>,
 }
 
@@ -51,7 +53,14 @@ impl Session {
     /// Within another program, which has its own signals and shows its own results.
     pub fn hosted(arguments: Vec<OsString>, control: Control, model: Option<quadratic::Model>) -> Self {
         let host = Some(Host { model: model.into(), answer: Default::default() });
-        Self { control, bar: ProgressBar::hidden(), arguments, command: String::new(), host }
+        Self {
+            control,
+            bar: ProgressBar::hidden(),
+            arguments,
+            command: String::new(),
+            input_hash: OnceCell::new(),
+            host,
+        }
     }
 
     /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and a second one at once.
@@ -76,6 +85,12 @@ impl Session {
         let Some(path) = saving.checkpoint else { return Ok(control) };
         let note = serde_json::to_string(&Invocation::here(&self.arguments)?)?;
         Ok(control.saving(&path, saving.checkpoint_every.unwrap_or(USUAL_SAVING_SECONDS), note)?)
+    }
+
+    /// Notes what the job runs on, and passes it on.
+    pub fn noting<T>(&self, input: T, digest: impl FnOnce(&T) -> u64) -> T {
+        self.input_hash.get_or_init(|| format!("{:016x}", digest(&input)));
+        input
     }
 
     pub fn clear_progress(&self) {

@@ -4,6 +4,7 @@ use super::options::{Hardware, Run, Saving, one_of};
 use super::report::{counted, with_prefix};
 use super::session::Session;
 use crate::Stop;
+use crate::run::fingerprint;
 use crate::tsp::{Format, Id, Instance, Job, ReadOptions, Report, Step};
 use std::path::PathBuf;
 
@@ -82,6 +83,8 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let job = Job { run, no_merge, open, from, to, start, evaluate, plan, output, trace, plot };
     let engine = session.engine(options.hardware.options())?;
     let instance = Instance::read(&options.file, &ReadOptions { format: options.format, columns: options.columns })?;
+    let legs = |of: &Instance| Vec::from_iter((1..of.cities()).map(|city| of.distance(city - 1, city)));
+    let instance = session.noting(instance, |instance| fingerprint(&legs(instance)));
     let report = crate::tsp::run(&instance, &job, &engine, &session.control_for(options.saving)?)?;
     session.deliver(json, report.settings.seed, &report, &report.warnings, || {
         summary(&job, &report, session.control.seconds())

@@ -5,6 +5,8 @@ use crate::formula::Expr;
 use crate::random::{HostRng, normal};
 use rand::RngExt;
 
+const FAR: f64 = 1e6;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Form {
     /// The value, which only a conditional sets.
@@ -19,42 +21,63 @@ pub(super) enum Form {
 #[derive(Clone, Copy)]
 pub(super) struct Coordinate {
     pub form: Form,
+    /// Those that the form counts from, or that starts lie within. `walls` refuse a move.
     low: f64,
     high: f64,
+    walls: (f64, f64),
     is_integer: bool,
 }
 
 impl Coordinate {
     pub fn new(variable: &Variable, form: Form) -> Self {
         let ((low, high), is_integer) = (variable.bounds, variable.is_integer);
+        let walls = (low, high + f64::from(is_integer && form != Form::Drawn));
+        let (mut low, mut high) = walls;
+        // A bound such as 1e20 stands for none. Counted from there, ordinary numbers would have no digits left.
+        let nearest = low.max(high.min(0.0)).abs();
+        if form != Form::Plain {
+            low = if -low > FAR * nearest.max(1.0) { f64::NEG_INFINITY } else { low };
+            high = if high > FAR * nearest.max(1.0) { f64::INFINITY } else { high };
+        }
         let is_plain = form == Form::Free && (is_integer || !(low.is_finite() || high.is_finite()));
-        let high = high + f64::from(is_integer && form != Form::Drawn);
-        Self { form: if is_plain { Form::Plain } else { form }, low, high, is_integer }
+        Self { form: if is_plain { Form::Plain } else { form }, low, high, walls, is_integer }
+    }
+
+    /// How far a free value lies above or below this number, if that is its bound. The value itself may round to the bound.
+    pub fn distance(self, held: Expr, from: f64, is_above: bool) -> Option<Expr> {
+        let (width, inward) = (self.high - self.low, if is_above { -held } else { held });
+        let log = if width.is_finite() { libm::log(width) - inward.softplus() } else { held };
+        (self.form == Form::Free && from.is_finite() && from == if is_above { self.low } else { self.high })
+            .then(|| log.exp())
     }
 
     pub fn value(self, held: Expr) -> Expr {
-        match (self.form, self.low.is_finite(), self.high.is_finite()) {
-            (Form::Free, true, true) => self.low + held.sigmoid() * (self.high - self.low),
-            (Form::Free, true, false) => self.low + held.exp(),
-            (Form::Free, ..) => self.high - held.exp(),
-            (Form::Plain, ..) if self.is_integer => held.floor(),
+        match (self.distance(held, self.low, true), self.distance(held, self.high, false)) {
+            (Some(above), _) => self.low + above,
+            (_, Some(below)) => self.high - below,
+            _ if self.is_integer && self.form == Form::Plain => held.floor(),
             _ => held,
         }
     }
 
     /// What the change of variable and the bounds add to the energy.
     pub fn energy(self, held: Expr) -> Expr {
-        let (zero, wall) = (held.graph.constant(0.0), f64::INFINITY);
-        match (self.form, self.low.is_finite(), self.high.is_finite()) {
-            (Form::Drawn, ..) => zero,
-            (Form::Free, true, true) => held.softplus() * 2.0 - held,
-            (Form::Free, ..) => -held,
-            (Form::Plain, has_low, has_high) => {
-                let beyond = if self.is_integer { 1.0 - held.less(self.high) } else { held.exceeds(self.high) };
-                let above = if has_high { beyond.select(wall, zero) } else { zero };
-                if has_low { held.less(self.low).select(wall, above) } else { above }
-            }
+        let (zero, (low, high), is_free) = (held.graph.constant(0.0), self.walls, self.form == Form::Free);
+        let value = if is_free { self.value(held) } else { held };
+        let mut energy = match self.form {
+            Form::Drawn => return zero,
+            Form::Free if (self.high - self.low).is_finite() => held.softplus() + (-held).softplus(),
+            Form::Free => -held,
+            Form::Plain => zero,
+        };
+        if low.is_finite() && !(is_free && low == self.low) {
+            energy = energy + value.less(low).select(f64::INFINITY, 0.0);
         }
+        if high.is_finite() && !(is_free && high == self.high) {
+            let is_beyond = if self.is_integer { 1.0 - value.less(high) } else { value.exceeds(high) };
+            energy = energy + is_beyond.select(f64::INFINITY, 0.0);
+        }
+        energy
     }
 
     /// A start near the one that is given, or else anywhere within about `reach` of a bound or of 0.

@@ -27,7 +27,7 @@ pub struct Model {
     pub(super) blocks: Vec<Vec<usize>>,
     /// The files that it was read from, and a digest of their text.
     pub(super) paths: Vec<PathBuf>,
-    pub(super) digest: u64,
+    pub(crate) digest: u64,
 }
 
 impl Model {

@@ -4,7 +4,7 @@
 //! chains: a *walk* from where the chain is, and a *leap* to a point that does not depend on it.
 
 use super::coordinate::{Coordinate, Form};
-use super::model::Model;
+use super::model::{Model, Variable};
 use super::read::MAX_BLOCK;
 use super::shape::triangle;
 use crate::error::require;
@@ -20,7 +20,8 @@ const FAR_LEAPS: f64 = 0.1;
 /// The logarithm of a walk's step stays within this.
 const STEP_RANGE: f64 = 40.0;
 
-/// The first moves: one stores the energy, and two record the values, and what shows a GPU's rounding.
+/// The first moves: one stores the energy, and two record the values, or the energy with the
+/// conditionals' log density and whether those are defined.
 pub(super) const REFRESH: usize = 0;
 pub(super) const LOOK: usize = 1;
 pub(super) const AUDIT: usize = 2;
@@ -76,12 +77,17 @@ impl Moves {
             .collect();
         let (count, groups) = (coordinates.len(), groups(model, recipe, &coordinates));
         let values: Vec<_> = coordinates.iter().enumerate().map(|(slot, of)| of.value(graph.slot(slot))).collect();
-        let valued = |id: Id| graph.at(id).given(|slot| values[slot]);
+        let valued = |id: Id| {
+            graph.at(id).given_with(
+                |slot| values[slot],
+                |slot, from, is_above| coordinates[slot].distance(graph.slot(slot), from, is_above),
+            )
+        };
         let own = model.energy.map_or(graph.constant(0.0), valued);
         let energy = own + graph.sum(coordinates.iter().enumerate().map(|(slot, of)| of.energy(graph.slot(slot))));
         let tracks_energy = groups.first().is_some_and(|group| group.len() == count) && groups.len() == 1;
 
-        let (mut draws, mut audited) = (Vec::new(), energy);
+        let (mut draws, mut conditionals, mut are_defined) = (Vec::new(), graph.constant(0.0), graph.constant(1.0));
         for (slot, variable) in
             model.variables.iter().enumerate().filter(|(slot, _)| coordinates[*slot].form == Form::Drawn)
         {
@@ -90,13 +96,17 @@ impl Moves {
             let (draw, passes) = law.try_draw(&parameters, variable.bounds);
             let until = passes * draw.finite() * (1.0 - draw.less(low)) * (1.0 - draw.exceeds(high));
             draws.push(Move { values: vec![draw.id], slots: vec![slot], until: Some(until.id) });
-            audited = audited + law.log_density(graph.slot(slot), &parameters);
+            let log_density = law.log_density(graph.slot(slot), &parameters);
+            if variable.bounds != law.support() && !law.reaches_tails() {
+                draws.push(creep(slot, log_density, variable));
+            }
+            (conditionals, are_defined) = (conditionals + log_density, are_defined * log_density.less(0.0).finite());
         }
         let or_wall = |energy: Expr| energy.finite().select(energy, f64::INFINITY).id;
         let mut moves = vec![
             Move { values: vec![or_wall(energy)], slots: vec![count], until: None },
             Move { values: values.iter().map(|value| value.id).collect(), ..Default::default() },
-            Move { values: vec![or_wall(energy), or_wall(audited - energy)], ..Default::default() },
+            Move { values: vec![or_wall(energy), or_wall(conditionals), are_defined.id], ..Default::default() },
         ];
 
         let mut builder = Builder { graph: &graph, recipe, count, tracks_energy, parameters: 2 };
@@ -155,6 +165,17 @@ impl Moves {
     pub fn sweep_cost(&self) -> f64 {
         self.sweep(true).into_iter().map(|action| self.program.cost(action) + 30.0).sum()
     }
+}
+
+/// A Metropolis step of any length on a conditional, for when its bounds leave too little for a draw to hit.
+fn creep(slot: usize, log_density: Expr, variable: &Variable) -> Move {
+    let (graph, (low, high)) = (log_density.graph, variable.bounds);
+    let (here, reach) = (graph.slot(slot), (high - low).min(1.0 + low.abs().min(high.abs())));
+    let step = graph.normals(1)[0] * (graph.uniform() * -5.0).exp() * reach;
+    let there = here + if variable.is_integer { (step + 0.5).floor() } else { step };
+    let gain = log_density.given(|other| if other == slot { there } else { graph.slot(other) }) - log_density;
+    let passes = graph.uniform().ln().less(gain) * (1.0 - there.less(low)) * (1.0 - there.exceeds(high));
+    Move { values: vec![passes.finite().select(passes, 0.0).select(there, here).id], slots: vec![slot], until: None }
 }
 
 /// The members of each block.

@@ -1,7 +1,7 @@
 //! Reads a model's TOML and its table of data.
 
 use super::model::{Model, Variable};
-use crate::formula::{Graph, Scope, Value, is_name};
+use crate::formula::{Graph, Law, Scope, Value, is_name};
 use crate::input::{Table, excerpt, parse_toml, read_text};
 use crate::{Error, Result};
 use indexmap::IndexMap;
@@ -182,6 +182,7 @@ impl<'g> Reader<'g> {
         if self.variables.is_empty() {
             return Err(Error::in_file(self.path, "declares no variables"));
         }
+        self.scope.bounds = self.variables.iter().map(|variable| variable.bounds).collect();
         for (name, entry) in &file.define {
             let blame = self.blame(name, entry);
             self.scope.definition(entry.get_ref()).and_then(|value| self.name(name, value, headings)).map_err(blame)?;
@@ -206,6 +207,13 @@ impl<'g> Reader<'g> {
             let (variable, (low, high)) = (&mut self.variables[index], law.support());
             if parameters.iter().any(|parameter| parameter.slots().contains(&index)) {
                 return Err(format!("the conditional of {0} must not depend on {0}", variable.name));
+            }
+            if law == Law::Categorical && (parameters.len() as f64..f64::INFINITY).contains(&variable.bounds.1) {
+                return Err(format!(
+                    "the categories count from 0 to {}, and max is {}",
+                    parameters.len() - 1,
+                    variable.bounds.1
+                ));
             }
             if variable.is_integer && !law.is_discrete() {
                 return Err("an integer variable needs a discrete conditional".into());

@@ -192,7 +192,7 @@ impl<'a> Mover<'a> {
         }
         require!(
             !sound.is_empty(),
-            "the formula is not finite at any of {} points that were tried; give the variables bounds, or each a `start`",
+            "the formula is not finite at any of {} points that were tried; check it and its data, or give the variables bounds or a `start`",
             START_TRIES as usize * open.len()
         );
         open.iter()
@@ -219,9 +219,12 @@ impl<'a> Mover<'a> {
             let scatter =
                 if errors.is_empty() { 0.0 } else { (quantile(&errors, 0.995) - quantile(&errors, 0.005)) / 5.0 };
             if scatter > tolerance {
-                return Err(Error::Invalid(format!(
-                    "its 32-bit numbers put the formula off by {scatter:.1e}, where {tolerance:.1e} is allowed"
-                )));
+                return Err(Error::Invalid(match scatter {
+                    ..1e20 => format!(
+                        "its 32-bit numbers put the formula off by {scatter:.1e}, where {tolerance:.1e} is allowed"
+                    ),
+                    _ => "the formula leaves the range of its 32-bit numbers".into(),
+                }));
             }
         }
         Ok(shader)

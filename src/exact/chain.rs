@@ -1,6 +1,6 @@
 //! A Markov chain as its transition matrix: from a file, or a small model's own.
 
-use super::enumeration::Space;
+use super::enumeration::{Space, probabilities};
 use crate::error::require;
 use crate::input::{Array, Table, read_text};
 use crate::quadratic::Model;
@@ -11,6 +11,8 @@ use std::path::Path;
 const MAX_STATES: usize = 1024;
 /// Rows may miss 1 by this much, as rounded numbers do, and are scaled.
 const SLACK: f64 = 0.005;
+
+pub(super) const TOO_RARE: &str = "some states are too rare for 64-bit numbers";
 
 /// Row i holds the chances of going from state i.
 #[derive(Clone, Debug)]
@@ -56,17 +58,7 @@ impl Chain {
             })?;
             chances
         } else {
-            let table = Table::parse(path, &read_text(path)?, 2)?;
-            let Some(labels @ ..=1) = table.width().checked_sub(table.height()) else {
-                return Err(Error::in_file(
-                    path,
-                    format!("a transition matrix is square, and this is {} by {}", table.height(), table.width()),
-                ));
-            };
-            table
-                .rows()
-                .flat_map(|row| (labels..table.width()).map(move |column| row.number(column)))
-                .collect::<Result<_>>()?
+            from_table(&Table::parse(path, &read_text(path)?, 2)?)?
         };
         Self::new(&chances).map_err(|cause| Error::in_file(path, cause))
     }
@@ -79,6 +71,10 @@ impl Chain {
         let space = Space::new(model, MAX_STATES.ilog2() as usize, "--mixing")?;
         let (bits, size) = (space.free.len(), 1 << space.free.len());
         let energies = Vec::from_iter((0..size).map(|state| space.feasible_energy(state)));
+        require!(
+            probabilities(&energies, temperature).iter().all(|&chance| chance > 1e-280),
+            "{TOO_RARE}; raise --temperature"
+        );
         let update = |before: &DMatrix<f64>, bit: usize| {
             let mut after = DMatrix::zeros(size, size);
             for state in 0..size {
@@ -103,6 +99,30 @@ impl Chain {
     pub fn lazy(&self) -> Self {
         Self((&self.0 + DMatrix::identity(self.0.nrows(), self.0.nrows())) / 2.0)
     }
+}
+
+fn from_table(table: &Table) -> Result<Vec<f64>> {
+    // States that go by numbers make a header look like a row.
+    let headings = usize::from(table.width() == table.height() && !table.row(0).is_number(0));
+    let Some(labels @ ..=1) = (table.width() + headings).checked_sub(table.height()) else {
+        return Err(Error::in_file(
+            table.path(),
+            format!("a transition matrix is square, and this is {} by {}", table.height(), table.width()),
+        ));
+    };
+    let heading = |column: usize| table.header().map_or(table.row(0).text(column), |header| &header[column]);
+    let [mut across, mut down] = [
+        Vec::from_iter((labels..table.width()).map(heading)),
+        table.rows().skip(headings).map(|row| row.text(0)).collect(),
+    ];
+    if labels == 1 && across != down {
+        across.sort_unstable();
+        down.sort_unstable();
+        if across == down {
+            return Err(Error::in_file(table.path(), "has its rows and its columns in different orders"));
+        }
+    }
+    table.rows().skip(headings).flat_map(|row| (labels..table.width()).map(move |column| row.number(column))).collect()
 }
 
 /// With each row's sum made 1.

@@ -108,7 +108,7 @@ pub fn game(game: &Game, epsilon: f64, c: Option<f64>, engine: &Engine) -> Resul
     let states = game.profile_count() * 2f64.powi(agents as i32);
     require!(
         states <= MAX_STATES as f64,
-        "exact takes at most {MAX_STATES} states (profiles times 2^agents), and this game has {states:e}"
+        "exact takes at most {MAX_STATES} states (profiles times 2^agents), and this game has {states}"
     );
     let profiles = Vec::from_iter((0..game.profile_count() as usize).map(|index| game.profile(index)));
     let payoffs =

@@ -1,6 +1,6 @@
 //! How fast a chain forgets its start, from powers of its matrix.
 
-use super::chain::{Chain, rescaled};
+use super::chain::{Chain, TOO_RARE, rescaled};
 use super::conductance::{self, MAX_ENUMERATED};
 use super::trees::{closed_classes, stationary};
 use crate::error::require;
@@ -55,9 +55,7 @@ impl Chain {
         };
         let shares = stationary(size, class, |from, to| matrix[(from, to)])
             .filter(|shares| class.iter().all(|&state| shares[state] > 1e-290));
-        let shares = shares.ok_or_else(|| {
-            Error::Invalid("some states are too rare for 64-bit numbers; raise the temperature".into())
-        })?;
+        let shares = shares.ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
         let flow = |from: usize, to: usize| shares[from] * matrix[(from, to)];
         let is_balanced =
             |a: usize, b: usize| (flow(a, b) - flow(b, a)).abs() <= 1e-9 * flow(a, b).max(flow(b, a)) + 1e-300;
@@ -71,8 +69,12 @@ impl Chain {
             (flows[(a, b)] / roots[a] / roots[b]).midpoint(f64::from(a == b)) - roots[a] * roots[b]
         });
         let limit = DMatrix::from_fn(size, size, |_, to| shares[to]);
-        let ((lazy_gap, slowest), (absolute_spectral_gap, _)) =
-            rayon::join(|| gap(lazy_modes), || gap(matrix - &limit));
+        // Scaled so, no power grows before it shrinks, as those of a drifting chain would.
+        let scaled = || {
+            DMatrix::from_fn(count, count, |a, b| flow(class[a], class[b]) / roots[a] / roots[b] - roots[a] * roots[b])
+        };
+        let modes = if count == size { scaled() } else { matrix - &limit };
+        let ((lazy_gap, slowest), (absolute_spectral_gap, _)) = rayon::join(|| gap(lazy_modes), || gap(modes));
         let heights = Vec::from_iter(slowest.iter().zip(&roots).map(|(mode, root)| mode / root));
         let conductance = (2..=MAX_ENUMERATED).contains(&count).then(|| conductance::exact(&flows, &weights));
         let conductance_bounds = conductance

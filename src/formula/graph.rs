@@ -134,6 +134,7 @@ impl Nodes {
         let ([a, b, c], node) = (operands, Node::Apply(op, operands));
         match (op, operands.map(|id| self.constant(id))) {
             (_, [Some(a), Some(b), Some(c)]) => return self.intern(Node::Constant(op.fold([a, b, c]).to_bits())),
+            (Op::Log, _) if let Node::Apply(Op::Exp, [power, ..]) = self.nodes[a as usize] => return power,
             (Op::Select, [Some(test), ..]) if !test.is_nan() => return if test == 0.0 { c } else { b },
             (Op::Add, [Some(0.0), ..]) | (Op::Mul, [Some(1.0), ..]) => return b,
             (Op::Add | Op::Sub, [_, Some(0.0), _]) | (Op::Mul | Op::Div, [_, Some(1.0), _]) => return a,
@@ -271,7 +272,34 @@ impl<'g> Expr<'g> {
 
     /// The same, of other values than the slots'.
     pub fn given(self, value: impl Fn(usize) -> Self) -> Self {
-        let replace = |node: &Node| if let Node::Slot(slot) = *node { Some(value(slot as usize).id) } else { None };
+        self.given_with(value, |_, _, _| None)
+    }
+
+    /// The same for slots that have bounds, where `distance` may know more exactly how far one is above or below a number.
+    pub fn given_with(
+        self,
+        value: impl Fn(usize) -> Self,
+        distance: impl Fn(usize, f64, bool) -> Option<Self>,
+    ) -> Self {
+        let replace = |node: &Node| match *node {
+            Node::Slot(slot) => Some(value(slot as usize).id),
+            Node::Apply(op @ (Op::Sub | Op::Add), [a, b, _]) => {
+                match (self.graph.at(a).node(), self.graph.at(b).node(), op) {
+                    (Node::Slot(slot), Node::Constant(bits), Op::Sub) => {
+                        distance(slot as usize, f64::from_bits(bits), true)
+                    }
+                    (Node::Constant(bits), Node::Slot(slot), Op::Sub) => {
+                        distance(slot as usize, f64::from_bits(bits), false)
+                    }
+                    (Node::Slot(slot), Node::Constant(bits), _) | (Node::Constant(bits), Node::Slot(slot), _) => {
+                        distance(slot as usize, -f64::from_bits(bits), true)
+                    }
+                    _ => None,
+                }
+                .map(|distance| distance.id)
+            }
+            _ => None,
+        };
         self.graph.at(self.graph.rewrite(&[self.id], |_, _| true, replace)[0])
     }
 

@@ -51,6 +51,11 @@ impl Law {
         matches!(self, Self::Bernoulli | Self::BernoulliLogit | Self::Binomial | Self::Poisson | Self::Categorical)
     }
 
+    /// Whether most tries pass, however far into a tail the bounds lie.
+    pub fn reaches_tails(self) -> bool {
+        matches!(self, Self::Normal | Self::LogNormal | Self::Exponential | Self::Uniform)
+    }
+
     /// Where its draws can lie, whatever the parameters.
     pub fn support(self) -> (f64, f64) {
         match self {
@@ -66,7 +71,7 @@ impl Law {
         let if_valid = |is_invalid: Expr<'g>| is_invalid.select(f64::NAN, 0.0);
         let not_positive = |value: Expr<'g>| 1.0 - value.exceeds(0.0);
         let chance = |p: Expr<'g>, yes: Expr<'g>, no: Expr<'g>| {
-            p.ln_times(yes) + no.select(no * (-p).ln_1p(), 0.0) + if_valid(p.less(0.0) + p.exceeds(1.0))
+            p.ln_times(yes) + (1.0 - p).ln_times(no) + if_valid(p.less(0.0) + p.exceeds(1.0))
         };
         let inside = match self {
             Self::Normal => (x - p[0]).squared() * (-0.5 / p[1].squared()) - (p[1].ln() + 0.5 * libm::log(TAU)),
@@ -118,7 +123,8 @@ impl Law {
             Self::Gamma | Self::InverseGamma => {
                 let (log, passes) = log_gamma_variate(p[0]);
                 let draw = if self == Self::Gamma { log.exp() / p[1] } else { (-log).exp() * p[1] };
-                (draw, passes * draw.exceeds(0.0))
+                // Tiny shapes have most of their draws below the least number.
+                (draw.max(1e-300), passes * p[1].exceeds(0.0))
             }
             Self::Beta => {
                 let ((a, a_passes), (b, b_passes)) = (log_gamma_variate(p[0]), log_gamma_variate(p[1]));

@@ -1,7 +1,7 @@
 //! The meaning of a formula's tree: names, vectors and sums become nodes.
 
 use super::functions::FUNCTIONS;
-use super::graph::{Expr, Graph};
+use super::graph::{Expr, Graph, Node};
 use super::laws::{LAWS, Law};
 use super::syntax::{COMPARISONS, Kind, Mistake, Parsed, Tree, parse};
 use crate::input::excerpt;
@@ -74,6 +74,8 @@ impl<'g> Value<'g> {
 pub(crate) struct Scope<'g> {
     graph: &'g Graph,
     pub names: HashMap<String, Value<'g>>,
+    /// Of each slot, where they are known.
+    pub bounds: Vec<(f64, f64)>,
     columns: Columns<'g>,
     rows: usize,
     /// Values made so far, which repeated ones add to and the graph does not.
@@ -82,7 +84,7 @@ pub(crate) struct Scope<'g> {
 
 impl<'g> Scope<'g> {
     pub fn new(graph: &'g Graph, columns: Columns<'g>, rows: usize) -> Self {
-        Self { graph, names: HashMap::new(), columns, rows, steps: 0 }
+        Self { graph, names: HashMap::new(), bounds: Vec::new(), columns, rows, steps: 0 }
     }
 
     /// Errors show the place in the text.
@@ -231,12 +233,34 @@ impl<'g> Scope<'g> {
                 index => Err(absent(index)),
             },
             Value::Number(number, _) => {
-                let known = number.as_column().or(number.as_constant().map(|index| [index].into())).unwrap_or_default();
+                let known = self.known_values(*number);
                 if let Some(&wrong) = known.iter().find(|index| index.fract() != 0.0 || !(0.0..count).contains(index)) {
                     return Err(absent(wrong));
                 }
                 self.zip(&[std::slice::from_ref(index), items].concat(), &|all| all[0].pick(&all[1..]))
             }
+        }
+    }
+
+    /// Values that it is sure to take or to be offered: a column's, or a variable's bounds.
+    fn known_values(&self, number: Expr) -> Arc<[f64]> {
+        let bounds = if let Node::Slot(slot) = number.node() { self.bounds.get(slot as usize).copied() } else { None };
+        let others = bounds.map_or(Vec::from_iter(number.as_constant()), |(low, high)| vec![low, high]);
+        number.as_column().unwrap_or_else(|| others.into_iter().filter(|value| value.is_finite()).collect())
+    }
+
+    /// Data that a law cannot give is a mistake, as is a variable that counts categories from 1.
+    fn check_support(&self, law: Law, value: &Value, parameters: usize) -> Meant<()> {
+        let (low, high) = if law == Law::Categorical { (0.0, parameters as f64 - 1.0) } else { law.support() };
+        match value {
+            Value::List(items) => items.iter().try_for_each(|item| self.check_support(law, item, parameters)),
+            Value::Number(number, is_column) if *is_column || law == Law::Categorical => {
+                let wrong = self.known_values(*number).iter().copied().find(|value| *value < low || *value > high);
+                wrong.map_or(Ok(()), |wrong| {
+                    Err(format!("this distribution has the values from {low} to {high}, and not {wrong}"))
+                })
+            }
+            Value::Number(..) => Ok(()),
         }
     }
 
@@ -345,6 +369,10 @@ impl<'g> Scope<'g> {
                 if is_law { format!("; its log density is {name}_lpdf") } else { String::new() }
             )
         })??;
+        // A branch of `if` may hold data that its law cannot give, unless that law is one of labels.
+        if matches!(law, Law::Bernoulli | Law::BernoulliLogit | Law::Categorical) {
+            self.check_support(law, &arguments[0], arguments.len() - 1)?;
+        }
         self.zip(&arguments, &|all| law.log_density(all[0], &all[1..]))
     }
 }

@@ -92,6 +92,7 @@ impl Gpu {
 
     /// Gives the device up. Whatever still runs on it fails.
     pub fn destroy(&self) {
+        self.faults.lost.get_or_init(|| "it was given up".into());
         self.device.destroy();
     }
 

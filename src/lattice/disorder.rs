@@ -82,7 +82,7 @@ impl Model {
     }
 
     /// All that bears on a run.
-    pub(super) fn identity(&self) -> impl Serialize {
+    pub(crate) fn identity(&self) -> impl Serialize {
         (self, Vec::from_iter(self.disorder.parts().map(Values::numbers)))
     }
 

@@ -2,8 +2,10 @@
 
 use super::Restrictions;
 use crate::error::require;
+use crate::run::fingerprint;
 use crate::{Result, RunOptions, Schedule};
 use serde::Serialize;
+use std::hash::Hasher;
 use std::path::{Path, PathBuf};
 
 pub(super) const MAX_VARIABLES: usize = 16_000_000;
@@ -136,6 +138,16 @@ impl Model {
 
     pub(crate) fn check_restrictions(&self) -> Result<()> {
         self.restrictions.resolve(&self.ids).map(drop)
+    }
+
+    /// Quicker than a fingerprint of the identity, and only for telling models apart.
+    pub(crate) fn digest(&self) -> u64 {
+        let terms = self.couplings.iter().map(|&(i, j, weight)| weight.to_bits() ^ (u64::from(i) << 32 | u64::from(j)));
+        let words = self.linear.iter().map(|weight| weight.to_bits()).chain(terms);
+        let mut hasher =
+            rustc_hash::FxHasher::with_seed(fingerprint(&(self.domain, self.offset, &self.restrictions)) as usize);
+        words.for_each(|word| hasher.write_u64(word.rotate_left(12)));
+        hasher.finish()
     }
 
     /// The format, the objective and its sense, in words.

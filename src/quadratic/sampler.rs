@@ -47,10 +47,24 @@ impl Sampler {
         Ok(Self { model, chains, seed, moves, engine: engine.clone(), device, states: Vec::new(), sweeps: 0 })
     }
 
-    /// The schedule along which `solve` would anneal this model.
+    /// A schedule for one cooling: that of `solve`, taken on until even the weakest variable has frozen.
     pub fn usual_schedule(model: &Model) -> Result<Schedule> {
+        /// A variable is still loose at the end if its strength is below this many temperatures.
+        const LOOSE: f64 = 2.5;
+        const FURTHEST: f64 = 1e-4;
         let restrictions = model.restrictions.resolve(&model.ids)?;
-        default_schedule(&Qubo::of(model, &restrictions), &restrictions)
+        let qubo = Qubo::of(model, &restrictions);
+        let (schedule, least) =
+            (
+                default_schedule(&qubo, &restrictions)?,
+                |least: f64, size: f64| if size > 0.0 { least.min(size) } else { least },
+            );
+        let [hot, cold] = [0, 1].map(|end| schedule.temperatures(2).nth(end).unwrap_or(0.0));
+        if qubo.free_variables().map(|variable| qubo.strength(variable)).fold(f64::INFINITY, least) >= LOOSE * cold {
+            return Ok(schedule);
+        }
+        let weakest = qubo.couplings().map(|weight| weight.abs() / 4.0).fold(f64::INFINITY, least);
+        Schedule::geometric(hot, (weakest / LOOSE).max(FURTHEST * cold))
     }
 
     /// Other weights or clamps, for the same variables and groups.

@@ -97,7 +97,7 @@ pub(super) fn decode<T: serde::de::DeserializeOwned>(path: &Path, bytes: &[u8]) 
     ciborium::from_reader(bytes).map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))
 }
 
-pub(super) fn fingerprint(value: &impl Serialize) -> u64 {
+pub(crate) fn fingerprint(value: &impl Serialize) -> u64 {
     let mut hash = Xxh3Default::new();
     encode(value, io::BufWriter::new(&mut hash));
     hash.digest()

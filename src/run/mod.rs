@@ -14,7 +14,7 @@ mod tempering;
 mod words;
 
 pub use checkpoint::Checkpoint;
-pub(crate) use checkpoint::{Origin, expect_fit, seal, unseal};
+pub(crate) use checkpoint::{Origin, expect_fit, fingerprint, seal, unseal};
 pub(crate) use control::share_of;
 pub use control::{Control, Progress};
 pub use driver::Stop;

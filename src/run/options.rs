@@ -95,7 +95,7 @@ impl RunOptions {
     /// A warning, if the time limit has been passed by more than a twentieth.
     pub(crate) fn overrun(&self, control: &Control) -> Option<String> {
         let limit = self.time_limit.filter(|limit| control.seconds() > 1.05 * limit + 0.01)?;
-        Some(format!("reading and setting up this job do not fit in the time limit of {limit} s"))
+        Some(format!("the time limit of {limit} s is too short for setting this job up and finishing it"))
     }
 
     /// When the work must end, if the report and files will take `closing` seconds.

@@ -192,6 +192,31 @@ fn moves_outside_the_formulas_domain_are_refused() {
 }
 
 #[test]
+fn poles_far_bounds_and_far_tails_lose_no_mass() {
+    for (model, mean, variance) in [
+        ("log_density = 'beta_lpdf(x, 0.05, 0.05)'\nvariables.x = { min = 0, max = 1 }", 0.5, 0.25 / 1.1),
+        ("log_density = 'gamma_lpdf(x - 1, 0.1, 1)'\nvariables.x.min = 1", 1.1, 0.1),
+        ("log_density = 'gamma_lpdf(x, 0.01, 1)'\nvariables.x.min = 0", 0.01, 0.01),
+        ("log_density = 'normal_lpdf(x, 1, 1)'\nvariables.x = { min = -1e20, max = 1e20 }", 1.0, 1.0),
+        ("log_density = '-x'\nvariables.x = { min = 0, max = 1e30 }", 1.0, 1.0),
+        ("conditionals.x = 'gamma(1, 2)'\nvariables.x.min = 40", 40.5, 0.25),
+    ] {
+        assert_moments(&sample(model, &job(), &CPU), "x", mean, variance);
+    }
+    let negative = "variables = { x = {}, s = {} }\nconditionals = { x = 'normal(0, s)', s = 'normal(1, 1)' }";
+    assert!(sample(negative, &job(), &CPU).warnings[0].contains("cannot have"));
+    for rest in [
+        "log_density = '[1, 2, 3][k]'",
+        "log_density = 'categorical_lpmf(k, [1, 2, 3])'",
+        "conditionals.k = 'categorical(1, 2, 3)'",
+    ] {
+        let error =
+            format!("{rest}\nvariables.k = {{ min = 1, max = 3, integer = true }}").parse::<Model>().err().unwrap();
+        assert!(error.to_string().contains("from 0 to 2"), "{error}");
+    }
+}
+
+#[test]
 fn an_improper_density_gives_no_estimate() {
     for model in [
         "log_density = '-x^2 + 0*y'\nvariables = { x = {}, y = {} }",

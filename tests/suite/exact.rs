@@ -91,6 +91,22 @@ fn small_chains_match_their_closed_forms() {
     assert_near(turning.spectral_gap, 1.0 - (std::f64::consts::PI / 5.0).cos());
     assert!(!turning.detailed_balance && turning.mixing_bound.is_none());
 
+    let drifting = (0..3600usize).map(|at| {
+        0.95 * f64::from(at % 60 == (at / 60 + 1).min(59)) + 0.05 * f64::from(at % 60 == (at / 60).saturating_sub(1))
+    });
+    let gap = Chain::new(&Vec::from_iter(drifting)).unwrap().mixing(0.01, &CPU).unwrap().absolute_spectral_gap;
+    assert_near(gap, 1.0 - 2.0 * 0.0475f64.sqrt() * (std::f64::consts::PI / 60.0).cos());
+
+    let folder = Folder::new();
+    for text in [",0,1\n0,0.9,0.1\n1,0.3,0.7\n", "Weather\n\nfrom;a;b\na;0,9;0,1\nb;0,3;0,7\n", "0.9 0.1\n0.3 0.7"] {
+        assert_near(Chain::read(&folder.write("a.csv", text)).unwrap().mixing(0.01, &CPU).unwrap().stationary[0], 0.75);
+    }
+    assert!(
+        Chain::read(&folder.write("a.csv", ",a,b\nb,0.9,0.1\na,0.3,0.7\n"))
+            .unwrap_err()
+            .to_string()
+            .contains("different orders")
+    );
     assert!(
         Chain::new(&[1.0, 0.0, 0.0, 1.0]).unwrap().mixing(0.01, &CPU).unwrap_err().to_string().contains("never reach")
     );

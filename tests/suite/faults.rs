@@ -101,7 +101,7 @@ fn a_closed_pipe_ends_a_command_quietly() {
 fn formulas_and_games_report_a_lost_device() {
     let run = RunOptions { sweeps: Some(3000), ..Default::default() };
     type Job<'a> = &'a dyn Fn(&heatbath::Engine, &Control) -> heatbath::Result<()>;
-let jobs: [Job; 3] = [
+    let jobs: [Job; 3] = [
         &|engine, control| {
             mcmc::run(&"log_density = '-x^2'\nvariables.x = {}".parse()?, &Default::default(), engine, control)
                 .map(drop)

@@ -120,10 +120,10 @@ fn formulas() {
         ("a.toml", include_bytes!("../../examples/models/schools.toml")),
         ("a.toml", include_bytes!("../../examples/models/gibbs.toml")),
         ("a.toml", b"log_density = 'if(0 < x[0] <= 9 or not x[1], -sum(k*x[k]^2 for k in range(2)), [[1, 2], [3, 4]][n][1:] @ [1])'\nvariables = { x.size = 2, n = { integer = true, min = 0, max = 1 } }"),
-        ("a.toml", fit),
+        ("b.toml", fit),
     ];
     let (data_file, fit_file) = (folder.write("rows.csv", data), folder.write("fit.toml", fit));
-    fuzz(&samples, |path| density::Model::read(path, Some(&data_file)).and_then(sample));
+    fuzz(&samples, |path| density::Model::read(path, path.ends_with("b.toml").then_some(&*data_file)).and_then(sample));
     fuzz(&[("a.csv", data)], |path| density::Model::read(&fit_file, Some(path)).and_then(sample));
     let job = density::minimize::Job {
         run: heatbath::RunOptions { time_limit: Some(0.002), ..Default::default() },

@@ -301,7 +301,7 @@ fn a_quench_gives_a_movie_and_domains_that_grow_as_the_root_of_time() {
     let open = |name| std::io::BufReader::new(std::fs::File::open(folder.path(name)).unwrap());
     let frames = |name, count| {
         let (mut reader, mut pixels) = (png::Decoder::new(open(name)).read_info().unwrap(), vec![0; 75 * 500]);
-        (0..count).for_each(|_| drop(reader.next_frame(&mut pixels).unwrap()));
+        (0..count).for_each(|_| _ = reader.next_frame(&mut pixels).unwrap());
         assert!(reader.next_frame(&mut pixels.clone()).is_err());
         pixels
     };

@@ -118,3 +118,12 @@ fn a_data_set_has_independent_configurations_of_both_signs() {
         assert!((covariance(point.chains as usize) / covariance(0)).abs() < limit);
     }
 }
+
+#[test]
+fn a_coarse_grid_widens_the_error_of_the_critical_temperature() {
+    for temperatures in [vec![1.5, 2.0, 2.5, 3.0], vec![2.1, 2.4]] {
+        let mut job = scan::Job { temperatures, refines: false, ..scan::Job::new(Model::new("8".parse().unwrap())) };
+        (job.sizes, job.run) = (vec![job.model.size, "16".parse().unwrap()], run_options(1, 64, 2000));
+        assert_agrees(scan::run(&job, &CPU, &Control::new()).unwrap().critical_temperature.unwrap(), 2.269_185, "Tc");
+    }
+}

@@ -4,7 +4,6 @@
 //! finds. Then they *tune*: looks at them are spaced more widely until they agree, or else tempered.
 
 use super::ladder::Ladder;
-use crate::density::coordinate::{Coordinate, Form};
 use crate::density::moves::Moves;
 use crate::density::swarm::{Swarm, sorted};
 use crate::formula::Grid;
@@ -109,13 +108,6 @@ impl BurnIn {
         for rung in 0..swarm.rungs.len() {
             // On hot rungs, the lowest energies are not the typical ones.
             swarm.fit(moves, rung, &latest, if rung == 0 { 0.95 } else { 1.0 });
-        }
-        let runs_off = |(slot, coordinate): (usize, &Coordinate)| {
-            let held = sorted(swarm.column(0, slot));
-            quantile(&held, 0.75) - quantile(&held, 0.25) > if coordinate.form == Form::Free { 200.0 } else { 1e80 }
-        };
-        if moves.coordinates.iter().enumerate().any(runs_off) {
-            return Verdict::Done;
         }
         let is_tempered = ladder.is_some();
         if ladder.is_some_and(|ladder| ladder.improve(swarm)) {

@@ -1,6 +1,8 @@
 //! Sums over all draws, and an even selection of the draws themselves.
 
+use super::fault::Fault;
 use super::{Draws, Summary};
+use crate::density::model::{Model, Variable};
 use crate::formula::Grid;
 use crate::stats::{Agreement, Doubt, Series, quantile};
 use rayon::prelude::*;
@@ -11,7 +13,7 @@ const KEPT_CHAINS: usize = 256;
 /// Each chain keeps at least this many for the diagnosis, however few are asked for.
 const LEAST_LENGTH: usize = 200;
 const DISAGREEING: f64 = 1.05;
-/// Draws beyond this, or as close to 0 as its inverse, may have run off.
+/// Draws beyond this may have run off.
 const ASTRONOMICAL: f64 = 1e30;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -110,19 +112,18 @@ impl Collector {
     }
 
     /// There must have been a look. Returns the draws, each variable's summary, and any warning.
-    pub fn finish(&self, is_burnt_in: bool, names: &[&str]) -> (Draws, Vec<Summary>, Option<String>) {
+    pub fn finish(
+        &self,
+        model: &Model,
+        known: Option<(Fault, usize)>,
+        is_burnt_in: bool,
+    ) -> (Draws, Vec<Summary>, Option<String>) {
         let draws = self.select(self.enough_looks() as usize);
-        let found: Vec<_> =
-            (0..names.len()).into_par_iter().map(|variable| self.summarise(variable, &draws, is_burnt_in)).collect();
-        let worst =
-            found.iter().zip(names).filter_map(|(found, name)| Some((found.1?, name))).min_by_key(|fault| fault.0);
-        let warning = worst.map(|(fault, name)| match fault {
-            Fault::RunsOff => format!("no estimates: {name} runs off without bound, so the density seems to be improper"),
-            Fault::Disagrees => format!(
-                "no estimates: the chains disagree about {name}. The density may be improper; if not, raise --burn-in and --thin, or try --rule metropolis --tempering true"
-            ),
-            Fault::Unsettled => format!("{name} has no error bar: the run was too short, or its mean still drifts; allow more sweeps or time"),
-        });
+        let summarise =
+            |(index, variable): (usize, &Variable)| self.summarise(index, &draws, is_burnt_in, variable.is_integer);
+        let found: Vec<_> = model.variables.par_iter().enumerate().map(summarise).collect();
+        let worst = found.iter().zip(0..).filter_map(|(found, variable)| Some((found.1?, variable))).chain(known).min();
+        let warning = worst.map(|(fault, variable)| fault.warning(&model.variables[variable].name));
         let mut summaries: Vec<Summary> = found.into_iter().map(|found| found.0).collect();
         if worst.is_some_and(|worst| worst.0 < Fault::Unsettled) {
             for summary in &mut summaries {
@@ -133,19 +134,27 @@ impl Collector {
         (if self.wanted < draws.shape[1] { self.select(self.wanted) } else { draws }, summaries, warning)
     }
 
-    fn summarise(&self, variable: usize, draws: &Draws, is_burnt_in: bool) -> (Summary, Option<Fault>) {
+    fn summarise(
+        &self,
+        variable: usize,
+        draws: &Draws,
+        is_burnt_in: bool,
+        is_integer: bool,
+    ) -> (Summary, Option<Fault>) {
         let (Sums { centre, series, squares }, length) = (&self.sums[variable], draws.shape[1]);
         let Agreement { r_hat, has_stuck_chain, sorted } = Agreement::of(&Vec::from_iter(draws.of(variable)), length);
-        let is_wild = |value: &&f64| **value != 0.0 && !(1.0 / ASTRONOMICAL..ASTRONOMICAL).contains(&value.abs());
+        let is_wild = |value: &&f64| value.abs() > ASTRONOMICAL;
         let [low, high] = [0.25, 0.75].map(|share| quantile(&sorted, share).abs());
-        // A variable may simply be huge or tiny. One that runs off spans many decades too.
+        // A variable may simply be huge. One that runs off spans many decades too.
         let runs_off =
             sorted.iter().filter(is_wild).count() > sorted.len() / 4 && !(1e-12..1e12).contains(&(low / high));
         let doubt = series.doubt(0).filter(|&doubt| doubt != Doubt::Frozen || !r_hat.is_nan());
         let fault = match doubt {
             _ if runs_off || !squares.is_finite() => Some(Fault::RunsOff),
-            // Short chains differ by chance.
-            _ if r_hat > DISAGREEING + 3.0 / length as f64 || has_stuck_chain => Some(Fault::Disagrees),
+            _ if r_hat > DISAGREEING && length < LEAST_LENGTH / 2 => Some(Fault::Short),
+            _ if r_hat > DISAGREEING || has_stuck_chain || (r_hat.is_nan() && length >= 4 && !is_integer) => {
+                Some(Fault::Disagrees)
+            }
             Some(Doubt::ChainsDisagree) => Some(Fault::Disagrees),
             _ => (doubt.is_some() || !is_burnt_in).then_some(Fault::Unsettled),
         };
@@ -153,7 +162,7 @@ impl Collector {
         let variance = (squares / (self.looks() as f64 * self.chains as f64) - estimate.mean.powi(2)).max(0.0);
         let summary = Summary {
             mean: centre + estimate.mean,
-            error: estimate.error,
+            error: estimate.error.map(f64::abs),
             sd: variance.sqrt(),
             quantiles: [0.025, 0.25, 0.5, 0.75, 0.975].map(|share| quantile(&sorted, share)),
             ess: estimate.error.map_or(f64::NAN, |error| variance / (error * error)),
@@ -162,12 +171,4 @@ impl Collector {
         };
         (summary, fault)
     }
-}
-
-/// The worst first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Fault {
-    RunsOff,
-    Disagrees,
-    Unsettled,
 }

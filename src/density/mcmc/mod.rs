@@ -2,6 +2,7 @@
 
 mod burn_in;
 mod draws;
+mod fault;
 mod job;
 mod ladder;
 mod marginal;
@@ -69,7 +70,9 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
 
     // Ranking the draws, and writing them, come after the sampling.
     let numbers = (sampler.samples() * model.variables.len() as u64) as f64;
-    let closing = numbers * (1e-7 + 1e-7 * f64::from(files.output.is_some())) + 0.2 * f64::from(files.plot.is_some());
+    let closing = 0.06 * f64::from(has_conditionals(model))
+        + numbers * (1.5e-7 + 1e-7 * f64::from(files.output.is_some()))
+        + 0.2 * f64::from(files.plot.is_some());
     let closing = job.run.time_limit.map_or(0.0, |limit| closing.min(limit / 2.0));
     let (schedule, deadline) = (Schedule::constant(1.0)?, job.run.deadline(control, closing));
     let outcome = drive(

@@ -2,6 +2,7 @@
 
 use super::burn_in::{BurnIn, Verdict};
 use super::draws::Collector;
+use super::fault::Fault;
 use super::ladder::Ladder;
 use super::{Job, Report, Settings, has_conditionals, marginal};
 use crate::density::Model;
@@ -172,6 +173,9 @@ impl<'a> Sampler<'a> {
             verdict =
                 burn_in.look(&self.mover.moves, swarm, ladder.as_mut(), can_temper && self.job.tempering.is_none());
         }
+        if verdict != Verdict::MidStage && !burn_in.is_searching() && Fault::of(&self.mover, swarm)?.is_some() {
+            verdict = Verdict::Done;
+        }
         let is_late = self.job.run.time_limit.is_some_and(|limit| self.control.seconds() > LONGEST_BURN_IN * limit);
         let is_spent = verdict != Verdict::MidStage && *work > WORK && self.job.run.time_limit.is_none();
         let is_ordered = can_temper && self.job.tempering == Some(true) && !burn_in.is_searching();
@@ -199,7 +203,7 @@ impl<'a> Sampler<'a> {
         if !is_burnt_in {
             collector.take(&mover.apply(&mut swarm, LOOK)?, &[done]);
         }
-        let (draws, mut summaries, warning) = collector.finish(is_burnt_in, &Vec::from_iter(model.names()));
+        let (draws, mut summaries, warning) = collector.finish(model, Fault::of(&mover, &mut swarm)?, is_burnt_in);
         let Recipe { rule, scan, .. } = mover.moves.recipe;
         if rule == Rule::Gibbs {
             marginal::add_densities(model, &draws, &mut summaries, mover.engine);

@@ -153,6 +153,11 @@ impl<'a> Annealer<'a> {
             .fold(&self.state.round.best, |best, other| if self.cost(other) <= self.cost(best) { other } else { best })
     }
 
+    pub fn runs_off(&self) -> bool {
+        self.cost(self.best()) < -1e200
+            || self.best()[..self.model.variables.len()].iter().any(|value| value.abs() > 1e101)
+    }
+
     /// How many rounds there were, and how many reached the best cost.
     pub fn rounds(&self) -> (u32, u32) {
         let best = self.cost(self.best());
@@ -271,7 +276,7 @@ impl<'a> Annealer<'a> {
                 self.begin_polish(done)?;
             }
             let is_late = |control: &Control| self.options.time_limit.is_some_and(|limit| control.seconds() > limit);
-            while !self.control.is_interrupted() && !is_late(self.control) {
+            while !self.control.is_interrupted() && !is_late(self.control) && !self.runs_off() {
                 self.sweep(done, std::iter::repeat_n(self.state.round.temperature, FIRST_GAP as usize))?;
                 done += FIRST_GAP;
                 if self.review(done)? {
@@ -327,6 +332,7 @@ impl Chains for Annealer<'_> {
             let is_settled = self.rounds().1 >= ENOUGH_HITS && self.options.target.is_none();
             is_done = self.options.sweeps.is_none() && self.options.time_limit.is_none() && (is_spent || is_settled);
         }
+        is_done |= self.runs_off();
         is_done |= self.options.target.is_some_and(|target| self.cost(self.best()) <= target);
         Ok(if is_done { Flow::TargetReached } else { Flow::Continue })
     }

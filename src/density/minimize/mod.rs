@@ -108,8 +108,13 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let outcome = drive(&mut annealer, &plan, engine, control)?;
     let (value, point) = annealer.finish(outcome.done)?;
 
-    let runs_off = point.iter().any(|value| value.abs() > 1e30) || value < -1e200;
-    let warnings = runs_off.then(|| "the cost seems to fall without bound; give the variables bounds".to_owned());
+    let warnings = match annealer.rounds() {
+        _ if annealer.runs_off() || point.iter().any(|value| value.abs() > 1e30) => {
+            Some("the cost seems to fall without bound; give the variables bounds".into())
+        }
+        (rounds @ 4.., 1) => Some(format!("only one of {rounds} rounds reached this cost, so there may be lower ones")),
+        _ => None,
+    };
     let is_scheduled = options.schedule.is_some();
     let report = Report {
         device: annealer.device(),

@@ -75,7 +75,7 @@ impl Shares {
         match self.series.doubt(2) {
             _ if !is_steady => Some("epsilon changes, and the shares are those at its end".into()),
             _ if self.visits < ENOUGH_VISITS && !are_visits_minor => Some(format!(
-                "all agents were content only {} times, but stay so for long once they are. The shares are those of the search before that; raise --epsilon or --steps",
+                "all agents were content only {} times, too few to weigh how long they stay so; raise --epsilon or --steps",
                 self.visits
             )),
             Some(Doubt::Frozen) | None => None,

@@ -92,7 +92,7 @@ fn run_here(game: &Game, job: &Job, engine: &Engine, control: &Control) -> Resul
     };
     let doubts = earlier
         .iter()
-        .filter_map(|outcome| Some(format!("no errors at epsilon {}: {}", outcome.epsilon, outcome.doubt.as_ref()?)));
+        .filter_map(|outcome| Some(format!("no errors at epsilon {:?}: {}", outcome.epsilon, outcome.doubt.as_ref()?)));
     let warnings = game.warnings(&interdependence).into_iter().chain(doubts).chain(job.run.overrun(control)).collect();
     let device = learner.runs.device.clone();
     write::all(&files, &earlier, learner.trace)?;

@@ -162,6 +162,8 @@ struct Meeting {
     shifts: [f64; 2],
     /// The difference of their slopes.
     steepness: f64,
+    /// How far from it the data lie.
+    span: f64,
 }
 
 fn meet(small: &Fit, large: &Fit) -> Option<Meeting> {
@@ -180,6 +182,7 @@ fn meet(small: &Fit, large: &Fit) -> Option<Meeting> {
         temperature,
         shifts,
         steepness,
+        span: span + (temperature - large.centre).abs(),
     })
 }
 
@@ -190,19 +193,31 @@ pub(super) struct Critical {
     pub crossings: Vec<Crossing>,
 }
 
-/// From the data near `centre` of the last three curves, or of two.
+/// From the data near `centre` of the last three curves, or of two. Where that is too rough to show their
+/// slopes, it reaches further.
 pub(super) fn locate(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Option<Critical> {
+    [reach, 0.03 * centre, 0.1 * centre, 0.25 * centre]
+        .into_iter()
+        .find_map(|reach| locate_within(model, curves, centre, reach))
+}
+
+fn locate_within(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Option<Critical> {
     let Exponents { inverse_nu, omega, amplitude, distrust } = Exponents::of(model);
     let fit = |curve: &Curve| Fit::new(curve, centre, reach, model.disorder.is_drawn());
     let power = |curve: &Curve, exponent: f64| libm::pow(curve.side as f64, exponent);
     let offset = |small: &Curve, large: &Curve| power(small, -omega) - power(large, -omega);
     let drift =
         |small: &Curve, large: &Curve| offset(small, large) / (power(large, inverse_nu) - power(small, inverse_nu));
+    // A parabola follows a cumulant only where that bends little. Otherwise the crossing is somewhere among the data.
+    let misfit = |large: &Curve, meeting: &Meeting| {
+        let bend = meeting.span / meeting.temperature * power(large, inverse_nu) / 1.5;
+        meeting.span / 4.0 * bend.powi(3).min(1.0)
+    };
     let crossing = |small: &Curve, large: &Curve, meeting: &Meeting| Crossing {
         sizes: [small.side, large.side],
         temperature: Estimate {
             mean: meeting.temperature,
-            error: Some(libm::hypot(meeting.shifts[0], meeting.shifts[1])),
+            error: Some(meeting.shifts.into_iter().fold(misfit(large, meeting), libm::hypot)),
         },
     };
     let [.., middle, large] = curves else { return None };
@@ -228,5 +243,9 @@ pub(super) fn locate(model: &Model, curves: &[Curve], centre: f64, reach: f64) -
             (last.temperature + correction, shifts.into_iter().fold(0.0, libm::hypot), distrust * correction)
         }
     };
-    Some(Critical { temperature: Estimate { mean, error: Some(libm::hypot(noise, doubt)) }, noise, crossings })
+    Some(Critical {
+        temperature: Estimate { mean, error: Some([noise, doubt].into_iter().fold(misfit(large, &last), libm::hypot)) },
+        noise,
+        crossings,
+    })
 }

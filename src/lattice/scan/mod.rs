@@ -36,6 +36,7 @@ use std::sync::Arc;
 use track::Track;
 
 const USUAL_PRECISION: f64 = 0.01;
+pub(crate) const NO_CROSSING: &str = "the Binder cumulants were not seen to cross; that takes temperatures on both sides of a transition, and enough time";
 const MAX_POINTS: usize = 10_000;
 
 /// A job with its defaults settled.
@@ -254,11 +255,7 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
             points.iter().any(|point| point.swap_rate.is_some_and(|rate| rate < 0.05)),
             "some temperatures are too far apart to trade states often".into(),
         ),
-        (
-            setup.can_cross() && critical.is_none(),
-            "the Binder cumulants were not seen to cross; the temperatures must lie on both sides of a transition"
-                .into(),
-        ),
+        (setup.can_cross() && critical.is_none(), NO_CROSSING.into()),
     ];
     Report {
         device: planner.tracks[0].ensemble.rungs[0].device().clone(),

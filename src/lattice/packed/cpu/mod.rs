@@ -202,8 +202,8 @@ impl Batch<'_> {
             }
             Phase::Measure { measurement } => {
                 // SAFETY: this phase writes neither colour.
-                let measure =
-                    Measure { grid, colours: unsafe { [colours[0].read(), colours[1].read()] }, bonds: bonds[1] };
+                let colours = unsafe { [colours[0].read(), colours[1].read()] };
+                let measure = Measure { grid, colours, bonds: bonds[1] };
                 let count = |counts: &mut [Counts]| {
                     share(task).iter().for_each(|(tile, words)| measure.count(level, *tile, words.clone(), counts));
                 };
