@@ -1,7 +1,7 @@
 //! `heatbath lattice`.
 
 use super::host::Numbers;
-use super::lattice_model::{LatticeModel, described, digest};
+use super::lattice_model::{LatticeModel, described};
 use super::options::{Hardware, Run, Saving, numbers};
 use super::report::counted;
 use super::session::Session;
@@ -100,7 +100,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let mut run = options.run.options(temperature.transpose()?)?;
     run.chains = model.chains(run.chains)?;
     let job = Job {
-        model: session.noting(model.model(size.map(|size| model.size(&size)).transpose()?, 256)?, digest),
+        model: session.noting(model.model(size.map(|size| model.size(&size)).transpose()?, 256)?, Model::digest),
         run,
         start: model.start,
         ladder: options.ladder.unwrap_or_default(),

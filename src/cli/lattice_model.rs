@@ -89,10 +89,6 @@ impl LatticeModel {
     }
 }
 
-pub fn digest(model: &Model) -> u64 {
-    crate::run::fingerprint(&model.identity())
-}
-
 /// As in "64x64 triangular lattice, J = 1 x pm:p=0.5, h = 0".
 pub fn described(sizes: &str, (geometry, coupling, field): (Geometry, f64, f64), disorder: &Disorder) -> String {
     let geometry = if geometry == Geometry::Square { String::new() } else { format!(" {geometry:?}").to_lowercase() };

@@ -1,9 +1,10 @@
 //! `heatbath scan`.
 
-use super::lattice_model::{LatticeModel, described, digest};
+use super::lattice_model::{LatticeModel, described};
 use super::options::{Hardware, Saving, items, numbers};
 use super::report::{counted, table};
 use super::session::Session;
+use crate::lattice::Model;
 use crate::lattice::scan::{self, Job, Point, Report};
 use crate::{RunOptions, Stop};
 use std::path::PathBuf;
@@ -98,7 +99,7 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     let sizes =
         items(options.sizes.as_deref().unwrap_or("")).map(|size| model.size(size)).collect::<Result<Vec<_>, _>>()?;
     let job = Job {
-        model: session.noting(model.model(sizes.first().copied(), 32)?, digest),
+        model: session.noting(model.model(sizes.first().copied(), 32)?, Model::digest),
         chooses_rule: model.rule.is_none(),
         sizes,
         temperatures: options.temperatures.unwrap_or_default(),

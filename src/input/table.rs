@@ -73,7 +73,7 @@ impl Table {
             let start = cells.len();
             let filled = row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count();
             cells.extend(row.iter().take(filled));
-            rows.push(Span { line, cells: start..cells.len() });
+            rows.extend((filled > 0).then(|| Span { line, cells: start..cells.len() }));
         });
         let mut table = Self { path: path.into(), header: None, cells, rows, columns: 0..0, decimal: None };
         if let Some(last) = table

@@ -81,8 +81,13 @@ impl Model {
         Self { disorder: Disorder { seed, ..self.disorder.clone() }, ..self.clone() }
     }
 
+    /// Of its arrays, which its settings name only by their paths.
+    pub(crate) fn digest(&self) -> u64 {
+        crate::run::fingerprint(&Vec::from_iter(self.disorder.parts().map(Values::numbers)))
+    }
+
     /// All that bears on a run.
-    pub(crate) fn identity(&self) -> impl Serialize {
+    pub(super) fn identity(&self) -> impl Serialize {
         (self, Vec::from_iter(self.disorder.parts().map(Values::numbers)))
     }
 

@@ -72,7 +72,8 @@ fn lattices_resume_with_their_averages_traces_and_movies() {
 fn scans_resume() {
     let mut job = scan::Job {
         temperatures: vec![2.0, 2.6],
-        precision: Some(0.1),
+        precision: Some(0.0),
+        turns: Some(12),
         ..scan::Job::new(Model::new("4".parse().unwrap()))
     };
     (job.sizes, job.run.seed) = (vec![job.model.size, "6".parse().unwrap()], Some(1));

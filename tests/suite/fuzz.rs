@@ -80,6 +80,14 @@ fn tours() {
 }
 
 #[test]
+fn a_lone_quote_is_an_empty_row() {
+    assert_eq!(
+        tsp::Instance::read(&Folder::new().write("a.txt", "0 0\n1 1\n2 0\n\""), &Default::default()).unwrap().cities(),
+        3
+    );
+}
+
+#[test]
 fn quadratic_models() {
     let samples: [(_, &[u8]); 7] = [
         ("a", b"4 3\n1 2 1\n2 3 -1\n3 4 2\n"),
