@@ -21,7 +21,8 @@ fn main() -> anyhow::Result<()> {
         let module = naga::front::wgsl::parse_str(&kernel.source())?;
         let info = Validator::new(Default::default(), Default::default()).validate(&module)?;
         let constants = kernel.constants.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-        let (module, info) = pipeline_constants::process_overrides(&module, &info, None, &constants)?;
+        let entry_point = (naga::ShaderStage::Compute, kernel.name);
+        let (module, info) = pipeline_constants::process_overrides(&module, &info, Some(entry_point), &constants)?;
         let variant: String = kernel.constants.iter().map(|(name, value)| format!("-{name}={value}")).collect();
         let words = spv::write_vec(&module, &info, &options, None)?;
         std::fs::write(folder.join(format!("{}{variant}.spv", kernel.name)), bytemuck::cast_slice(&words))?;

@@ -174,6 +174,8 @@ def test_doubt_is_a_warning():
     ],
 )
 def test_an_endless_call_lets_another_thread_interrupt_it(job):
+    # A shell's background job inherits SIGINT as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         job()
