@@ -37,7 +37,8 @@ impl<'g> Expr<'g> {
             |&id: &Id| if let Node::Pick(index, _) = graph.at(id).node() { graph.at(index).as_column() } else { None };
         let Some(index) = inside.iter().find_map(index) else { return self.hoisted(rows, DEEPEST) };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
-        index.iter().enumerate().for_each(|(row, &value)| groups.entry(value as usize).or_default().push(row));
+        // By bits, so that a group's index becomes a constant even where 0 and -0 both occur.
+        index.iter().enumerate().for_each(|(row, &value)| groups.entry(value.to_bits()).or_default().push(row));
         graph.sum(groups.values().map(|rows| {
             let restrict = |node: &Node| {
                 let Node::Column(column) = *node else { return None };

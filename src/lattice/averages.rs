@@ -96,9 +96,7 @@ impl Averages {
         let ((thermal, pairs), (other_thermal, other_pairs)) = (self.parts(), other.parts());
         (thermal.is_some(), pairs.is_some()) == (other_thermal.is_some(), other_pairs.is_some())
             && thermal.zip(other_thermal).is_none_or(|(a, b)| a.series.is_like(&b.series))
-            && pairs
-                .zip(other_pairs)
-                .is_none_or(|(a, b)| a.series.is_like(&b.series) && a.histogram.len() == b.histogram.len())
+            && pairs.zip(other_pairs).is_none_or(|(pairs, others)| pairs.is_like(others))
     }
 
     pub fn is_empty(&self) -> bool {

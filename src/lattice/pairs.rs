@@ -54,6 +54,11 @@ impl Pairs {
         Self { series, pooled, banked: Vec::new(), histogram: vec![0; sites / bin_width(sites) + 1] }
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.series.is_like(&other.series)
+            && (self.pooled, self.histogram.len()) == (other.pooled, other.histogram.len())
+    }
+
     pub fn joined(&self, later: &Self) -> Option<Self> {
         let histogram = self.histogram.iter().zip(&later.histogram).map(|(a, b)| a.saturating_add(*b)).collect();
         Some(Self { series: self.series.joined(&later.series)?, histogram, ..self.clone() })

@@ -1,7 +1,7 @@
 //! The loop that owns temperatures, batches, time limits, progress, interruption and checkpoints.
 
 use super::pace::Pace;
-use super::{Control, Engine, MAX_SWEEPS, Progress, Schedule};
+use super::{Control, Engine, MAX_SWEEPS, Progress, Schedule, expect_fit};
 use crate::Result;
 use crate::error::require;
 use serde::{Deserialize, Serialize};
@@ -130,6 +130,8 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
         let (sweeps, leg_started) = (pace.sweeps() - done, Instant::now());
         while stop == Stop::Done && done < pace.sweeps() {
             let pause = chains.next_pause(done);
+            // Only a checkpoint at odds with itself is past its next pause.
+            expect_fit(pause >= done)?;
             let size = batch_sweeps.min(chains.batch_limit());
             let end = (done + size).min(pause).min(pace.sweeps());
             temperatures.clear();

@@ -27,7 +27,7 @@ fn least(text: &str, engine: &Engine) -> minimize::Report {
 
 /// The mean against its own error, and the variance against the scatter of the kept chains' own.
 #[track_caller]
-fn assert_moments(report: &Report, name: &str, mean: f64, variance: f64) {
+pub fn assert_moments(report: &Report, name: &str, mean: f64, variance: f64) {
     let (index, _, &Summary { mean: found, error, .. }) = report.variables.get_full(name).unwrap();
     assert!(report.warnings.is_empty(), "{:?}", report.warnings);
     assert_agrees(Estimate { mean: found, error }, mean, &format!("the mean of {name}"));

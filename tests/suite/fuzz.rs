@@ -147,6 +147,17 @@ fn formulas() {
 }
 
 #[test]
+fn a_group_may_be_written_as_zero_and_as_minus_zero() {
+    let folder = Folder::new();
+    let model = folder.write("a.toml", "log_likelihood = '-(y - x[g])^2'\nvariables.x.size = 2");
+    let model = density::Model::read(&model, Some(&folder.write("a.csv", "g,y\n0,1\n1,7\n-0,3\n"))).unwrap();
+    let job =
+        density::mcmc::Job { run: heatbath::RunOptions { seed: Some(1), ..Default::default() }, ..Default::default() };
+    let report = density::mcmc::run(&model, &job, &CPU, &Control::new()).unwrap();
+    crate::density::assert_moments(&report, "x[0]", 2.0, 0.25);
+}
+
+#[test]
 fn games() {
     let samples: [(_, &[u8]); 3] = [
         ("a.nfg", include_bytes!("../../examples/games/dilemma.nfg")),
@@ -182,15 +193,39 @@ fn chains_schedules_and_arrays() {
     fuzz(&[("a.npy", &matrix()), ("a.png", &picture)], |path| path.to_string_lossy().parse::<Values>().map(drop));
 }
 
-/// The checksum is made right again, so that the damage reaches each family's own checks.
-#[cfg(unix)]
-#[test]
-fn checkpoints() {
-    let (folder, mut rng) = (Folder::new(), rng(1));
+fn released_checkpoints() -> Folder {
+    let folder = Folder::new();
     let files = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/checkpoints/1").read_dir().unwrap();
     files
         .map(std::io::Result::unwrap)
         .for_each(|file| _ = folder.write(&file.file_name().to_string_lossy(), std::fs::read(file.path()).unwrap()));
+    folder
+}
+
+/// The checksum is made right again, so that the damage reaches each family's own checks.
+fn write_damaged(folder: &Folder, original: &[u8], at: usize, byte: u8) {
+    let mut bytes = original[..original.len() - 16].to_vec();
+    bytes[at] = byte;
+    bytes.extend(xxhash_rust::xxh3::xxh3_128(&bytes).to_le_bytes());
+    folder.write("damaged", &bytes);
+}
+
+#[test]
+fn a_checkpoint_at_odds_with_itself_is_refused() {
+    let folder = released_checkpoints();
+    // In CBOR, 0x80 is an empty list and 0x19 starts a number of two bytes.
+    for (name, key, byte) in [("glass", &b"pooled"[..], 0), ("scan", b"tracks", 0x80), ("mcmc", b"thin\x19", 0)] {
+        let original = std::fs::read(folder.path(name)).unwrap();
+        let at = original.windows(key.len()).position(|bytes| bytes == key).unwrap() + key.len();
+        write_damaged(&folder, &original, at, byte);
+        assert_eq!(command(&folder, "resume damaged").output().unwrap().status.code(), Some(2), "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn checkpoints() {
+    let (folder, mut rng) = (released_checkpoints(), rng(1));
     for name in folder.names().into_iter().filter(|name| !name.contains('.')) {
         let original = std::fs::read(folder.path(&name)).unwrap();
         // Keys are text, and the byte after one is the head of its value.
@@ -199,11 +234,9 @@ fn checkpoints() {
             original[at - 3..at].iter().all(u8::is_ascii_lowercase) && !original[at].is_ascii_lowercase()
         }));
         for _ in 0..cases(4) {
-            let (mut bytes, at) =
-                (original[..original.len() - 16].to_vec(), heads.choose(&mut rng).unwrap() + rng.random_range(0..3));
-            bytes[at] = *[0, 1, 2, 23, bytes[at] ^ 1, bytes[at] ^ 0x40, rng.random()].choose(&mut rng).unwrap();
-            bytes.extend(xxhash_rust::xxh3::xxh3_128(&bytes).to_le_bytes());
-            folder.write("damaged", &bytes);
+            let at = heads.choose(&mut rng).unwrap() + rng.random_range(0..3);
+            let byte = *[0, 1, 2, 23, original[at] ^ 1, original[at] ^ 0x40, rng.random()].choose(&mut rng).unwrap();
+            write_damaged(&folder, &original, at, byte);
             // Damage can make a run as long as it likes.
             let mut child = command(&folder, "resume damaged --checkpoint-every 99 --threads 1")
                 .stdout(std::process::Stdio::null())
@@ -217,8 +250,8 @@ fn checkpoints() {
             let is_killed = std::os::unix::process::ExitStatusExt::signal(&output.status) == Some(9);
             assert!(
                 is_killed || matches!(output.status.code(), Some(0 | 2)),
-                "{name}, {} at {at}: {output:?}",
-                bytes[at - 12..at + 3].escape_ascii()
+                "{name}, {byte} at {at} in {}: {output:?}",
+                original[at - 12..at + 3].escape_ascii()
             );
         }
     }

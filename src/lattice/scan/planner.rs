@@ -8,7 +8,7 @@ use super::Setup;
 use super::critical::{self, Critical, Curve, Exponents};
 use super::track::{Course, Track};
 use crate::lattice::ensemble::SavedEnsemble;
-use crate::run::{Batch, Chains, Cursor, Flow};
+use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
 use crate::{Control, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -52,6 +52,7 @@ impl<'a> Planner<'a> {
     /// A fresh scan, or the one that is being resumed.
     pub fn new(setup: &'a Setup<'a>, control: &Control) -> Result<(Self, Cursor)> {
         if let Some(Saved { cursor, rounds, tracks }) = control.restore()? {
+            expect_fit(!tracks.is_empty())?;
             let tracks = tracks.into_iter().map(|saved| Track::restore(setup, saved)).collect::<Result<_>>()?;
             return Ok((Self { setup, tracks, rounds }, cursor));
         }
