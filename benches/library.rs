@@ -4,8 +4,13 @@ use heatbath::{Control, cli};
 
 fn main() -> anyhow::Result<()> {
     for line in std::io::stdin().lines() {
-        let (arguments, control): (Vec<String>, _) = (serde_json::from_str(&line?)?, Control::new());
-        cli::call(arguments.into_iter().map(Into::into).collect(), None, &control)?;
+        let (arguments, control): (Vec<String>, _) =
+            (serde_json::from_str(&line?)?, Control::new());
+        cli::call(
+            arguments.into_iter().map(Into::into).collect(),
+            None,
+            &control,
+        )?;
         println!("{}", control.seconds());
     }
     Ok(())

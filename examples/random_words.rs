@@ -12,6 +12,10 @@ fn main() -> anyhow::Result<()> {
         _ => anyhow::bail!("give sites, chains, sweeps or seeds"),
     };
     // The reader ends it, by closing the pipe.
-    (0..).find(|&block| std::io::stdout().write_all(bytemuck::cast_slice(&random_words(neighbours, block))).is_err());
+    (0..).find(|&block| {
+        std::io::stdout()
+            .write_all(bytemuck::cast_slice(&random_words(neighbours, block)))
+            .is_err()
+    });
     Ok(())
 }

@@ -3,11 +3,16 @@
 use bytemuck::Pod;
 use serde::{Deserialize, Deserializer, Serializer, de::Error};
 
-pub(crate) fn serialize<T: Pod, S: Serializer>(numbers: &[T], serializer: S) -> Result<S::Ok, S::Error> {
+pub(crate) fn serialize<T: Pod, S: Serializer>(
+    numbers: &[T],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_bytes(bytemuck::cast_slice(numbers))
 }
 
-pub(crate) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<T>, D::Error> {
+pub(crate) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
     let bytes = serde_bytes::ByteBuf::deserialize(deserializer)?;
     match bytes.len() % size_of::<T>() {
         0 => Ok(bytemuck::pod_collect_to_vec(&bytes)),

@@ -50,7 +50,11 @@ impl Error {
     }
 
     pub(crate) fn in_file(path: &Path, cause: impl Display) -> Self {
-        Self::File { path: path.into(), line: None, cause: cause.to_string() }
+        Self::File {
+            path: path.into(),
+            line: None,
+            cause: cause.to_string(),
+        }
     }
 
     pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Self {
@@ -58,7 +62,11 @@ impl Error {
     }
 
     pub(crate) fn at_line(path: &Path, line: usize, cause: impl Display) -> Self {
-        Self::File { path: path.into(), line: Some(line), cause: cause.to_string() }
+        Self::File {
+            path: path.into(),
+            line: Some(line),
+            cause: cause.to_string(),
+        }
     }
 }
 

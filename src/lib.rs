@@ -31,7 +31,7 @@ mod stats;
 
 pub use error::{Error, Result};
 pub use run::{
-    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule, RunOptions, Scan, Schedule,
-    SimdLevel, Stop, TemperingRates,
+    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule,
+    RunOptions, Scan, Schedule, SimdLevel, Stop, TemperingRates,
 };
 pub use stats::Estimate;

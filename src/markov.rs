@@ -56,15 +56,24 @@ pub struct Metropolis<E, P> {
     pub propose: P,
 }
 
-impl<S, E: Fn(&S) -> f64 + Sync, P: Fn(&S, &mut Rng) -> (S, f64) + Sync> Kernel<S> for Metropolis<E, P> {
+impl<S, E: Fn(&S) -> f64 + Sync, P: Fn(&S, &mut Rng) -> (S, f64) + Sync> Kernel<S>
+    for Metropolis<E, P>
+{
     fn energy(&self, state: &S) -> f64 {
         (self.energy)(state)
     }
 
     fn sweep(&self, state: &mut S, energy: &mut f64, temperature: f64, rng: &mut Rng) {
         let (proposal, log_odds) = (self.propose)(state, rng);
-        let (new, allowed) = (self.energy(&proposal), log_odds - libm::log(1.0 - rng.random::<f64>()));
-        let passes = if new == *energy { allowed >= 0.0 } else { new - *energy <= temperature * allowed };
+        let (new, allowed) = (
+            self.energy(&proposal),
+            log_odds - libm::log(1.0 - rng.random::<f64>()),
+        );
+        let passes = if new == *energy {
+            allowed >= 0.0
+        } else {
+            new - *energy <= temperature * allowed
+        };
         if new < f64::INFINITY && (passes || energy.is_nan()) {
             (*state, *energy) = (proposal, new);
         }
@@ -83,14 +92,20 @@ pub struct Gibbs<E, D> {
     pub scan: Scan,
 }
 
-impl<S, E: Fn(&S) -> f64 + Sync, D: Fn(&mut S, usize, f64, &mut Rng) + Sync> Kernel<S> for Gibbs<E, D> {
+impl<S, E: Fn(&S) -> f64 + Sync, D: Fn(&mut S, usize, f64, &mut Rng) + Sync> Kernel<S>
+    for Gibbs<E, D>
+{
     fn energy(&self, state: &S) -> f64 {
         (self.energy)(state)
     }
 
     fn sweep(&self, state: &mut S, energy: &mut f64, temperature: f64, rng: &mut Rng) {
         for turn in 0..self.parts {
-            let part = if self.scan == Scan::Random { rng.random_range(0..self.parts) } else { turn };
+            let part = if self.scan == Scan::Random {
+                rng.random_range(0..self.parts)
+            } else {
+                turn
+            };
             (self.draw)(state, part, temperature, rng);
         }
         *energy = self.energy(state);
@@ -149,42 +164,92 @@ pub fn run<S: Clone + Send, const K: usize>(
     control: &Control,
 ) -> Result<Report<S, K>> {
     job.run.validate()?;
-    let schedule = job.run.schedule.clone().map_or_else(|| Schedule::constant(1.0), Ok)?;
-    let sweeps = job.run.sweeps.or(schedule.own_sweeps()).or(job.run.time_limit.is_none().then_some(USUAL_SWEEPS));
+    let schedule = job
+        .run
+        .schedule
+        .clone()
+        .map_or_else(|| Schedule::constant(1.0), Ok)?;
+    let sweeps = job.run.sweeps.or(schedule.own_sweeps()).or(job
+        .run
+        .time_limit
+        .is_none()
+        .then_some(USUAL_SWEEPS));
     require!(
-        job.burn_in.zip(sweeps).is_none_or(|(burn_in, sweeps)| burn_in < sweeps),
+        job.burn_in
+            .zip(sweeps)
+            .is_none_or(|(burn_in, sweeps)| burn_in < sweeps),
         "the burn-in must be less than the sweeps"
     );
     let (seed, numbers) = (
         control.unsaved().begin(&job.run, None, &())?.seed,
-        job.run.chain_range(job.run.chains.unwrap_or(USUAL_CHAINS))?,
+        job.run
+            .chain_range(job.run.chains.unwrap_or(USUAL_CHAINS))?,
     );
-    memory::reserve((numbers.len() * size_of::<Chain<S, K>>()) as u128, "the chains")?;
+    memory::reserve(
+        (numbers.len() * size_of::<Chain<S, K>>()) as u128,
+        "the chains",
+    )?;
     let chain = |number: u32| {
         let mut rng = random::host_rng(random::key(seed, 0), [number, 0, 0], Purpose::Markov);
         let state = start(&mut rng);
         let now = (state.clone(), kernel.energy(&state));
-        Chain { best: now.clone(), now, rng, seen: Vec::new() }
+        Chain {
+            best: now.clone(),
+            now,
+            rng,
+            seen: Vec::new(),
+        }
     };
-    let (burn_in, series) = (job.burn_in.or(sweeps.map(|sweeps| sweeps / 5)), Series::new(numbers.len()));
-    let mut runner = Runner { kernel, observe, job, burn_in, chains: numbers.map(chain).collect(), series };
-    let plan =
-        Plan { phase: "sampling", schedule, sweeps, deadline: job.run.deadline(control, 0.0), from: Cursor::default() };
+    let (burn_in, series) = (
+        job.burn_in.or(sweeps.map(|sweeps| sweeps / 5)),
+        Series::new(numbers.len()),
+    );
+    let mut runner = Runner {
+        kernel,
+        observe,
+        job,
+        burn_in,
+        chains: numbers.map(chain).collect(),
+        series,
+    };
+    let plan = Plan {
+        phase: "sampling",
+        schedule,
+        sweeps,
+        deadline: job.run.deadline(control, 0.0),
+        from: Cursor::default(),
+    };
     let outcome = engine.install(|| drive(&mut runner, &plan, engine, control))?;
 
     let Runner { series, chains, .. } = runner;
-    let is_steady = plan.schedule.as_constant().is_some_and(|temperature| temperature > 0.0);
-    let averages = std::array::from_fn(|k| series.estimate(&series.plain(k), is_steady && series.doubt(k).is_none()));
+    let is_steady = plan
+        .schedule
+        .as_constant()
+        .is_some_and(|temperature| temperature > 0.0);
+    let averages = std::array::from_fn(|k| {
+        series.estimate(&series.plain(k), is_steady && series.doubt(k).is_none())
+    });
     let best = chains
         .iter()
         .map(|chain| &chain.best)
-        .fold(&chains[0].best, |a, b| if b.1 < a.1 || a.1.is_nan() { b } else { a })
+        .fold(&chains[0].best, |a, b| {
+            if b.1 < a.1 || a.1.is_nan() { b } else { a }
+        })
         .clone();
     let states = chains.into_iter().map(|chain| chain.now.0).collect();
-    Ok(Report { averages, best, states, seed, sweeps: outcome.done, stop: outcome.stop })
+    Ok(Report {
+        averages,
+        best,
+        states,
+        seed,
+        sweeps: outcome.done,
+        stop: outcome.stop,
+    })
 }
 
-impl<S: Clone + Send, const K: usize, M: Kernel<S>, O: Fn(&S) -> [f64; K] + Sync> Chains for Runner<'_, S, K, M, O> {
+impl<S: Clone + Send, const K: usize, M: Kernel<S>, O: Fn(&S) -> [f64; K] + Sync> Chains
+    for Runner<'_, S, K, M, O>
+{
     fn work(&self) -> (&'static str, f64) {
         ("sweeps", self.chains.len() as f64)
     }
@@ -194,33 +259,54 @@ impl<S: Clone + Send, const K: usize, M: Kernel<S>, O: Fn(&S) -> [f64; K] + Sync
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        if self.job.run.target.is_some() { thinning_pause(done, 8) } else { u64::MAX }
+        if self.job.run.target.is_some() {
+            thinning_pause(done, 8)
+        } else {
+            u64::MAX
+        }
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
         let (kernel, observe) = (self.kernel, &self.observe);
-        let burn_in = self.burn_in.unwrap_or(if batch.fraction < 0.2 { u64::MAX } else { 0 });
-        self.chains.par_iter_mut().for_each(|Chain { now, best, rng, seen }| {
-            seen.clear();
-            for (sweep, &temperature) in (batch.first..).zip(batch.temperatures) {
-                kernel.sweep(&mut now.0, &mut now.1, temperature, rng);
-                if now.1 < best.1 || best.1.is_nan() {
-                    best.clone_from(now);
+        let burn_in = self
+            .burn_in
+            .unwrap_or(if batch.fraction < 0.2 { u64::MAX } else { 0 });
+        self.chains.par_iter_mut().for_each(
+            |Chain {
+                 now,
+                 best,
+                 rng,
+                 seen,
+             }| {
+                seen.clear();
+                for (sweep, &temperature) in (batch.first..).zip(batch.temperatures) {
+                    kernel.sweep(&mut now.0, &mut now.1, temperature, rng);
+                    if now.1 < best.1 || best.1.is_nan() {
+                        best.clone_from(now);
+                    }
+                    seen.extend((sweep >= burn_in).then(|| observe(&now.0)));
                 }
-                seen.extend((sweep >= burn_in).then(|| observe(&now.0)));
-            }
+            },
+        );
+        (0..self.chains[0].seen.len()).for_each(|look| {
+            self.series
+                .push(self.chains.iter().map(|chain| chain.seen[look]))
         });
-        (0..self.chains[0].seen.len())
-            .for_each(|look| self.series.push(self.chains.iter().map(|chain| chain.seen[look])));
         Ok(())
     }
 
     fn pause(&mut self, _: u64) -> Result<Flow> {
         let is_reached = |target: f64| self.chains.iter().any(|chain| chain.best.1 <= target);
-        Ok(if self.job.run.target.is_some_and(is_reached) { Flow::TargetReached } else { Flow::Continue })
+        Ok(if self.job.run.target.is_some_and(is_reached) {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
     }
 
     fn save(&mut self, _: Cursor, _: &Control) -> Result<()> {
-        Err(Error::Invalid("the caller's own states cannot be saved in a checkpoint".into()))
+        Err(Error::Invalid(
+            "the caller's own states cannot be saved in a checkpoint".into(),
+        ))
     }
 }

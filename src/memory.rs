@@ -11,15 +11,26 @@ pub(crate) fn reserve(bytes: u128, what: &str) -> Result<()> {
     }
     let mut system = sysinfo::System::new();
     system.refresh_memory();
-    let container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
+        limits.total_memory.saturating_sub(limits.rss)
+    });
     let available = u128::from(system.available_memory().min(container));
     if bytes > available {
-        return Err(Error::Memory(format!("{what} needs {}, and {} is available", gib(bytes), gib(available))));
+        return Err(Error::Memory(format!(
+            "{what} needs {}, and {} is available",
+            gib(bytes),
+            gib(available)
+        )));
     }
     // An address-space limit shows only when memory is asked for. The pages are never touched.
     Vec::<u8>::new()
         .try_reserve_exact(bytes as usize)
-        .map_err(|_| Error::Memory(format!("{what} needs {}, more than this process may have", gib(bytes))))
+        .map_err(|_| {
+            Error::Memory(format!(
+                "{what} needs {}, more than this process may have",
+                gib(bytes)
+            ))
+        })
 }
 
 pub(crate) fn gib(bytes: u128) -> String {

@@ -38,10 +38,11 @@ fn interruptibly<T: Send, E: Into<Failure> + Send>(
             loop {
                 match receiver.recv_timeout(SIGNAL_CHECKS) {
                     Ok(outcome) => return outcome.map_err(raised),
-                    Err(RecvTimeoutError::Disconnected) => return Err(PyRuntimeError::new_err("the job panicked")),
-                    Err(RecvTimeoutError::Timeout) => {
-                        Python::attach(|py| py.check_signals()).inspect_err(|_| control.interrupt())?
+                    Err(RecvTimeoutError::Disconnected) => {
+                        return Err(PyRuntimeError::new_err("the job panicked"));
                     }
+                    Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                        .inspect_err(|_| control.interrupt())?,
                 }
             }
         })
@@ -84,24 +85,54 @@ impl Model {
         clamps: Vec<(usize, bool)>,
         groups: [Vec<Vec<usize>>; 2],
     ) -> PyResult<Self> {
-        let [rows, columns] = [0, 1]
-            .map(|part| terms[part].as_bytes().as_chunks().0.iter().map(|&index| u32::from_ne_bytes(index) as usize));
-        let weights = terms[2].as_bytes().as_chunks().0.iter().map(|&weight| f64::from_ne_bytes(weight));
-        let (terms, ids) =
-            (rows.zip(columns).zip(weights).map(|((i, j), weight)| (i, j, weight)), (0..variables as i64).collect());
+        let [rows, columns] = [0, 1].map(|part| {
+            terms[part]
+                .as_bytes()
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&index| u32::from_ne_bytes(index) as usize)
+        });
+        let weights = terms[2]
+            .as_bytes()
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&weight| f64::from_ne_bytes(weight));
+        let (terms, ids) = (
+            rows.zip(columns)
+                .zip(weights)
+                .map(|((i, j), weight)| (i, j, weight)),
+            (0..variables as i64).collect(),
+        );
         let mut model = match kind {
             "maxcut" => quadratic::Model::max_cut(ids, terms),
-            _ => quadratic::Model::new(if kind == "ising" { Domain::Spin } else { Domain::Binary }, ids, offset, terms),
+            _ => quadratic::Model::new(
+                if kind == "ising" {
+                    Domain::Spin
+                } else {
+                    Domain::Binary
+                },
+                ids,
+                offset,
+                terms,
+            ),
         }
         .map_err(raised)?;
         let [one_hot, permutations] = groups;
-        model.restrictions = Restrictions { clamps, one_hot, permutations };
+        model.restrictions = Restrictions {
+            clamps,
+            one_hot,
+            permutations,
+        };
         Ok(Self(model))
     }
 
     /// As its text, and its first and last temperatures.
     fn usual_schedule(&self, py: Python) -> PyResult<(String, Vec<f64>)> {
-        let schedule = py.detach(|| quadratic::Sampler::usual_schedule(&self.0)).map_err(raised)?;
+        let schedule = py
+            .detach(|| quadratic::Sampler::usual_schedule(&self.0))
+            .map_err(raised)?;
         Ok((schedule.to_string(), schedule.temperatures(2).collect()))
     }
 }
@@ -121,12 +152,26 @@ impl Chains {
         hardware: Vec<OsString>,
     ) -> PyResult<Self> {
         let moves = (
-            if is_gibbs { Rule::Gibbs } else { Rule::Metropolis },
-            if is_random { Scan::Random } else { Scan::Systematic },
+            if is_gibbs {
+                Rule::Gibbs
+            } else {
+                Rule::Metropolis
+            },
+            if is_random {
+                Scan::Random
+            } else {
+                Scan::Systematic
+            },
         );
-        quadratic::Sampler::new(&model.0, chains[0]..chains[1], seed, moves, &cli::engine(hardware).map_err(raised)?)
-            .map(Self)
-            .map_err(raised)
+        quadratic::Sampler::new(
+            &model.0,
+            chains[0]..chains[1],
+            seed,
+            moves,
+            &cli::engine(hardware).map_err(raised)?,
+        )
+        .map(Self)
+        .map_err(raised)
     }
 
     fn set_model(&mut self, model: &Model) -> PyResult<()> {
@@ -134,7 +179,9 @@ impl Chains {
     }
 
     fn set_states(&mut self, states: &[u8]) -> PyResult<()> {
-        self.0.set_states(bytemuck::cast_slice(states)).map_err(raised)
+        self.0
+            .set_states(bytemuck::cast_slice(states))
+            .map_err(raised)
     }
 
     fn run(
@@ -144,8 +191,13 @@ impl Chains {
         sweeps: Option<u64>,
         time_limit: Option<f64>,
     ) -> PyResult<()> {
-        let course = temperatures.map(|given| given.schedule()).transpose()?.map(|schedule| (schedule, sweeps));
-        interruptibly(py, |control| self.0.run(course, time_limit, control).map(drop))
+        let course = temperatures
+            .map(|given| given.schedule())
+            .transpose()?
+            .map(|schedule| (schedule, sweeps));
+        interruptibly(py, |control| {
+            self.0.run(course, time_limit, control).map(drop)
+        })
     }
 
     fn states<'py>(&self, py: Python<'py>) -> Bound<'py, PyByteArray> {
@@ -167,14 +219,22 @@ struct Lattice(Mutex<lattice::Lattice>);
 
 impl Lattice {
     fn inner(&mut self) -> &mut lattice::Lattice {
-        self.0.get_mut().unwrap_or_else(std::sync::PoisonError::into_inner)
+        self.0
+            .get_mut()
+            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 }
 
 #[pymethods]
 impl Lattice {
     #[new]
-    fn new(py: Python, arguments: Vec<OsString>, chains: [u32; 2], seed: u64, temperature: f64) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        arguments: Vec<OsString>,
+        chains: [u32; 2],
+        seed: u64,
+        temperature: f64,
+    ) -> PyResult<Self> {
         interruptibly(py, |_| {
             let (mut lattice, start) = cli::stepped_lattice(arguments, chains[0]..chains[1], seed)?;
             lattice.restart(&start, temperature)?;
@@ -186,14 +246,30 @@ impl Lattice {
     fn describe(&mut self) -> (Vec<usize>, Option<f64>) {
         let model = self.inner().model();
         (
-            model.size.depth.into_iter().chain([model.size.height, model.size.width]).collect(),
+            model
+                .size
+                .depth
+                .into_iter()
+                .chain([model.size.height, model.size.width])
+                .collect(),
             model.critical_temperature(),
         )
     }
 
-    fn sweep(&mut self, py: Python, temperatures: Temperatures, sweeps: Option<u64>) -> PyResult<()> {
+    fn sweep(
+        &mut self,
+        py: Python,
+        temperatures: Temperatures,
+        sweeps: Option<u64>,
+    ) -> PyResult<()> {
         let (schedule, lattice) = (temperatures.schedule()?, self.inner());
-        interruptibly(py, |control| lattice.run(&schedule, sweeps.or(schedule.own_sweeps()).unwrap_or(1), control))
+        interruptibly(py, |control| {
+            lattice.run(
+                &schedule,
+                sweeps.or(schedule.own_sweeps()).unwrap_or(1),
+                control,
+            )
+        })
     }
 
     /// For each chain: energy, magnetisation and staggered magnetisation.
@@ -202,27 +278,46 @@ impl Lattice {
         let chains = py.detach(|| lattice.measure()).map_err(raised)?;
         Ok(bytes(
             py,
-            &Vec::from_iter(
-                chains.iter().map(|chain| [chain.energy, chain.magnetization, chain.staggered_magnetization]),
-            ),
+            &Vec::from_iter(chains.iter().map(|chain| {
+                [
+                    chain.energy,
+                    chain.magnetization,
+                    chain.staggered_magnetization,
+                ]
+            })),
         ))
     }
 
     fn spins<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyByteArray>> {
         let lattice = self.inner();
-        Ok(bytes(py, &py.detach(move || lattice.spins()).map_err(raised)?))
+        Ok(bytes(
+            py,
+            &py.detach(move || lattice.spins()).map_err(raised)?,
+        ))
     }
 
     fn set_spins(&mut self, spins: &[u8]) -> PyResult<()> {
-        self.inner().set_spins(bytemuck::cast_slice(spins)).map_err(raised)
+        self.inner()
+            .set_spins(bytemuck::cast_slice(spins))
+            .map_err(raised)
     }
 
     fn picture(&mut self, scale: usize) -> PyResult<Vec<u8>> {
-        self.inner().picture(&View { scale: Some(scale), ..Default::default() }).map_err(raised)
+        self.inner()
+            .picture(&View {
+                scale: Some(scale),
+                ..Default::default()
+            })
+            .map_err(raised)
     }
 }
 
-type Array<'py> = (&'static str, Vec<usize>, &'static str, Bound<'py, PyByteArray>);
+type Array<'py> = (
+    &'static str,
+    Vec<usize>,
+    &'static str,
+    Bound<'py, PyByteArray>,
+);
 
 /// A command's JSON, its summary, and any array as its name, shape, type and bytes.
 #[pyfunction]

@@ -22,20 +22,37 @@ pub struct Options {
     hardware: Hardware,
 }
 
-pub fn run(Options { seconds, json, hardware }: Options, session: &Session) -> anyhow::Result<Stop> {
+pub fn run(
+    Options {
+        seconds,
+        json,
+        hardware,
+    }: Options,
+    session: &Session,
+) -> anyhow::Result<Stop> {
     let control = session.catch_interrupts()?;
     let mut rows = Vec::new();
     for options in backends(hardware.options()) {
         rows.extend(bench(&Engine::new(options)?, seconds, control)?);
     }
     let warnings = Vec::from_iter(
-        rows.iter().any(|row| row.software).then(|| "a software adapter's speed says nothing about a GPU".into()),
+        rows.iter()
+            .any(|row| row.software)
+            .then(|| "a software adapter's speed says nothing about a GPU".into()),
     );
     if let Some(last) = rows.last() {
-        let report = listing(&last.device, json!({"seconds": seconds}), json!({"warnings": warnings, "kernels": rows}));
+        let report = listing(
+            &last.device,
+            json!({"seconds": seconds}),
+            json!({"warnings": warnings, "kernels": rows}),
+        );
         session.deliver(json, None, &report, &warnings, || summary(&rows))?;
     }
-    Ok(if control.is_interrupted() { Stop::Interrupted } else { Stop::Done })
+    Ok(if control.is_interrupted() {
+        Stop::Interrupted
+    } else {
+        Stop::Done
+    })
 }
 
 /// The one backend asked for or, under `auto`, the CPU and each adapter.
@@ -45,13 +62,29 @@ fn backends(asked: EngineOptions) -> Vec<EngineOptions> {
     }
     let on = |backend, adapter| EngineOptions {
         backend,
-        gpu: GpuOptions { adapter, ..Default::default() },
+        gpu: GpuOptions {
+            adapter,
+            ..Default::default()
+        },
         ..asked.clone()
     };
-    let all = || crate::gpu::adapters().iter().map(|adapter| adapter.number.to_string()).collect();
-    let adapters = asked.gpu.adapter.clone().map_or_else(all, |adapter| vec![adapter]);
+    let all = || {
+        crate::gpu::adapters()
+            .iter()
+            .map(|adapter| adapter.number.to_string())
+            .collect()
+    };
+    let adapters = asked
+        .gpu
+        .adapter
+        .clone()
+        .map_or_else(all, |adapter| vec![adapter]);
     std::iter::once(on(Backend::Cpu, None))
-        .chain(adapters.into_iter().map(|adapter| on(Backend::Gpu, Some(adapter))))
+        .chain(
+            adapters
+                .into_iter()
+                .map(|adapter| on(Backend::Gpu, Some(adapter))),
+        )
         .collect()
 }
 
@@ -61,9 +94,19 @@ fn summary(rows: &[Throughput]) -> Vec<String> {
             "updates" => format!("{:9.2} updates/ns", row.rate / 1e9),
             unit => format!("{:9.1} million {unit}/s", row.rate / 1e6),
         };
-        let device = format!("{}{}", row.device.name, if row.software { " [software]" } else { "" });
+        let device = format!(
+            "{}{}",
+            row.device.name,
+            if row.software { " [software]" } else { "" }
+        );
         vec![row.kernel.into(), row.workload.clone(), rate, device]
     };
-    let header = ["kernel", "chains", "     rate", "device"].map(String::from).into();
-    table(&std::iter::once(header).chain(rows.iter().map(cells)).collect::<Vec<_>>())
+    let header = ["kernel", "chains", "     rate", "device"]
+        .map(String::from)
+        .into();
+    table(
+        &std::iter::once(header)
+            .chain(rows.iter().map(cells))
+            .collect::<Vec<_>>(),
+    )
 }

@@ -26,12 +26,28 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
     if options.check {
         return check(options, session);
     }
-    let (adapters, simd) =
-        (crate::gpu::adapters(), SimdLevel::available().iter().map(SimdLevel::to_string).collect::<Vec<_>>());
-    let cpu = crate::Device { backend: crate::Backend::Cpu, name: format!("CPU ({})", simd[0]) };
+    let (adapters, simd) = (
+        crate::gpu::adapters(),
+        SimdLevel::available()
+            .iter()
+            .map(SimdLevel::to_string)
+            .collect::<Vec<_>>(),
+    );
+    let cpu = crate::Device {
+        backend: crate::Backend::Cpu,
+        name: format!("CPU ({})", simd[0]),
+    };
     let report = listing(&cpu, json!({}), json!({"adapters": adapters, "simd": simd}));
     let row = |adapter: &AdapterInfo| {
-        let AdapterInfo { number, name, kind, api, driver, binding_bytes, .. } = adapter.clone();
+        let AdapterInfo {
+            number,
+            name,
+            kind,
+            api,
+            driver,
+            binding_bytes,
+            ..
+        } = adapter.clone();
         vec![
             number.to_string(),
             name,
@@ -41,8 +57,14 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
             format!("{} MiB", binding_bytes >> 20),
         ]
     };
-    let header = ["#", "adapter", "kind", "API", "driver", "binding"].map(String::from).into();
-    let mut lines = table(&std::iter::once(header).chain(adapters.iter().map(row)).collect::<Vec<_>>());
+    let header = ["#", "adapter", "kind", "API", "driver", "binding"]
+        .map(String::from)
+        .into();
+    let mut lines = table(
+        &std::iter::once(header)
+            .chain(adapters.iter().map(row))
+            .collect::<Vec<_>>(),
+    );
     if adapters.is_empty() {
         lines = vec!["No Vulkan, Metal or DX12 adapter was found; jobs run on the CPU.".into()];
     }
@@ -54,16 +76,41 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
 fn check(Options { adapter, json, .. }: Options, session: &Session) -> anyhow::Result<Stop> {
     let settings = json!({"adapter": adapter});
     let (device, checks) = crate::diagnostics::check(&EngineOptions {
-        gpu: GpuOptions { adapter, ..Default::default() },
+        gpu: GpuOptions {
+            adapter,
+            ..Default::default()
+        },
         ..Default::default()
     })?;
     let failed = checks.iter().filter(|check| !check.passed).count();
-    let row = |check: &Check| vec![if check.passed { "ok" } else { "DIFFERS" }.into(), check.name.clone()];
-    let verdict = format!("\n{} of {} checks passed on {}", checks.len() - failed, checks.len(), device.name);
-    let report = listing(&device, settings, json!({"passed": failed == 0, "checks": checks}));
+    let row = |check: &Check| {
+        vec![
+            if check.passed { "ok" } else { "DIFFERS" }.into(),
+            check.name.clone(),
+        ]
+    };
+    let verdict = format!(
+        "\n{} of {} checks passed on {}",
+        checks.len() - failed,
+        checks.len(),
+        device.name
+    );
+    let report = listing(
+        &device,
+        settings,
+        json!({"passed": failed == 0, "checks": checks}),
+    );
     session.deliver(json, None, &report, &[], || {
-        [table(&Vec::from_iter(checks.iter().map(row))), vec![verdict]].concat()
+        [
+            table(&Vec::from_iter(checks.iter().map(row))),
+            vec![verdict],
+        ]
+        .concat()
     })?;
-    anyhow::ensure!(failed == 0, "{} gives wrong results; use --backend cpu or another adapter", device.name);
+    anyhow::ensure!(
+        failed == 0,
+        "{} gives wrong results; use --backend cpu or another adapter",
+        device.name
+    );
     Ok(Stop::Done)
 }

@@ -24,6 +24,10 @@ pub struct FormulaFile {
 
 impl FormulaFile {
     pub fn read(&self, session: &Session) -> crate::Result<Model> {
-        Ok(session.noting(Model::read(&self.model, self.data.as_deref())?, |model| model.digest))
+        Ok(
+            session.noting(Model::read(&self.model, self.data.as_deref())?, |model| {
+                model.digest
+            }),
+        )
     }
 }

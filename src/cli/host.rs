@@ -55,9 +55,11 @@ impl Failure {
 fn plain(error: &clap::Error) -> String {
     let text = error.to_string();
     let paragraphs = text.trim_start_matches("error: ").split("\n\n");
-    Vec::from_iter(
-        paragraphs.filter(|part| !["Usage", "For more", "  tip: to pass"].iter().any(|start| part.starts_with(start))),
-    )
+    Vec::from_iter(paragraphs.filter(|part| {
+        !["Usage", "For more", "  tip: to pass"]
+            .iter()
+            .any(|start| part.starts_with(start))
+    }))
     .join("\n")
 }
 
@@ -83,14 +85,20 @@ impl Session {
     }
 
     pub fn engine(&self, options: EngineOptions) -> crate::Result<Engine> {
-        if self.is_hosted() { kept_engine(options) } else { Engine::new(options) }
+        if self.is_hosted() {
+            kept_engine(options)
+        } else {
+            Engine::new(options)
+        }
     }
 }
 
 /// Keeps its threads, device and compiled kernels from call to call, unless the device is lost.
 fn kept_engine(options: EngineOptions) -> crate::Result<Engine> {
-    let (mut engines, key) =
-        (ENGINES.lock().unwrap_or_else(PoisonError::into_inner), (std::process::id(), format!("{options:?}")));
+    let (mut engines, key) = (
+        ENGINES.lock().unwrap_or_else(PoisonError::into_inner),
+        (std::process::id(), format!("{options:?}")),
+    );
     if engines.get(&key).is_none_or(Engine::has_lost_device) {
         engines.insert(key.clone(), Engine::new(options)?);
     }
@@ -98,16 +106,34 @@ fn kept_engine(options: EngineOptions) -> crate::Result<Engine> {
 }
 
 /// Runs a command, which is the first argument, and prints nothing.
-pub fn call(arguments: Vec<OsString>, model: Option<quadratic::Model>, control: &Control) -> Result<Answer, Failure> {
+pub fn call(
+    arguments: Vec<OsString>,
+    model: Option<quadratic::Model>,
+    control: &Control,
+) -> Result<Answer, Failure> {
     let mut session = Session::hosted(arguments, control.clone(), model);
     let outcome = Command::read(&mut session)?.run(&mut session);
-    outcome.map_err(|error| error.downcast().unwrap_or_else(|other| Error::System(format!("{other:#}"))))?;
-    Ok(session.host.map(|host| host.answer.into_inner()).unwrap_or_default())
+    outcome.map_err(|error| {
+        error
+            .downcast()
+            .unwrap_or_else(|other| Error::System(format!("{other:#}")))
+    })?;
+    Ok(session
+        .host
+        .map(|host| host.answer.into_inner())
+        .unwrap_or_default())
 }
 
 /// A command's options, as `--help` lists them.
 pub fn help(command: &str) -> Option<String> {
-    Some(Command::command().find_subcommand(command)?.clone().help_template("{all-args}").render_help().to_string())
+    Some(
+        Command::command()
+            .find_subcommand(command)?
+            .clone()
+            .help_template("{all-args}")
+            .render_help()
+            .to_string(),
+    )
 }
 
 #[derive(Parser)]
@@ -119,7 +145,11 @@ struct EngineArguments {
 
 /// The kept engine that `--backend`, `--adapter`, `--threads` and `--simd` name.
 pub fn engine(arguments: Vec<OsString>) -> Result<Engine, Failure> {
-    Ok(kept_engine(EngineArguments::try_parse_from(arguments)?.hardware.options())?)
+    Ok(kept_engine(
+        EngineArguments::try_parse_from(arguments)?
+            .hardware
+            .options(),
+    )?)
 }
 
 #[derive(Parser)]
@@ -135,7 +165,13 @@ pub(super) struct LatticeArguments {
 
 impl LatticeArguments {
     pub fn model(&self) -> crate::Result<crate::lattice::Model> {
-        self.model.model(self.size.as_deref().map(|size| self.model.size(size)).transpose()?, 256)
+        self.model.model(
+            self.size
+                .as_deref()
+                .map(|size| self.model.size(size))
+                .transpose()?,
+            256,
+        )
     }
 }
 
@@ -147,7 +183,12 @@ pub fn stepped_lattice(
 ) -> Result<(Lattice, Start), Failure> {
     let arguments = LatticeArguments::try_parse_from(arguments)?;
     Ok((
-        Lattice::new(&arguments.model()?, chains, seed, &kept_engine(arguments.hardware.options())?)?,
+        Lattice::new(
+            &arguments.model()?,
+            chains,
+            seed,
+            &kept_engine(arguments.hardware.options())?,
+        )?,
         arguments.model.start,
     ))
 }

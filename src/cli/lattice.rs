@@ -92,15 +92,27 @@ struct Files {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { size, model, files, .. } = options;
-    let temperature = options.temperature.filter(|text| !text.eq_ignore_ascii_case("critical")).map(|text| {
-        text.parse().map_err(|_| Error::Invalid(format!("--temperature is a number or 'critical', not '{text}'")))
-    });
+    let Options {
+        size, model, files, ..
+    } = options;
+    let temperature = options
+        .temperature
+        .filter(|text| !text.eq_ignore_ascii_case("critical"))
+        .map(|text| {
+            text.parse().map_err(|_| {
+                Error::Invalid(format!(
+                    "--temperature is a number or 'critical', not '{text}'"
+                ))
+            })
+        });
     let is_part = (files.json || session.is_hosted()) && options.run.is_part();
     let mut run = options.run.options(temperature.transpose()?)?;
     run.chains = model.chains(run.chains)?;
     let job = Job {
-        model: session.noting(model.model(size.map(|size| model.size(&size)).transpose()?, 256)?, Model::digest),
+        model: session.noting(
+            model.model(size.map(|size| model.size(&size)).transpose()?, 256)?,
+            Model::digest,
+        ),
         run,
         start: model.start,
         ladder: options.ladder.unwrap_or_default(),
@@ -113,7 +125,11 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         measure_every: options.measure_every,
         snapshot: files.snapshot,
         snapshot_every: files.snapshot_every,
-        view: View { crop: files.snapshot_crop, scale: files.snapshot_scale, slice: files.snapshot_slice },
+        view: View {
+            crop: files.snapshot_crop,
+            scale: files.snapshot_scale,
+            slice: files.snapshot_slice,
+        },
         output: files.output,
         trace: files.trace,
         plot: files.plot,
@@ -121,38 +137,68 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         keep_spins: session.is_hosted(),
         is_part,
     };
-    let (engine, control) = (session.engine(options.hardware.options())?, session.control_for(options.saving)?);
+    let (engine, control) = (
+        session.engine(options.hardware.options())?,
+        session.control_for(options.saving)?,
+    );
     if options.ground_state {
         let report = ground::run(&job, &engine, &control)?;
-        session.deliver(files.json, report.settings.seed, &report, &report.warnings, || {
-            ground_summary(&report, session.control.seconds())
-        })?;
+        session.deliver(
+            files.json,
+            report.settings.seed,
+            &report,
+            &report.warnings,
+            || ground_summary(&report, session.control.seconds()),
+        )?;
         return Ok(report.stop);
     }
     let mut report = crate::lattice::run(&job, &engine, &control)?;
-    let (Size { width, height, depth }, spins) = (job.model.size, std::mem::take(&mut report.spins));
+    let (
+        Size {
+            width,
+            height,
+            depth,
+        },
+        spins,
+    ) = (job.model.size, std::mem::take(&mut report.spins));
     if !spins.is_empty() {
         report.state_hash = Some(crate::lattice::state_hash(&spins));
         session.hand_over(
             "spins",
-            [report.settings.chains as usize].into_iter().chain(depth).chain([height, width]).collect(),
+            [report.settings.chains as usize]
+                .into_iter()
+                .chain(depth)
+                .chain([height, width])
+                .collect(),
             Numbers::Bytes(spins),
         );
     }
-    session.deliver(files.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&report, session.control.seconds())
-    })?;
+    session.deliver(
+        files.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn heading(model: &Model) -> String {
-    described(&model.size.to_string(), (model.geometry, model.coupling, model.field), &model.disorder)
+    described(
+        &model.size.to_string(),
+        (model.geometry, model.coupling, model.field),
+        &model.disorder,
+    )
 }
 
 fn ground_summary(report: &ground::Report, seconds: f64) -> Vec<String> {
     let samples = counted(report.ground_energies.len() as u64, "sample");
     vec![
-        format!("{}, seed {}", heading(&report.settings.model), report.settings.seed),
+        format!(
+            "{}, seed {}",
+            heading(&report.settings.model),
+            report.settings.seed
+        ),
         format!("{samples} in {seconds:.2} s on {}", report.device.name),
         format!("Lowest energy found, per spin: {}", report.energy),
     ]
@@ -165,7 +211,9 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         format!(
             "{}, {}, seed {}",
             heading(&settings.model),
-            temperature.map_or("changing temperature".into(), |temperature| format!("T = {temperature}")),
+            temperature.map_or("changing temperature".into(), |temperature| format!(
+                "T = {temperature}"
+            )),
             settings.seed,
         ),
         format!(
@@ -177,7 +225,10 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         ),
     ];
     if report.stop == Stop::Target {
-        lines.push(format!("Reached the target, with energy {:.6} per spin.", report.lowest.energy));
+        lines.push(format!(
+            "Reached the target, with energy {:.6} per spin.",
+            report.lowest.energy
+        ));
     }
     if let Some(rates) = &report.tempering {
         lines.push(format!(
@@ -186,21 +237,52 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         ));
     }
     let settled = observed.energy.error.is_some();
-    lines
-        .push(if settled { "\nEquilibrium averages per spin:" } else { "\nSeen per spin, not at equilibrium:" }.into());
+    lines.push(
+        if settled {
+            "\nEquilibrium averages per spin:"
+        } else {
+            "\nSeen per spin, not at equilibrium:"
+        }
+        .into(),
+    );
     // Fluctuations mean nothing out of equilibrium.
     let rows = [
         ("energy", Some(observed.energy)),
         ("|magnetisation|", Some(observed.abs_magnetization)),
-        ("magnetisation", observed.magnetization.filter(|signed| signed.error.is_some() == settled)),
+        (
+            "magnetisation",
+            observed
+                .magnetization
+                .filter(|signed| signed.error.is_some() == settled),
+        ),
         ("|staggered magn.|", observed.abs_staggered_magnetization),
         ("specific heat", settled.then_some(observed.specific_heat)),
         ("susceptibility", settled.then_some(observed.susceptibility)),
         ("Binder cumulant", settled.then_some(observed.binder)),
-        ("squared overlap", observed.overlap.as_ref().map(|overlap| overlap.square)),
-        ("its Binder ratio", observed.overlap.as_ref().filter(|_| settled).map(|overlap| overlap.binder)),
-        ("correlation len.", report.correlations.as_ref().filter(|_| settled).map(|all| all.correlation_length)),
+        (
+            "squared overlap",
+            observed.overlap.as_ref().map(|overlap| overlap.square),
+        ),
+        (
+            "its Binder ratio",
+            observed
+                .overlap
+                .as_ref()
+                .filter(|_| settled)
+                .map(|overlap| overlap.binder),
+        ),
+        (
+            "correlation len.",
+            report
+                .correlations
+                .as_ref()
+                .filter(|_| settled)
+                .map(|all| all.correlation_length),
+        ),
     ];
-    lines.extend(rows.iter().filter_map(|&(name, value)| Some(format!("  {name:18}{:12}", value?))));
+    lines.extend(
+        rows.iter()
+            .filter_map(|&(name, value)| Some(format!("  {name:18}{:12}", value?))),
+    );
     lines
 }

@@ -12,8 +12,11 @@ const GEOMETRIES: &[(&str, (Geometry, bool))] = &[
     ("triangular", (Geometry::Triangular, false)),
     ("honeycomb", (Geometry::Honeycomb, false)),
 ];
-const RULES: &[(&str, Update)] =
-    &[("gibbs", Update::Gibbs), ("metropolis", Update::Metropolis), ("cluster", Update::Cluster)];
+const RULES: &[(&str, Update)] = &[
+    ("gibbs", Update::Gibbs),
+    ("metropolis", Update::Metropolis),
+    ("cluster", Update::Cluster),
+];
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Model")]
@@ -22,10 +25,20 @@ pub struct LatticeModel {
     #[arg(long, alias = "lattice", default_value = "square", value_parser = one_of(GEOMETRIES))]
     geometry: (Geometry, bool),
     /// J in E = -sum J s s - sum h s
-    #[arg(long, value_name = "J", default_value_t = 1.0, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "J",
+        default_value_t = 1.0,
+        allow_hyphen_values = true
+    )]
     coupling: f64,
     /// h
-    #[arg(long, value_name = "H", default_value_t = 0.0, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "H",
+        default_value_t = 0.0,
+        allow_hyphen_values = true
+    )]
     field: f64,
     /// What lies beyond the faces
     #[arg(long, default_value = "periodic",
@@ -44,7 +57,12 @@ pub struct LatticeModel {
     #[arg(long, value_name = "SPEC")]
     fields: Option<Values>,
     /// A factor for --fields
-    #[arg(long, value_name = "X", default_value_t = 1.0, allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "X",
+        default_value_t = 1.0,
+        allow_hyphen_values = true
+    )]
     field_scale: f64,
     /// Of the bonds and fields that are drawn [default: --seed]
     #[arg(long, value_name = "N")]
@@ -61,40 +79,93 @@ impl LatticeModel {
     pub fn size(&self, text: &str) -> Result<Size> {
         let (size, is_cubic): (Size, _) = (text.parse()?, self.geometry.1);
         match size.depth {
-            None if is_cubic && text.trim().parse::<usize>().is_ok() => Ok(Size { depth: Some(size.width), ..size }),
-            None if is_cubic => Err(Error::Invalid("a cubic lattice has one side or three".into())),
+            None if is_cubic && text.trim().parse::<usize>().is_ok() => Ok(Size {
+                depth: Some(size.width),
+                ..size
+            }),
+            None if is_cubic => Err(Error::Invalid(
+                "a cubic lattice has one side or three".into(),
+            )),
             _ => Ok(size),
         }
     }
 
     /// With no size, that of an array or picture, or else this side.
     pub fn model(&self, size: Option<Size>, side: usize) -> Result<Model> {
-        let Self { geometry: (geometry, _), coupling, field, boundary, field_scale, disorder_seed: seed, .. } = *self;
+        let Self {
+            geometry: (geometry, _),
+            coupling,
+            field,
+            boundary,
+            field_scale,
+            disorder_seed: seed,
+            ..
+        } = *self;
         let (bonds, fields) = (self.bonds.clone(), self.fields.clone());
-        let given = fields.as_ref().and_then(|fields| fields.size(false)).or_else(|| bonds.as_ref()?.size(true));
-        let size = size.or(given).map_or_else(|| self.size(&side.to_string()), Ok)?;
-        let disorder = Disorder { bonds, fields, field_scale, seed, replicas: self.replicas() };
-        Ok(Model { size, geometry, coupling, field, boundary, rule: self.rule.unwrap_or_default(), disorder })
+        let given = fields
+            .as_ref()
+            .and_then(|fields| fields.size(false))
+            .or_else(|| bonds.as_ref()?.size(true));
+        let size = size
+            .or(given)
+            .map_or_else(|| self.size(&side.to_string()), Ok)?;
+        let disorder = Disorder {
+            bonds,
+            fields,
+            field_scale,
+            seed,
+            replicas: self.replicas(),
+        };
+        Ok(Model {
+            size,
+            geometry,
+            coupling,
+            field,
+            boundary,
+            rule: self.rule.unwrap_or_default(),
+            disorder,
+        })
     }
 
     fn replicas(&self) -> Option<u32> {
-        self.replicas.or(self.disorder_samples.map(|samples| if samples == 1 { 8 } else { 2 }))
+        self.replicas.or(self
+            .disorder_samples
+            .map(|samples| if samples == 1 { 8 } else { 2 }))
     }
 
     /// Those that are given, or that --disorder-samples asks for.
     pub fn chains(&self, given: Option<u32>) -> Result<Option<u32>> {
-        require!(given.is_none() || self.disorder_samples.is_none(), "give --chains or --disorder-samples, not both");
-        Ok(given
-            .or(self.disorder_samples.zip(self.replicas()).map(|(samples, replicas)| samples.saturating_mul(replicas))))
+        require!(
+            given.is_none() || self.disorder_samples.is_none(),
+            "give --chains or --disorder-samples, not both"
+        );
+        Ok(given.or(self
+            .disorder_samples
+            .zip(self.replicas())
+            .map(|(samples, replicas)| samples.saturating_mul(replicas))))
     }
 }
 
 /// As in "64x64 triangular lattice, J = 1 x pm:p=0.5, h = 0".
-pub fn described(sizes: &str, (geometry, coupling, field): (Geometry, f64, f64), disorder: &Disorder) -> String {
-    let geometry = if geometry == Geometry::Square { String::new() } else { format!(" {geometry:?}").to_lowercase() };
-    let bonds = disorder.bonds.as_ref().map_or(String::new(), |bonds| format!(" x {bonds}"));
-    let fields =
-        disorder.fields.as_ref().map_or(String::new(), |fields| format!(" + {} x {fields}", disorder.field_scale));
-    let seed = disorder.seed.map_or(String::new(), |seed| format!(", disorder seed {seed}"));
+pub fn described(
+    sizes: &str,
+    (geometry, coupling, field): (Geometry, f64, f64),
+    disorder: &Disorder,
+) -> String {
+    let geometry = if geometry == Geometry::Square {
+        String::new()
+    } else {
+        format!(" {geometry:?}").to_lowercase()
+    };
+    let bonds = disorder
+        .bonds
+        .as_ref()
+        .map_or(String::new(), |bonds| format!(" x {bonds}"));
+    let fields = disorder.fields.as_ref().map_or(String::new(), |fields| {
+        format!(" + {} x {fields}", disorder.field_scale)
+    });
+    let seed = disorder
+        .seed
+        .map_or(String::new(), |seed| format!(", disorder seed {seed}"));
     format!("{sizes}{geometry} lattice, J = {coupling}{bonds}, h = {field}{fields}{seed}")
 }

@@ -60,17 +60,51 @@ pub struct Options {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { c, schedule, burn_in, measure_every, output, trace, plot, .. } = options;
-    let (run, epsilons) = (RunOptions { schedule, ..options.run.options() }, options.epsilon.unwrap_or_default());
-    let (game, job) = (
-        session.noting(Game::read(&options.game)?, |game| fingerprint(&game.agents())),
-        Job { run, epsilons, c, burn_in, measure_every, output, trace, plot },
+    let Options {
+        c,
+        schedule,
+        burn_in,
+        measure_every,
+        output,
+        trace,
+        plot,
+        ..
+    } = options;
+    let (run, epsilons) = (
+        RunOptions {
+            schedule,
+            ..options.run.options()
+        },
+        options.epsilon.unwrap_or_default(),
     );
-    let report =
-        learn::run(&game, &job, &session.engine(options.hardware.options())?, &session.control_for(options.saving)?)?;
-    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&game, &report, session.control.seconds())
-    })?;
+    let (game, job) = (
+        session.noting(Game::read(&options.game)?, |game| {
+            fingerprint(&game.agents())
+        }),
+        Job {
+            run,
+            epsilons,
+            c,
+            burn_in,
+            measure_every,
+            output,
+            trace,
+            plot,
+        },
+    );
+    let report = learn::run(
+        &game,
+        &job,
+        &session.engine(options.hardware.options())?,
+        &session.control_for(options.saving)?,
+    )?;
+    session.deliver(
+        options.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&game, &report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
@@ -81,7 +115,10 @@ pub fn heading(game: &Game, c: f64) -> String {
     } else {
         format!(", payoffs seen as {} u + {}", scale as f32, shift as f32)
     };
-    format!("{}, c = {c}{map}", counted(game.agents().len() as u64, "agent"))
+    format!(
+        "{}, c = {c}{map}",
+        counted(game.agents().len() as u64, "agent")
+    )
 }
 
 fn summary(game: &Game, report: &Report, seconds: f64) -> Vec<String> {
@@ -89,12 +126,28 @@ fn summary(game: &Game, report: &Report, seconds: f64) -> Vec<String> {
     let runs = counted(settings.chains.into(), "run");
     let mut lines = vec![
         heading(game, settings.c),
-        format!("{runs} in {seconds:.2} s: {rate} agent-steps/s on {}, seed {}", report.device.name, settings.seed),
+        format!(
+            "{runs} in {seconds:.2} s: {rate} agent-steps/s on {}, seed {}",
+            report.device.name, settings.seed
+        ),
     ];
-    let shown =
-        |estimate: Estimate| if estimate.error.is_some() { estimate.to_string() } else { format!("({estimate})") };
-    for Outcome { epsilon, steps, welfare, content, best, best_settled, profiles, .. } in
-        report.earlier.iter().chain([&report.outcome])
+    let shown = |estimate: Estimate| {
+        if estimate.error.is_some() {
+            estimate.to_string()
+        } else {
+            format!("({estimate})")
+        }
+    };
+    for Outcome {
+        epsilon,
+        steps,
+        welfare,
+        content,
+        best,
+        best_settled,
+        profiles,
+        ..
+    } in report.earlier.iter().chain([&report.outcome])
     {
         lines.push(format!(
             "\nEpsilon {epsilon:?}, {}: mean welfare {}, all content {} of the time",
@@ -103,14 +156,31 @@ fn summary(game: &Game, report: &Report, seconds: f64) -> Vec<String> {
             shown(*content)
         ));
         let row = |profile: &learn::Profile| {
-            vec![shown(profile.share), (profile.welfare as f32).to_string(), game.describe(&profile.actions)]
+            vec![
+                shown(profile.share),
+                (profile.welfare as f32).to_string(),
+                game.describe(&profile.actions),
+            ]
         };
         let header = ["share", "welfare", "actions"].map(String::from).into();
-        lines
-            .extend(table(&Vec::from_iter([header].into_iter().chain(profiles.iter().take(LISTED_PROFILES).map(row)))));
+        lines.extend(table(&Vec::from_iter(
+            [header]
+                .into_iter()
+                .chain(profiles.iter().take(LISTED_PROFILES).map(row)),
+        )));
         for (name, best) in [("Best played", best), ("Best settled on", best_settled)] {
-            let Some(Best { actions, welfare, reached_by, time }) = best else { continue };
-            let error = time.error.map_or(String::new(), |error| format!(" +- {error:.1e}"));
+            let Some(Best {
+                actions,
+                welfare,
+                reached_by,
+                time,
+            }) = best
+            else {
+                continue;
+            };
+            let error = time
+                .error
+                .map_or(String::new(), |error| format!(" +- {error:.1e}"));
             let (actions, runs) = (game.describe(actions), counted((*reached_by).into(), "run"));
             lines.push(format!(
                 "{name}: welfare {} at ({actions}), by {runs}; the wait is {:.2e}{error} steps",

@@ -55,7 +55,17 @@ pub struct Options {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { model, burn_in, thin, samples, tempering, output, trace, plot, .. } = options;
+    let Options {
+        model,
+        burn_in,
+        thin,
+        samples,
+        tempering,
+        output,
+        trace,
+        plot,
+        ..
+    } = options;
     let job = Job {
         run: options.run.options(),
         rule: model.rule,
@@ -74,10 +84,18 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         &session.engine(options.hardware.options())?,
         &session.control_for(options.saving)?,
     )?;
-    session.hand_over("draws", report.draws.shape.into(), Numbers::Reals(std::mem::take(&mut report.draws.values)));
-    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&report, session.control.seconds())
-    })?;
+    session.hand_over(
+        "draws",
+        report.draws.shape.into(),
+        Numbers::Reals(std::mem::take(&mut report.draws.values)),
+    );
+    session.deliver(
+        options.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
@@ -88,7 +106,9 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         let digits = (2.0 - of.sd.log10().floor()).clamp(0.0, 15.0) as usize;
         let shown = |value: f64, digits: usize| match value {
             _ if value.is_nan() => "-".into(),
-            _ if of.sd > 0.0 && !(1e-8..1e12).contains(&of.sd) && digits > 3 => format!("{value:.5e}"),
+            _ if of.sd > 0.0 && !(1e-8..1e12).contains(&of.sd) && digits > 3 => {
+                format!("{value:.5e}")
+            }
             _ => format!("{value:.digits$}"),
         };
         let mean = if of.error.is_some() || of.mean.is_nan() {
@@ -96,15 +116,23 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         } else {
             format!("({})", shown(of.mean, digits))
         };
-        let spread = [of.sd, of.quantiles[0], of.quantiles[2], of.quantiles[4]].map(|value| shown(value, digits));
+        let spread = [of.sd, of.quantiles[0], of.quantiles[2], of.quantiles[4]]
+            .map(|value| shown(value, digits));
         let error = of.error.map_or("-".into(), |error| format!("{error:.1e}"));
-        [name.clone(), mean, error].into_iter().chain(spread).chain([shown(of.ess, 0), shown(of.r_hat, 3)]).collect()
+        [name.clone(), mean, error]
+            .into_iter()
+            .chain(spread)
+            .chain([shown(of.ess, 0), shown(of.r_hat, 3)])
+            .collect()
     };
-    let header = ["", "mean", "error", "sd", "2.5%", "median", "97.5%", "ESS", "R-hat"].map(String::from).into();
-    let tempered = report
-        .tempering
-        .as_ref()
-        .map_or(String::new(), |rates| format!(", tempered on {} rungs", rates.swap_rates.len() + 1));
+    let header = [
+        "", "mean", "error", "sd", "2.5%", "median", "97.5%", "ESS", "R-hat",
+    ]
+    .map(String::from)
+    .into();
+    let tempered = report.tempering.as_ref().map_or(String::new(), |rates| {
+        format!(", tempered on {} rungs", rates.swap_rates.len() + 1)
+    });
     let heading = format!(
         "{} of {}{tempered} in {seconds:.2} s on {}, seed {}\n",
         counted(settings.sweeps, "sweep"),
@@ -114,6 +142,8 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
     );
     [heading]
         .into_iter()
-        .chain(table(&Vec::from_iter([header].into_iter().chain(report.variables.iter().map(row)))))
+        .chain(table(&Vec::from_iter(
+            [header].into_iter().chain(report.variables.iter().map(row)),
+        )))
         .collect()
 }

@@ -44,29 +44,54 @@ pub struct Options {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { model, output, trace, plot, .. } = options;
-    let job =
-        Job { run: options.run.options(options.temperature)?, rule: model.rule, scan: model.scan, output, trace, plot };
+    let Options {
+        model,
+        output,
+        trace,
+        plot,
+        ..
+    } = options;
+    let job = Job {
+        run: options.run.options(options.temperature)?,
+        rule: model.rule,
+        scan: model.scan,
+        output,
+        trace,
+        plot,
+    };
     let report = minimize::run(
         &model.read(session)?,
         &job,
         &session.engine(options.hardware.options())?,
         &session.control_for(options.saving)?,
     )?;
-    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&report, session.control.seconds())
-    })?;
+    session.deliver(
+        options.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn summary(report: &Report, seconds: f64) -> Vec<String> {
     let rounds = counted(report.rounds.into(), "round");
     let mut lines = vec![
-        format!("{rounds} in {seconds:.2} s on {}, seed {}", report.device.name, report.settings.seed),
-        format!("Least cost: {:?}, reached in {} of them\n", report.value, report.hits),
+        format!(
+            "{rounds} in {seconds:.2} s on {}, seed {}",
+            report.device.name, report.settings.seed
+        ),
+        format!(
+            "Least cost: {:?}, reached in {} of them\n",
+            report.value, report.hits
+        ),
     ];
     lines.extend(table(&Vec::from_iter(
-        report.point.iter().map(|(name, value)| vec![name.clone(), format!("{value:?}")]),
+        report
+            .point
+            .iter()
+            .map(|(name, value)| vec![name.clone(), format!("{value:?}")]),
     )));
     lines
 }

@@ -61,7 +61,10 @@ enum Command {
 
 impl Command {
     fn read(session: &mut Session) -> Result<Self, clap::Error> {
-        session.command = session.arguments.first().map_or(String::new(), |command| command.to_string_lossy().into());
+        session.command = session
+            .arguments
+            .first()
+            .map_or(String::new(), |command| command.to_string_lossy().into());
         Self::try_parse_from([&"heatbath".into()].into_iter().chain(&session.arguments))
     }
 
@@ -94,19 +97,27 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     // wgpu panics when a device is lost. The library catches that and returns an error.
     let usual = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
-        if !panic.location().is_some_and(|location| location.file().contains("wgpu")) {
+        if !panic
+            .location()
+            .is_some_and(|location| location.file().contains("wgpu"))
+        {
             usual(panic);
         }
     }));
     let mut session = Session::start(arguments);
-    let outcome = Command::read(&mut session).unwrap_or_else(|usage| usage.exit()).run(&mut session);
+    let outcome = Command::read(&mut session)
+        .unwrap_or_else(|usage| usage.exit())
+        .run(&mut session);
     session.clear_progress();
     match outcome {
         Ok(Stop::Interrupted) => INTERRUPTED,
         Ok(_) => 0,
         Err(error) => {
             // A reader that has had enough, such as `head`, needs no message.
-            if error.downcast_ref::<std::io::Error>().is_none_or(|error| error.kind() != ErrorKind::BrokenPipe) {
+            if error
+                .downcast_ref::<std::io::Error>()
+                .is_none_or(|error| error.kind() != ErrorKind::BrokenPipe)
+            {
                 tell(format_args!("error: {error:#}"));
             }
             let is_bad_input = error.downcast_ref().is_some_and(crate::Error::is_bad_input);

@@ -54,11 +54,21 @@ impl ModelFile {
     }
 
     pub fn read(&self, session: &Session) -> crate::Result<Model> {
-        let options = ReadOptions { format: self.format, meaning: self.meaning, problem: self.problem };
-        let mut model = session.given_model().map_or_else(|| Model::read(&self.file, &options), Ok)?;
+        let options = ReadOptions {
+            format: self.format,
+            meaning: self.meaning,
+            problem: self.problem,
+        };
+        let mut model = session
+            .given_model()
+            .map_or_else(|| Model::read(&self.file, &options), Ok)?;
         model.maximize = self.maximize || (model.maximize && !self.minimize);
-        self.clamp.iter().try_for_each(|path| model.read_clamps(path))?;
-        self.constraints.iter().try_for_each(|path| model.read_constraints(path))?;
+        self.clamp
+            .iter()
+            .try_for_each(|path| model.read_clamps(path))?;
+        self.constraints
+            .iter()
+            .try_for_each(|path| model.read_constraints(path))?;
         Ok(session.noting(model, Model::digest))
     }
 }

@@ -9,14 +9,23 @@ pub const RULES: &[(&str, Rule)] = &[("gibbs", Rule::Gibbs), ("metropolis", Rule
 pub const SCANS: &[(&str, Scan)] = &[("systematic", Scan::Systematic), ("random", Scan::Random)];
 
 /// A parser for one of the library's enums, by these names.
-pub fn one_of<T: Copy + Send + Sync + 'static>(choices: &'static [(&str, T)]) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|choice| choice.0))
-        .map(|name| choices.iter().find(|choice| choice.0 == name).expect("clap admits only these names").1)
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(|name| {
+        choices
+            .iter()
+            .find(|choice| choice.0 == name)
+            .expect("clap admits only these names")
+            .1
+    })
 }
 
 /// The items of a list with commas. It may be in brackets and quotes, as in the JSON of `settings`.
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',').map(|item| item.trim_matches(['[', ']', '"', ' '])).filter(|item| !item.is_empty())
+    text.split(',')
+        .map(|item| item.trim_matches(['[', ']', '"', ' ']))
+        .filter(|item| !item.is_empty())
 }
 
 /// A list of numbers, in which `from:to:count` stands for evenly spaced ones. `none` is empty.
@@ -24,15 +33,26 @@ pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
     const MAX_COUNT: f64 = 1e4;
     let mut all = Vec::new();
     for item in items(text).filter(|&item| item != "none") {
-        match *item.split(':').map(str::parse).collect::<Result<Vec<f64>, _>>().unwrap_or_default() {
+        match *item
+            .split(':')
+            .map(str::parse)
+            .collect::<Result<Vec<f64>, _>>()
+            .unwrap_or_default()
+        {
             [number] => all.push(number),
             [from, to, count] if count.fract() == 0.0 && (1.0..=MAX_COUNT).contains(&count) => {
-                let between = |step: u32| from + (to - from) * f64::from(step) / (count - 1.0).max(1.0);
+                let between =
+                    |step: u32| from + (to - from) * f64::from(step) / (count - 1.0).max(1.0);
                 // Twelve digits make 2.2 + 0.01 print as 2.21.
-                all.extend((0..count as u32).filter_map(|step| format!("{:.11e}", between(step)).parse::<f64>().ok()));
+                all.extend(
+                    (0..count as u32)
+                        .filter_map(|step| format!("{:.11e}", between(step)).parse::<f64>().ok()),
+                );
             }
             _ => {
-                return Err(format!("write numbers with commas, or from:to:count with a count of at most {MAX_COUNT}"));
+                return Err(format!(
+                    "write numbers with commas, or from:to:count with a count of at most {MAX_COUNT}"
+                ));
             }
         }
     }
@@ -46,7 +66,12 @@ pub struct Saving {
     #[arg(long, value_name = "FILE")]
     pub checkpoint: Option<std::path::PathBuf>,
     /// Time between saves [default: 60]
-    #[arg(long, value_name = "SECONDS", requires = "checkpoint", allow_negative_numbers = true)]
+    #[arg(
+        long,
+        value_name = "SECONDS",
+        requires = "checkpoint",
+        allow_negative_numbers = true
+    )]
     pub checkpoint_every: Option<f64>,
 }
 
@@ -70,8 +95,17 @@ pub struct Hardware {
 
 impl Hardware {
     pub fn options(self) -> EngineOptions {
-        let gpu = GpuOptions { adapter: self.adapter, ..Default::default() };
-        EngineOptions { backend: self.backend, threads: self.threads, simd: self.simd, batch_sweeps: None, gpu }
+        let gpu = GpuOptions {
+            adapter: self.adapter,
+            ..Default::default()
+        };
+        EngineOptions {
+            backend: self.backend,
+            threads: self.threads,
+            simd: self.simd,
+            batch_sweeps: None,
+            gpu,
+        }
     }
 }
 
@@ -97,8 +131,21 @@ pub struct Chains {
 
 impl Chains {
     pub fn options(self) -> RunOptions {
-        let Self { seed, chains, first_chain, sweeps, time_limit } = self;
-        RunOptions { seed, chains, first_chain: first_chain.unwrap_or(0), sweeps, time_limit, ..Default::default() }
+        let Self {
+            seed,
+            chains,
+            first_chain,
+            sweeps,
+            time_limit,
+        } = self;
+        RunOptions {
+            seed,
+            chains,
+            first_chain: first_chain.unwrap_or(0),
+            sweeps,
+            time_limit,
+            ..Default::default()
+        }
     }
 }
 
@@ -122,7 +169,14 @@ impl Run {
     }
 
     pub fn options(self, temperature: Option<f64>) -> crate::Result<RunOptions> {
-        let schedule = temperature.map(Schedule::constant).transpose()?.or(self.schedule);
-        Ok(RunOptions { schedule, target: self.target, ..self.chains.options() })
+        let schedule = temperature
+            .map(Schedule::constant)
+            .transpose()?
+            .or(self.schedule);
+        Ok(RunOptions {
+            schedule,
+            target: self.target,
+            ..self.chains.options()
+        })
     }
 }

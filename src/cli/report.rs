@@ -40,10 +40,15 @@ impl Session {
         };
         if let Some(host) = &self.host {
             let mut answer = host.answer.borrow_mut();
-            (answer.json, answer.summary) = (serde_json::to_string(&envelope)?, summary().join("\n"));
+            (answer.json, answer.summary) =
+                (serde_json::to_string(&envelope)?, summary().join("\n"));
             return Ok(());
         }
-        let text = if json { serde_json::to_string(&envelope)? } else { summary().join("\n") };
+        let text = if json {
+            serde_json::to_string(&envelope)?
+        } else {
+            summary().join("\n")
+        };
         self.clear_progress();
         writeln!(std::io::stdout().lock(), "{text}")?;
         warnings
@@ -67,8 +72,15 @@ pub fn listing(device: &Device, settings: Value, results: Value) -> Value {
 pub fn with_prefix(value: f64) -> String {
     let thousands = (value.log10() / 3.0).floor().clamp(0.0, 4.0);
     let scaled = value / 1000f64.powf(thousands);
-    let digits = if scaled < 100.0 { 1 + usize::from(scaled < 10.0) } else { 0 };
-    format!("{scaled:.digits$}{}", ["", " k", " M", " G", " T"][thousands as usize])
+    let digits = if scaled < 100.0 {
+        1 + usize::from(scaled < 10.0)
+    } else {
+        0
+    };
+    format!(
+        "{scaled:.digits$}{}",
+        ["", " k", " M", " G", " T"][thousands as usize]
+    )
 }
 
 pub fn counted(count: u64, noun: &str) -> String {
@@ -77,9 +89,18 @@ pub fn counted(count: u64, noun: &str) -> String {
 
 /// Rows with their columns aligned.
 pub fn table(rows: &[Vec<String>]) -> Vec<String> {
-    let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let width = |column: usize| {
+        rows.iter()
+            .map(|row| row[column].chars().count())
+            .max()
+            .unwrap_or(0)
+    };
     let line = |row: &Vec<String>| {
-        let cells: Vec<_> = row.iter().enumerate().map(|(column, cell)| format!("{cell:0$}", width(column))).collect();
+        let cells: Vec<_> = row
+            .iter()
+            .enumerate()
+            .map(|(column, cell)| format!("{cell:0$}", width(column)))
+            .collect();
         cells.join("  ").trim_end().to_owned()
     };
     rows.iter().map(line).collect()

@@ -62,18 +62,28 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn here(arguments: &[OsString]) -> anyhow::Result<Self> {
-        let arguments = arguments.iter().cloned().map(OsString::into_string).collect::<Result<_, _>>();
-        let arguments = arguments.map_err(|_| Error::Invalid("--checkpoint needs all arguments in Unicode".into()))?;
-        Ok(Self { folder: std::env::current_dir()?, arguments })
+        let arguments = arguments
+            .iter()
+            .cloned()
+            .map(OsString::into_string)
+            .collect::<Result<_, _>>();
+        let arguments = arguments
+            .map_err(|_| Error::Invalid("--checkpoint needs all arguments in Unicode".into()))?;
+        Ok(Self {
+            folder: std::env::current_dir()?,
+            arguments,
+        })
     }
 
     /// Takes an option and its value out, and puts it back if it has a new value.
     fn set(&mut self, option: &str, value: Option<String>) {
         let mut is_value = false;
         self.arguments.retain(|argument| {
-            !std::mem::replace(&mut is_value, argument == option) && argument.split('=').next() != Some(option)
+            !std::mem::replace(&mut is_value, argument == option)
+                && argument.split('=').next() != Some(option)
         });
-        self.arguments.splice(1..1, value.map(|value| format!("{option}={value}")));
+        self.arguments
+            .splice(1..1, value.map(|value| format!("{option}={value}")));
     }
 }
 
@@ -85,20 +95,57 @@ pub fn run(options: Options, session: &mut Session) -> anyhow::Result<Stop> {
         line: None,
         cause: "was not saved by the heatbath command".into(),
     };
-    let saved = serde_json::from_str(&checkpoint.note).ok().filter(|saved: &Invocation| !saved.arguments.is_empty());
+    let saved = serde_json::from_str(&checkpoint.note)
+        .ok()
+        .filter(|saved: &Invocation| !saved.arguments.is_empty());
     let mut invocation = saved.ok_or_else(foreign)?;
 
-    for (option, value) in FORGOTTEN.into_iter().zip([options.backend, options.adapter, options.threads, options.simd])
-    {
+    for (option, value) in FORGOTTEN.into_iter().zip([
+        options.backend,
+        options.adapter,
+        options.threads,
+        options.simd,
+    ]) {
         invocation.set(option, value);
     }
-    let mut changes = vec![("--checkpoint-every", options.checkpoint_every), ("--time-limit", options.time_limit)];
-    let paths = [options.checkpoint.or(Some(file)), options.output, options.trace, options.plot, options.snapshot];
-    for (option, path) in ["--checkpoint", "--output", "--trace", "--plot", "--snapshot"].into_iter().zip(paths) {
-        changes.push((option, path.map(std::path::absolute).transpose()?.map(|path| path.display().to_string())));
+    let mut changes = vec![
+        ("--checkpoint-every", options.checkpoint_every),
+        ("--time-limit", options.time_limit),
+    ];
+    let paths = [
+        options.checkpoint.or(Some(file)),
+        options.output,
+        options.trace,
+        options.plot,
+        options.snapshot,
+    ];
+    for (option, path) in [
+        "--checkpoint",
+        "--output",
+        "--trace",
+        "--plot",
+        "--snapshot",
+    ]
+    .into_iter()
+    .zip(paths)
+    {
+        changes.push((
+            option,
+            path.map(std::path::absolute)
+                .transpose()?
+                .map(|path| path.display().to_string()),
+        ));
     }
-    changes.into_iter().filter(|change| change.1.is_some()).for_each(|(option, value)| invocation.set(option, value));
-    if options.json && !invocation.arguments.iter().any(|argument| argument == "--json") {
+    changes
+        .into_iter()
+        .filter(|change| change.1.is_some())
+        .for_each(|(option, value)| invocation.set(option, value));
+    if options.json
+        && !invocation
+            .arguments
+            .iter()
+            .any(|argument| argument == "--json")
+    {
         invocation.arguments.insert(1, "--json".into());
     }
 
@@ -107,9 +154,15 @@ pub fn run(options: Options, session: &mut Session) -> anyhow::Result<Stop> {
     }
     // On another machine, the run's files are looked for here.
     let here = std::env::current_dir()?;
-    std::env::set_current_dir(if invocation.folder.is_dir() { &invocation.folder } else { &here })?;
-    (session.control, session.arguments) =
-        (session.control.clone().resuming(checkpoint), invocation.arguments.into_iter().map(Into::into).collect());
+    std::env::set_current_dir(if invocation.folder.is_dir() {
+        &invocation.folder
+    } else {
+        &here
+    })?;
+    (session.control, session.arguments) = (
+        session.control.clone().resuming(checkpoint),
+        invocation.arguments.into_iter().map(Into::into).collect(),
+    );
     let outcome = match Command::read(session) {
         Ok(command) => command.run(session),
         Err(cause) => Err(Error::Invalid(format!("the saved command: {cause}")).into()),

@@ -62,11 +62,26 @@ pub struct Options {
 }
 
 fn ladder(text: &str) -> Result<Ladder, String> {
-    if text == "auto" { Ok(Ladder::Auto) } else { numbers(text).map(Ladder::Given) }
+    if text == "auto" {
+        Ok(Ladder::Auto)
+    } else {
+        numbers(text).map(Ladder::Given)
+    }
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { model, rule, samples, burn_in, thin, ladder, output, trace, plot, .. } = options;
+    let Options {
+        model,
+        rule,
+        samples,
+        burn_in,
+        thin,
+        ladder,
+        output,
+        trace,
+        plot,
+        ..
+    } = options;
     let (run, log_z) = (options.run.options(options.temperature)?, !options.no_log_z);
     let job = Job {
         run,
@@ -83,21 +98,33 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot,
     };
     let engine = session.engine(options.hardware.options())?;
-    let mut report = sample::run(&model.read(session)?, &job, &engine, &session.control_for(options.saving)?)?;
+    let mut report = sample::run(
+        &model.read(session)?,
+        &job,
+        &engine,
+        &session.control_for(options.saving)?,
+    )?;
     session.hand_over(
         "samples",
         vec![report.settings.samples as usize, report.variables.len()],
         Numbers::Bytes(std::mem::take(&mut report.states)),
     );
-    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&report, session.control.seconds())
-    })?;
+    session.deliver(
+        options.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn summary(report: &Report, seconds: f64) -> Vec<String> {
     let settings = &report.settings;
-    let (samples, chains) = (counted(settings.samples, "sample"), counted(settings.chains.into(), "chain"));
+    let (samples, chains) = (
+        counted(settings.samples, "sample"),
+        counted(settings.chains.into(), "chain"),
+    );
     let mut lines = vec![
         format!(
             "{}, {}, T = {}",
@@ -105,8 +132,14 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
             counted(report.variables.len() as u64, "variable"),
             settings.temperature
         ),
-        format!("{samples} from {chains} in {seconds:.2} s on {}, seed {}", report.device.name, settings.seed),
-        format!("Burn-in {} sweeps, then a sample every {}", settings.burn_in, settings.thin),
+        format!(
+            "{samples} from {chains} in {seconds:.2} s on {}, seed {}",
+            report.device.name, settings.seed
+        ),
+        format!(
+            "Burn-in {} sweeps, then a sample every {}",
+            settings.burn_in, settings.thin
+        ),
     ];
     if let Some(rates) = &report.tempering {
         let least = rates.swap_rates.iter().copied().fold(1.0, f64::min);
@@ -117,13 +150,28 @@ fn summary(report: &Report, seconds: f64) -> Vec<String> {
         ));
     }
     lines.push(
-        if report.energy.error.is_some() { "\nEquilibrium means:" } else { "\nSeen, not known to be at equilibrium:" }
-            .into(),
+        if report.energy.error.is_some() {
+            "\nEquilibrium means:"
+        } else {
+            "\nSeen, not known to be at equilibrium:"
+        }
+        .into(),
     );
     lines.push(format!("  {:12}{:12}", "energy", report.energy));
-    lines.extend(report.log_z.map(|log_z| format!("  {:12}{log_z:12}", "log Z")));
-    let marginals = report.variables.iter().zip(&report.marginals).take(LISTED_VARIABLES);
+    lines.extend(
+        report
+            .log_z
+            .map(|log_z| format!("  {:12}{log_z:12}", "log Z")),
+    );
+    let marginals = report
+        .variables
+        .iter()
+        .zip(&report.marginals)
+        .take(LISTED_VARIABLES);
     lines.extend(marginals.map(|(id, &marginal)| format!("  {id:<12}{marginal:12}")));
-    lines.extend((report.variables.len() > LISTED_VARIABLES).then(|| "  --json gives every variable's mean.".into()));
+    lines.extend(
+        (report.variables.len() > LISTED_VARIABLES)
+            .then(|| "  --json gives every variable's mean.".into()),
+    );
     lines
 }

@@ -94,17 +94,48 @@ struct Files {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { model, precision, time_limit, files: Files { output, plot, dataset, samples, json }, .. } = options;
-    let Run { seed, chains, first_chain, sweeps, burn_in, measure_every, tempering, refine, turns } = options.run;
-    let sizes =
-        items(options.sizes.as_deref().unwrap_or("")).map(|size| model.size(size)).collect::<Result<Vec<_>, _>>()?;
+    let Options {
+        model,
+        precision,
+        time_limit,
+        files:
+            Files {
+                output,
+                plot,
+                dataset,
+                samples,
+                json,
+            },
+        ..
+    } = options;
+    let Run {
+        seed,
+        chains,
+        first_chain,
+        sweeps,
+        burn_in,
+        measure_every,
+        tempering,
+        refine,
+        turns,
+    } = options.run;
+    let sizes = items(options.sizes.as_deref().unwrap_or(""))
+        .map(|size| model.size(size))
+        .collect::<Result<Vec<_>, _>>()?;
     let job = Job {
         model: session.noting(model.model(sizes.first().copied(), 32)?, Model::digest),
         chooses_rule: model.rule.is_none(),
         sizes,
         temperatures: options.temperatures.unwrap_or_default(),
         precision,
-        run: RunOptions { seed, chains: model.chains(chains)?, first_chain, sweeps, time_limit, ..Default::default() },
+        run: RunOptions {
+            seed,
+            chains: model.chains(chains)?,
+            first_chain,
+            sweeps,
+            time_limit,
+            ..Default::default()
+        },
         burn_in,
         measure_every,
         tempering,
@@ -116,44 +147,96 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         dataset,
         samples,
     };
-    let report = scan::run(&job, &session.engine(options.hardware.options())?, &session.control_for(options.saving)?)?;
-    session.deliver(json, report.settings.seed, &report, &report.warnings, || {
-        summary(&report, session.control.seconds())
-    })?;
+    let report = scan::run(
+        &job,
+        &session.engine(options.hardware.options())?,
+        &session.control_for(options.saving)?,
+    )?;
+    session.deliver(
+        json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn summary(report: &Report, seconds: f64) -> Vec<String> {
-    let (settings, points) = (&report.settings, counted(report.points.len() as u64, "point"));
-    let sizes = settings.sizes.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    let (settings, points) = (
+        &report.settings,
+        counted(report.points.len() as u64, "point"),
+    );
+    let sizes = settings
+        .sizes
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join(", ");
     let mut lines = vec![
-        described(&sizes, (settings.geometry, settings.coupling, settings.field), &settings.disorder),
-        format!("{points} in {seconds:.2} s on {}, seed {}\n", report.device.name, settings.seed),
+        described(
+            &sizes,
+            (settings.geometry, settings.coupling, settings.field),
+            &settings.disorder,
+        ),
+        format!(
+            "{points} in {seconds:.2} s on {}, seed {}\n",
+            report.device.name, settings.seed
+        ),
     ];
     let shown = |point: &Point| {
-        let is_shown =
-            |name: &str| name.ends_with("binder") || point.observables.usual().iter().any(|usual| usual.0 == name);
-        point.observables.named().into_iter().filter(|named| is_shown(named.0)).collect::<Vec<_>>()
+        let is_shown = |name: &str| {
+            name.ends_with("binder")
+                || point
+                    .observables
+                    .usual()
+                    .iter()
+                    .any(|usual| usual.0 == name)
+        };
+        point
+            .observables
+            .named()
+            .into_iter()
+            .filter(|named| is_shown(named.0))
+            .collect::<Vec<_>>()
     };
-    let header =
-        ["size", "T"].into_iter().chain(shown(&report.points[0]).into_iter().map(|named| named.0)).map(String::from);
+    let header = ["size", "T"]
+        .into_iter()
+        .chain(shown(&report.points[0]).into_iter().map(|named| named.0))
+        .map(String::from);
     let row = |point: &Point| {
-        let cells =
-            shown(point).into_iter().map(|(_, x)| if x.error.is_some() { x.to_string() } else { format!("({x})") });
-        [point.size.to_string(), point.temperature.to_string()].into_iter().chain(cells).collect()
+        let cells = shown(point).into_iter().map(|(_, x)| {
+            if x.error.is_some() {
+                x.to_string()
+            } else {
+                format!("({x})")
+            }
+        });
+        [point.size.to_string(), point.temperature.to_string()]
+            .into_iter()
+            .chain(cells)
+            .collect()
     };
-    lines.extend(table(&std::iter::once(header.collect()).chain(report.points.iter().map(row)).collect::<Vec<_>>()));
-    if report.points.iter().any(|point| point.observables.energy.error.is_none()) {
+    lines.extend(table(
+        &std::iter::once(header.collect())
+            .chain(report.points.iter().map(row))
+            .collect::<Vec<_>>(),
+    ));
+    if report
+        .points
+        .iter()
+        .any(|point| point.observables.energy.error.is_none())
+    {
         lines.push("Values in brackets are not known to be at equilibrium.".into());
     }
     if let Some(critical) = report.critical_temperature {
         lines.push(String::new());
-        lines.extend(
-            report
-                .crossings
-                .iter()
-                .map(|at| format!("Sizes {} and {} cross at {}", at.sizes[0], at.sizes[1], at.temperature)),
-        );
+        lines.extend(report.crossings.iter().map(|at| {
+            format!(
+                "Sizes {} and {} cross at {}",
+                at.sizes[0], at.sizes[1], at.temperature
+            )
+        }));
         lines.push(format!("Critical temperature: {critical}"));
     }
     lines

@@ -30,7 +30,8 @@ pub struct Session {
 impl Session {
     /// Starts the clock that `--time-limit` and `seconds` go by.
     pub fn start(arguments: Vec<OsString>) -> Self {
-        let style = ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}  {eta} left");
+        let style =
+            ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}  {eta} left");
         // Draws on stderr, and only if that is a terminal.
         let bar = ProgressBar::new(STEPS as u64).with_style(style.expect("the template is valid"));
         let (clock, shown, phase) = (Control::new(), bar.clone(), Mutex::new(""));
@@ -38,21 +39,38 @@ impl Session {
             if shown.is_hidden() || clock.seconds() < QUIET_SECONDS {
                 return;
             }
-            if phase.lock().is_ok_and(|mut phase| std::mem::replace(&mut *phase, progress.phase) != progress.phase) {
+            if phase.lock().is_ok_and(|mut phase| {
+                std::mem::replace(&mut *phase, progress.phase) != progress.phase
+            }) {
                 shown.set_prefix(progress.phase);
                 shown.set_position((progress.fraction * STEPS) as u64);
                 shown.reset_eta();
             }
-            shown.set_message(format!("{} {}/s", report::with_prefix(progress.rate), progress.unit));
+            shown.set_message(format!(
+                "{} {}/s",
+                report::with_prefix(progress.rate),
+                progress.unit
+            ));
             shown.set_position((progress.fraction * STEPS) as u64);
         });
 
-        Self { bar, host: None, ..Self::hosted(arguments, control, None) }
+        Self {
+            bar,
+            host: None,
+            ..Self::hosted(arguments, control, None)
+        }
     }
 
     /// Within another program, which has its own signals and shows its own results.
-    pub fn hosted(arguments: Vec<OsString>, control: Control, model: Option<quadratic::Model>) -> Self {
-        let host = Some(Host { model: model.into(), answer: Default::default() });
+    pub fn hosted(
+        arguments: Vec<OsString>,
+        control: Control,
+        model: Option<quadratic::Model>,
+    ) -> Self {
+        let host = Some(Host {
+            model: model.into(),
+            answer: Default::default(),
+        });
         Self {
             control,
             bar: ProgressBar::hidden(),
@@ -82,14 +100,21 @@ impl Session {
     /// The control of a job that may save checkpoints.
     pub fn control_for(&self, saving: Saving) -> anyhow::Result<Control> {
         let control = self.catch_interrupts()?.clone();
-        let Some(path) = saving.checkpoint else { return Ok(control) };
+        let Some(path) = saving.checkpoint else {
+            return Ok(control);
+        };
         let note = serde_json::to_string(&Invocation::here(&self.arguments)?)?;
-        Ok(control.saving(&path, saving.checkpoint_every.unwrap_or(USUAL_SAVING_SECONDS), note)?)
+        Ok(control.saving(
+            &path,
+            saving.checkpoint_every.unwrap_or(USUAL_SAVING_SECONDS),
+            note,
+        )?)
     }
 
     /// Notes what the job runs on, and passes it on.
     pub fn noting<T>(&self, input: T, digest: impl FnOnce(&T) -> u64) -> T {
-        self.input_hash.get_or_init(|| format!("{:016x}", digest(&input)));
+        self.input_hash
+            .get_or_init(|| format!("{:016x}", digest(&input)));
         input
     }
 

@@ -49,7 +49,15 @@ pub struct Options {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { model, rule, plan, output, trace, plot, .. } = options;
+    let Options {
+        model,
+        rule,
+        plan,
+        output,
+        trace,
+        plot,
+        ..
+    } = options;
     let job = Job {
         run: options.run.options(options.temperature)?,
         rule: Some(rule),
@@ -60,30 +68,58 @@ pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
         plot,
     };
     let engine = session.engine(options.hardware.options())?;
-    let report = solve::run(&model.read(session)?, &job, &engine, &session.control_for(options.saving)?)?;
-    session.deliver(options.json, report.settings.seed, &report, &report.warnings, || {
-        summary(&job, &report, session.control.seconds())
-    })?;
+    let report = solve::run(
+        &model.read(session)?,
+        &job,
+        &engine,
+        &session.control_for(options.saving)?,
+    )?;
+    session.deliver(
+        options.json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&job, &report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn summary(job: &Job, report: &Report, seconds: f64) -> Vec<String> {
     let (settings, variables) = (&report.settings, report.variables.len());
-    let chains = settings.plan.iter().map(|round| u64::from(round.chains)).sum();
+    let chains = settings
+        .plan
+        .iter()
+        .map(|round| u64::from(round.chains))
+        .sum();
     let rounds = counted(settings.plan.len() as u64, "round");
     let mut lines = vec![
-        format!("{}, {}", report.input, counted(variables as u64, "variable")),
+        format!(
+            "{}, {}",
+            report.input,
+            counted(variables as u64, "variable")
+        ),
         format!(
             "{rounds} in {seconds:.2} s: {:.2} updates/ns on {}, seed {}",
             report.updates_per_ns, report.device.name, settings.seed
         ),
-        format!("Best value: {}, reached by {} of {}", report.value, report.hits, counted(chains, "chain")),
+        format!(
+            "Best value: {}, reached by {} of {}",
+            report.value,
+            report.hits,
+            counted(chains, "chain")
+        ),
     ];
     if variables <= LISTED_VARIABLES {
-        let on = report.variables.iter().zip(&report.assignment).filter(|variable| *variable.1 == 1);
+        let on = report
+            .variables
+            .iter()
+            .zip(&report.assignment)
+            .filter(|variable| *variable.1 == 1);
         lines.push(format!(
             "Variables at 1: {}",
-            on.map(|variable| variable.0.to_string()).collect::<Vec<_>>().join(", ")
+            on.map(|variable| variable.0.to_string())
+                .collect::<Vec<_>>()
+                .join(", ")
         ));
     } else if job.output.is_none() {
         lines.push("--output or --json gives the state.".into());

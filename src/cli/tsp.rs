@@ -23,7 +23,12 @@ pub struct Options {
     #[arg(long, value_parser = one_of(&[("points", Format::Points), ("matrix", Format::Matrix)]))]
     format: Option<Format>,
     /// What each column of a table holds, as in id,x,y or name,-,lat,lon
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true
+    )]
     columns: Option<Vec<String>>,
     /// Find a path that does not return to its start
     #[arg(long)]
@@ -77,25 +82,74 @@ struct Files {
 }
 
 pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options { open, start, evaluate, no_merge, plan, files: Files { output, trace, plot, json }, .. } = options;
-    let (from, to) = (options.from.as_deref().map(Id::from), options.to.as_deref().map(Id::from));
+    let Options {
+        open,
+        start,
+        evaluate,
+        no_merge,
+        plan,
+        files:
+            Files {
+                output,
+                trace,
+                plot,
+                json,
+            },
+        ..
+    } = options;
+    let (from, to) = (
+        options.from.as_deref().map(Id::from),
+        options.to.as_deref().map(Id::from),
+    );
     let run = options.run.options(options.temperature)?;
-    let job = Job { run, no_merge, open, from, to, start, evaluate, plan, output, trace, plot };
+    let job = Job {
+        run,
+        no_merge,
+        open,
+        from,
+        to,
+        start,
+        evaluate,
+        plan,
+        output,
+        trace,
+        plot,
+    };
     let engine = session.engine(options.hardware.options())?;
-    let instance = Instance::read(&options.file, &ReadOptions { format: options.format, columns: options.columns })?;
-    let legs = |of: &Instance| Vec::from_iter((1..of.cities()).map(|city| of.distance(city - 1, city)));
+    let instance = Instance::read(
+        &options.file,
+        &ReadOptions {
+            format: options.format,
+            columns: options.columns,
+        },
+    )?;
+    let legs =
+        |of: &Instance| Vec::from_iter((1..of.cities()).map(|city| of.distance(city - 1, city)));
     let instance = session.noting(instance, |instance| fingerprint(&legs(instance)));
-    let report = crate::tsp::run(&instance, &job, &engine, &session.control_for(options.saving)?)?;
-    session.deliver(json, report.settings.seed, &report, &report.warnings, || {
-        summary(&job, &report, session.control.seconds())
-    })?;
+    let report = crate::tsp::run(
+        &instance,
+        &job,
+        &engine,
+        &session.control_for(options.saving)?,
+    )?;
+    session.deliver(
+        json,
+        report.settings.seed,
+        &report,
+        &report.warnings,
+        || summary(&job, &report, session.control.seconds()),
+    )?;
     Ok(report.stop)
 }
 
 fn summary(job: &Job, report: &Report, seconds: f64) -> Vec<String> {
     let cities = report.tour.len();
-    let mut lines =
-        vec![format!("{}: {cities} {}, {}", report.name, if cities == 1 { "city" } else { "cities" }, report.input)];
+    let mut lines = vec![format!(
+        "{}: {cities} {}, {}",
+        report.name,
+        if cities == 1 { "city" } else { "cities" },
+        report.input
+    )];
     if !report.settings.plan.is_empty() {
         lines.push(format!(
             "{} in {seconds:.2} s: {} proposals/s on {}, seed {}",
@@ -105,12 +159,26 @@ fn summary(job: &Job, report: &Report, seconds: f64) -> Vec<String> {
             report.settings.seed,
         ));
     }
-    lines.push(format!("{} length: {}", if report.settings.open { "Path" } else { "Tour" }, report.length));
+    lines.push(format!(
+        "{} length: {}",
+        if report.settings.open { "Path" } else { "Tour" },
+        report.length
+    ));
     if job.evaluate.is_none() && cities <= LISTED_CITIES {
-        lines.push(report.tour.iter().map(Id::to_string).collect::<Vec<_>>().join(", "));
+        lines.push(
+            report
+                .tour
+                .iter()
+                .map(Id::to_string)
+                .collect::<Vec<_>>()
+                .join(", "),
+        );
     } else if job.evaluate.is_none() && job.output.is_none() {
         lines.push("--output or --json gives the order of the cities.".into());
     }
     // Names come from the user's file, and must not steer the terminal.
-    lines.iter().map(|line| line.replace(char::is_control, " ")).collect()
+    lines
+        .iter()
+        .map(|line| line.replace(char::is_control, " "))
+        .collect()
 }

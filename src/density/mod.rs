@@ -33,6 +33,10 @@ pub use model::Model;
 
 /// The shader of a model that uses every kind of move.
 pub(crate) fn kernel(model: &Model) -> crate::Result<crate::gpu::Kernel> {
-    let recipe = moves::Recipe { rule: crate::Rule::Gibbs, scan: Default::default(), aim: moves::Aim::Sample };
+    let recipe = moves::Recipe {
+        rule: crate::Rule::Gibbs,
+        scan: Default::default(),
+        aim: moves::Aim::Sample,
+    };
     Ok(crate::formula::Shader::kernel(&moves::Moves::new(model, recipe)?.program).0)
 }

@@ -22,7 +22,9 @@ impl Shape {
     pub fn fit(mut points: DMatrix<f64>) -> Option<Self> {
         let (size, count) = points.shape();
         let mean = points.column_mean();
-        points.column_iter_mut().for_each(|mut point| point -= &mean);
+        points
+            .column_iter_mut()
+            .for_each(|mut point| point -= &mean);
         // Plain loops, where a library's kernels would round differently on each processor.
         let points = points.transpose();
         let product = |i: usize, j: usize| points.column(i).dot(&points.column(j)) / count as f64;
@@ -30,10 +32,16 @@ impl Shape {
         if !widths.iter().all(|width| width.is_normal()) {
             return None;
         }
-        let correlations =
-            DMatrix::from_fn(size, size, |i, j| if j <= i { product(i, j) / widths[i] / widths[j] } else { 0.0 });
+        let correlations = DMatrix::from_fn(size, size, |i, j| {
+            if j <= i {
+                product(i, j) / widths[i] / widths[j]
+            } else {
+                0.0
+            }
+        });
         let ridged = |tries: i32| {
-            (&correlations + DMatrix::identity(size, size) * (LEAST_RIDGE * 100f64.powi(tries))).cholesky()
+            (&correlations + DMatrix::identity(size, size) * (LEAST_RIDGE * 100f64.powi(tries)))
+                .cholesky()
         };
         let factor = (0..8).find_map(ridged)?.unpack();
         let inverse = factor.solve_lower_triangular(&DMatrix::identity(size, size))?;
@@ -46,11 +54,20 @@ impl Shape {
     }
 
     pub fn round(size: usize) -> Self {
-        let factor: Vec<f64> = (0..size).flat_map(|i| (0..=i).map(move |j| f64::from(i == j))).collect();
-        Self { mean: vec![0.0; size], inverse: factor.clone(), factor }
+        let factor: Vec<f64> = (0..size)
+            .flat_map(|i| (0..=i).map(move |j| f64::from(i == j)))
+            .collect();
+        Self {
+            mean: vec![0.0; size],
+            inverse: factor.clone(),
+            factor,
+        }
     }
 
     pub fn has_size(&self, size: usize) -> bool {
-        self.mean.len() == size && [&self.factor, &self.inverse].iter().all(|matrix| matrix.len() == triangle(size))
+        self.mean.len() == size
+            && [&self.factor, &self.inverse]
+                .iter()
+                .all(|matrix| matrix.len() == triangle(size))
     }
 }

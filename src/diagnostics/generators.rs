@@ -11,8 +11,16 @@ type Case = [[u32; 4]; 3];
 
 /// From Random123's `kat_vectors`: counter, key and block of threefry4x32 with 20 rounds.
 const THREEFRY: [Case; 3] = [
-    [[0; 4], [0; 4], [0x9c6c_a96a, 0xe17e_ae66, 0xfc10_ecd4, 0x5256_a7d8]],
-    [[!0; 4], [!0; 4], [0x2a88_1696, 0x5701_2287, 0xf6c7_446e, 0xa16a_6732]],
+    [
+        [0; 4],
+        [0; 4],
+        [0x9c6c_a96a, 0xe17e_ae66, 0xfc10_ecd4, 0x5256_a7d8],
+    ],
+    [
+        [!0; 4],
+        [!0; 4],
+        [0x2a88_1696, 0x5701_2287, 0xf6c7_446e, 0xa16a_6732],
+    ],
     [
         [0x243f_6a88, 0x85a3_08d3, 0x1319_8a2e, 0x0370_7344],
         [0xa409_3822, 0x299f_31d0, 0x082e_fa98, 0xec4e_6c89],
@@ -35,7 +43,10 @@ fn answers() -> [Case; 3] {
 }
 
 pub(super) fn kernel() -> Kernel {
-    const SOURCES: &[&str] = &[random::WGSL, include_str!("../../shaders/random/known_answers.wgsl")];
+    const SOURCES: &[&str] = &[
+        random::WGSL,
+        include_str!("../../shaders/random/known_answers.wgsl"),
+    ];
     Kernel {
         name: "known_answers",
         constants: Vec::new(),
@@ -62,5 +73,9 @@ fn on_cpu<S: Simd>(simd: S, [counter, key, state]: Case) -> Case {
     let last = |lanes: S::u32s| lanes[S::u32s::LEN - 1];
     let mut stream = Xoshiro(spread(state));
     let mut four = || std::array::from_fn(|_| last(stream.draw()));
-    [threefry(simd, key, spread(counter)).map(last), four(), four()]
+    [
+        threefry(simd, key, spread(counter)).map(last),
+        four(),
+        four(),
+    ]
 }

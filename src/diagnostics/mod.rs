@@ -16,9 +16,17 @@ use rand::{RngExt, SeedableRng};
 
 /// Every variant of every compute shader.
 pub fn kernels() -> Vec<Kernel> {
-    let formula = MIXED_MODEL.parse().and_then(|model| density::kernel(&model)).expect("the model is sound");
-    [vec![generators::kernel(), formula, game::kernel()], lattice::kernels(), tsp::kernels(), quadratic::kernels()]
-        .concat()
+    let formula = MIXED_MODEL
+        .parse()
+        .and_then(|model| density::kernel(&model))
+        .expect("the model is sound");
+    [
+        vec![generators::kernel(), formula, game::kernel()],
+        lattice::kernels(),
+        tsp::kernels(),
+        quadratic::kernels(),
+    ]
+    .concat()
 }
 
 /// Has every kind of move.
@@ -40,10 +48,19 @@ fn random_matrix(cities: usize) -> Result<Instance> {
 }
 
 /// A spin glass on a random graph, with weights that `weight` makes of uniform numbers from -1 to 1.
-fn random_graph(variables: usize, degree: usize, weight: fn(f64) -> f64) -> Result<quadratic::Model> {
+fn random_graph(
+    variables: usize,
+    degree: usize,
+    weight: fn(f64) -> f64,
+) -> Result<quadratic::Model> {
     let mut rng = HostRng::seed_from_u64(1);
-    let term =
-        |_| (rng.random_range(0..variables), rng.random_range(0..variables), weight(rng.random_range(-1.0..1.0)));
+    let term = |_| {
+        (
+            rng.random_range(0..variables),
+            rng.random_range(0..variables),
+            weight(rng.random_range(-1.0..1.0)),
+        )
+    };
     quadratic::Model::new(
         quadratic::Domain::Spin,
         (0..variables as i64).collect(),
@@ -55,5 +72,6 @@ fn random_graph(variables: usize, degree: usize, weight: fn(f64) -> f64) -> Resu
 /// Agents on a ring, each of which would like a channel to itself.
 fn ring_game(agents: usize) -> Result<game::Game> {
     let edges = Vec::from_iter((0..agents).map(|agent| [agent, (agent + 1) % agents]));
-    format!("actions = 3\npayoff = '0.9 / (1 + sum(neighbours == action))'\nedges = {edges:?}").parse()
+    format!("actions = 3\npayoff = '0.9 / (1 + sum(neighbours == action))'\nedges = {edges:?}")
+        .parse()
 }

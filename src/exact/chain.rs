@@ -26,11 +26,23 @@ impl Chain {
             size * size == chances.len() && (1..=MAX_STATES).contains(&size),
             "a transition matrix is square, with at most {MAX_STATES} states"
         );
-        require!(chances.iter().all(|&chance| chance >= 0.0), "a transition matrix has no number below 0");
+        require!(
+            chances.iter().all(|&chance| chance >= 0.0),
+            "a transition matrix has no number below 0"
+        );
         let matrix = DMatrix::from_row_slice(size, size, chances);
         let is_off = |sum: &f64| (sum - 1.0).abs() > SLACK;
-        if let Some((row, sum)) = matrix.column_sum().iter().enumerate().find(|row| is_off(row.1)) {
-            let hint = if matrix.row_sum().iter().any(is_off) { "" } else { "; its columns do, so transpose it" };
+        if let Some((row, sum)) = matrix
+            .column_sum()
+            .iter()
+            .enumerate()
+            .find(|row| is_off(row.1))
+        {
+            let hint = if matrix.row_sum().iter().any(is_off) {
+                ""
+            } else {
+                "; its columns do, so transpose it"
+            };
             return Err(Error::Invalid(format!(
                 "each row of a transition matrix sums to 1, and row {} sums to {sum}{hint}",
                 row + 1
@@ -41,11 +53,15 @@ impl Chain {
 
     /// Reads a .npy file, or a table that may have a header and a first column of labels.
     pub fn read(path: &Path) -> Result<Self> {
-        let chances = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+        let chances = if path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+        {
             let array = Array::open(path)?;
-            let (&[rows @ ..=MAX_STATES, columns], true) =
-                (&array.shape()[..], array.shape().first() == array.shape().last())
-            else {
+            let (&[rows @ ..=MAX_STATES, columns], true) = (
+                &array.shape()[..],
+                array.shape().first() == array.shape().last(),
+            ) else {
                 return Err(Error::in_file(
                     path,
                     format!("a transition matrix is square, with at most {MAX_STATES} states"),
@@ -66,13 +82,21 @@ impl Chain {
     /// The textbook chain, whose step is one variable at random, or a sweep in order. Bit k of a state is the k-th
     /// variable that is not clamped.
     pub fn of(model: &Model, temperature: f64, rule: Rule, scan: Scan) -> Result<Self> {
-        require!(temperature > 0.0 && temperature.is_finite(), "--temperature must be above 0");
-        require!(model.restrictions.groups().is_empty(), "--mixing takes no groups");
+        require!(
+            temperature > 0.0 && temperature.is_finite(),
+            "--temperature must be above 0"
+        );
+        require!(
+            model.restrictions.groups().is_empty(),
+            "--mixing takes no groups"
+        );
         let space = Space::new(model, MAX_STATES.ilog2() as usize, "--mixing")?;
         let (bits, size) = (space.free.len(), 1 << space.free.len());
         let energies = Vec::from_iter((0..size).map(|state| space.feasible_energy(state)));
         require!(
-            probabilities(&energies, temperature).iter().all(|&chance| chance > 1e-280),
+            probabilities(&energies, temperature)
+                .iter()
+                .all(|&chance| chance > 1e-280),
             "{TOO_RARE}; raise --temperature"
         );
         let update = |before: &DMatrix<f64>, bit: usize| {
@@ -80,11 +104,18 @@ impl Chain {
             for state in 0..size {
                 let cost = (energies[state ^ 1 << bit] - energies[state]) / temperature;
                 let (flips, stays) = match rule {
-                    Rule::Gibbs => (1.0 / (1.0 + libm::exp(cost)), 1.0 / (1.0 + libm::exp(-cost))),
+                    Rule::Gibbs => (
+                        1.0 / (1.0 + libm::exp(cost)),
+                        1.0 / (1.0 + libm::exp(-cost)),
+                    ),
                     Rule::Metropolis => (libm::exp(-cost.max(0.0)), -libm::expm1(-cost.max(0.0))),
                 };
-                after.column_mut(state ^ 1 << bit).axpy(flips, &before.column(state), 1.0);
-                after.column_mut(state).axpy(stays, &before.column(state), 1.0);
+                after
+                    .column_mut(state ^ 1 << bit)
+                    .axpy(flips, &before.column(state), 1.0);
+                after
+                    .column_mut(state)
+                    .axpy(stays, &before.column(state), 1.0);
             }
             after
         };
@@ -107,10 +138,18 @@ fn from_table(table: &Table) -> Result<Vec<f64>> {
     let Some(labels @ ..=1) = (table.width() + headings).checked_sub(table.height()) else {
         return Err(Error::in_file(
             table.path(),
-            format!("a transition matrix is square, and this is {} by {}", table.height(), table.width()),
+            format!(
+                "a transition matrix is square, and this is {} by {}",
+                table.height(),
+                table.width()
+            ),
         ));
     };
-    let heading = |column: usize| table.header().map_or(table.row(0).text(column), |header| &header[column]);
+    let heading = |column: usize| {
+        table
+            .header()
+            .map_or(table.row(0).text(column), |header| &header[column])
+    };
     let [mut across, mut down] = [
         Vec::from_iter((labels..table.width()).map(heading)),
         table.rows().skip(headings).map(|row| row.text(0)).collect(),
@@ -119,15 +158,24 @@ fn from_table(table: &Table) -> Result<Vec<f64>> {
         across.sort_unstable();
         down.sort_unstable();
         if across == down {
-            return Err(Error::in_file(table.path(), "has its rows and its columns in different orders"));
+            return Err(Error::in_file(
+                table.path(),
+                "has its rows and its columns in different orders",
+            ));
         }
     }
-    table.rows().skip(headings).flat_map(|row| (labels..table.width()).map(move |column| row.number(column))).collect()
+    table
+        .rows()
+        .skip(headings)
+        .flat_map(|row| (labels..table.width()).map(move |column| row.number(column)))
+        .collect()
 }
 
 /// With each row's sum made 1.
 pub(super) fn rescaled(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
     let sums = matrix.column_sum();
-    matrix.column_iter_mut().for_each(|mut column| column.component_div_assign(&sums));
+    matrix
+        .column_iter_mut()
+        .for_each(|mut column| column.component_div_assign(&sums));
     matrix
 }

@@ -59,10 +59,9 @@ impl<'a> Space<'a> {
         model.check_restrictions()?;
         let (restrictions, off) = (&model.restrictions, model.domain().value(false));
         let (mut base, mut is_free) = (vec![off; model.ids().len()], vec![true; model.ids().len()]);
-        restrictions
-            .clamps
-            .iter()
-            .for_each(|&(variable, is_on)| (base[variable], is_free[variable]) = (model.domain().value(is_on), false));
+        restrictions.clamps.iter().for_each(|&(variable, is_on)| {
+            (base[variable], is_free[variable]) = (model.domain().value(is_on), false)
+        });
         let free = Vec::from_iter((0..base.len()).filter(|&variable| is_free[variable]));
         require!(
             free.len() <= limit,
@@ -71,11 +70,24 @@ impl<'a> Space<'a> {
         );
         let groups = restrictions.groups();
         let demand = |group: &Vec<usize>| {
-            let bits = group.iter().filter_map(|variable| free.binary_search(variable).ok()).map(|bit| 1 << bit).sum();
-            (bits, u32::from(group.iter().all(|&variable| base[variable] != 1)))
+            let bits = group
+                .iter()
+                .filter_map(|variable| free.binary_search(variable).ok())
+                .map(|bit| 1 << bit)
+                .sum();
+            (
+                bits,
+                u32::from(group.iter().all(|&variable| base[variable] != 1)),
+            )
         };
-        let mut space =
-            Self { model, demands: groups.iter().map(demand).collect(), free, base, offset: 0.0, weights: Vec::new() };
+        let mut space = Self {
+            model,
+            demands: groups.iter().map(demand).collect(),
+            free,
+            base,
+            offset: 0.0,
+            weights: Vec::new(),
+        };
         space.offset = space.energy(0);
         let singles = Vec::from_iter((0..space.free.len()).map(|bit| space.energy(1 << bit)));
         let weight = |i: usize, j: usize| {
@@ -85,7 +97,9 @@ impl<'a> Space<'a> {
                 (space.energy(1 << i | 1 << j) - singles[i]) - (singles[j] - space.offset)
             }
         };
-        space.weights = (0..singles.len()).map(|i| (0..=i).map(|j| weight(i, j)).collect()).collect();
+        space.weights = (0..singles.len())
+            .map(|i| (0..=i).map(|j| weight(i, j)).collect())
+            .collect();
         Ok(space)
     }
 
@@ -105,16 +119,27 @@ impl<'a> Space<'a> {
 
     /// Infinite if a group is not obeyed.
     pub fn feasible_energy(&self, index: usize) -> f64 {
-        if self.is_feasible(index) { self.energy(index) } else { f64::INFINITY }
+        if self.is_feasible(index) {
+            self.energy(index)
+        } else {
+            f64::INFINITY
+        }
     }
 
     fn is_feasible(&self, index: usize) -> bool {
-        self.demands.iter().all(|&(bits, count)| (index as u32 & bits).count_ones() == count)
+        self.demands
+            .iter()
+            .all(|&(bits, count)| (index as u32 & bits).count_ones() == count)
     }
 
     /// Energies that differ by less may differ by rounding alone.
     pub fn resolution(&self) -> f64 {
-        2.0 * f64::EPSILON * self.weights.iter().flatten().fold(self.offset.abs(), |sum, weight| sum + weight.abs())
+        2.0 * f64::EPSILON
+            * self
+                .weights
+                .iter()
+                .flatten()
+                .fold(self.offset.abs(), |sum, weight| sum + weight.abs())
     }
 
     /// Fills in the energies of the states with these high bits, given those of the states with none.
@@ -122,15 +147,32 @@ impl<'a> Space<'a> {
     fn slab(&self, high: usize, lows: &[f64], energies: &mut [f64]) {
         let (bits, mut fields) = (lows.len().ilog2() as usize, [0.0; MAX_VARIABLES]);
         energies[0] = 0.0;
-        for (i, row) in self.weights.iter().enumerate().skip(bits).filter(|(i, _)| high >> (i - bits) & 1 == 1) {
-            fields.iter_mut().zip(row).for_each(|(field, weight)| *field += weight);
-            energies[0] += (bits..=i).filter(|j| high >> (j - bits) & 1 == 1).map(|j| row[j]).sum::<f64>();
+        for (i, row) in self
+            .weights
+            .iter()
+            .enumerate()
+            .skip(bits)
+            .filter(|(i, _)| high >> (i - bits) & 1 == 1)
+        {
+            fields
+                .iter_mut()
+                .zip(row)
+                .for_each(|(field, weight)| *field += weight);
+            energies[0] += (bits..=i)
+                .filter(|j| high >> (j - bits) & 1 == 1)
+                .map(|j| row[j])
+                .sum::<f64>();
         }
         for (bit, field) in fields.iter().enumerate().take(bits) {
             let (off, on) = energies.split_at_mut(1 << bit);
-            on.iter_mut().zip(&*off).for_each(|(on, off)| *on = off + field);
+            on.iter_mut()
+                .zip(&*off)
+                .for_each(|(on, off)| *on = off + field);
         }
-        energies.iter_mut().zip(lows).for_each(|(energy, low)| *energy += low);
+        energies
+            .iter_mut()
+            .zip(lows)
+            .for_each(|(energy, low)| *energy += low);
         if !self.demands.is_empty() {
             (0..lows.len())
                 .filter(|low| !self.is_feasible(high << bits | low))
@@ -145,10 +187,16 @@ pub fn energies(model: &Model) -> Result<Vec<f64>> {
         model.ids().len() <= MAX_LISTED_VARIABLES,
         "a list of all states takes at most {MAX_LISTED_VARIABLES} variables"
     );
-    let (space, mut energies) =
-        (Space::new(model, MAX_VARIABLES, "exact")?, vec![f64::INFINITY; 1 << model.ids().len()]);
+    let (space, mut energies) = (
+        Space::new(model, MAX_VARIABLES, "exact")?,
+        vec![f64::INFINITY; 1 << model.ids().len()],
+    );
     for index in 0..1 << space.free.len() {
-        let state = space.state(index).iter().rev().fold(0, |state, &value| 2 * state + usize::from(value == 1));
+        let state = space
+            .state(index)
+            .iter()
+            .rev()
+            .fold(0, |state, &value| 2 * state + usize::from(value == 1));
         energies[state] = space.feasible_energy(index);
     }
     Ok(energies)
@@ -157,7 +205,11 @@ pub fn energies(model: &Model) -> Result<Vec<f64>> {
 /// The Boltzmann probabilities of states with these energies.
 pub fn probabilities(energies: &[f64], temperature: f64) -> Vec<f64> {
     let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
-    let weights = Vec::from_iter(energies.iter().map(|energy| libm::exp((least - energy) / temperature)));
+    let weights = Vec::from_iter(
+        energies
+            .iter()
+            .map(|energy| libm::exp((least - energy) / temperature)),
+    );
     let total: f64 = weights.iter().sum();
     weights.into_iter().map(|weight| weight / total).collect()
 }
@@ -173,10 +225,16 @@ struct Sums {
 
 /// For up to 30 variables that are not clamped.
 pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enumeration> {
-    require!(temperature > 0.0 && temperature.is_finite(), "--temperature must be above 0");
+    require!(
+        temperature > 0.0 && temperature.is_finite(),
+        "--temperature must be above 0"
+    );
     let space = Space::new(model, MAX_VARIABLES, "exact")?;
     let (count, bits) = (space.free.len(), space.free.len().min(SLAB_BITS));
-    let (lows, slabs) = (Vec::from_iter((0..1 << bits).map(|low| space.energy(low))), 1usize << (count - bits));
+    let (lows, slabs) = (
+        Vec::from_iter((0..1 << bits).map(|low| space.energy(low))),
+        1usize << (count - bits),
+    );
     let parts = || {
         (0..PARTS.min(slabs))
             .into_par_iter()
@@ -195,7 +253,10 @@ pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enu
         })
     };
     let least = engine.install(|| parts().map(least_of).reduce(|| f64::INFINITY, f64::min));
-    let (ceiling, coldness) = (least + 64.0 * space.resolution(), -1.0 / temperature.max(1e-300));
+    let (ceiling, coldness) = (
+        least + 64.0 * space.resolution(),
+        -1.0 / temperature.max(1e-300),
+    );
     let sums_of = |highs: std::ops::Range<usize>| {
         dispatch!(level, simd => {
             let mut sums = Sums { by_low: vec![0.0; buffer().len()], by_high: [0.0; MAX_VARIABLES], excess: 0.0, near_ground: (0, Vec::new()) };
@@ -241,11 +302,19 @@ pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enu
     // The model itself has the last word on the states that come close.
     let most = MAX_GROUND_STATES.min(1 + (1 << 28) / model.ids().len().max(1));
     let near = Vec::from_iter(
-        sums.iter().flat_map(|sums| &sums.near_ground.1).take(most).map(|&index| (index, space.energy(index))),
+        sums.iter()
+            .flat_map(|sums| &sums.near_ground.1)
+            .take(most)
+            .map(|&index| (index, space.energy(index))),
     );
-    let ground_energy = near.iter().map(|state| state.1).fold(f64::INFINITY, f64::min);
+    let ground_energy = near
+        .iter()
+        .map(|state| state.1)
+        .fold(f64::INFINITY, f64::min);
     let ground_states = Vec::from_iter(
-        near.iter().filter(|state| state.1 <= ground_energy + space.resolution()).map(|state| space.state(state.0)),
+        near.iter()
+            .filter(|state| state.1 <= ground_energy + space.resolution())
+            .map(|state| space.state(state.0)),
     );
     Ok(Enumeration {
         log_z: libm::log(total) - least / temperature,
@@ -254,7 +323,8 @@ pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enu
         value: model.signed(ground_energy),
         variables: model.ids().into(),
         marginals,
-        degeneracy: sums.iter().map(|sums| sums.near_ground.0).sum::<u64>() - (near.len() - ground_states.len()) as u64,
+        degeneracy: sums.iter().map(|sums| sums.near_ground.0).sum::<u64>()
+            - (near.len() - ground_states.len()) as u64,
         ground_states,
     })
 }
@@ -274,10 +344,14 @@ impl Enumeration {
                         &self.ground_states.concat(),
                     );
                 }
-                writeln!(out, "{}", line(self.variables.iter().map(i64::to_string).collect()))?;
-                self.ground_states
-                    .iter()
-                    .try_for_each(|state| writeln!(out, "{}", line(state.iter().map(i8::to_string).collect())))
+                writeln!(
+                    out,
+                    "{}",
+                    line(self.variables.iter().map(i64::to_string).collect())
+                )?;
+                self.ground_states.iter().try_for_each(|state| {
+                    writeln!(out, "{}", line(state.iter().map(i8::to_string).collect()))
+                })
             })
         })
     }

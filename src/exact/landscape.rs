@@ -21,9 +21,13 @@ pub struct Landscape {
 
 /// Floods the states from the lowest. Where two pools meet, the shallower has found its way out.
 pub fn landscape(model: &Model) -> Result<Landscape> {
-    require!(model.restrictions.groups().is_empty(), "--mixing takes no groups");
+    require!(
+        model.restrictions.groups().is_empty(),
+        "--mixing takes no groups"
+    );
     let space = Space::new(model, MAX_VARIABLES, "a landscape")?;
-    let energies = Vec::from_iter((0..1 << space.free.len()).map(|index| space.feasible_energy(index)));
+    let energies =
+        Vec::from_iter((0..1 << space.free.len()).map(|index| space.feasible_energy(index)));
     let mut order = Vec::from_iter(0..energies.len());
     order.sort_by(|&a, &b| energies[a].total_cmp(&energies[b]));
     let (ground, mut barrier) = (energies[order[0]] + space.resolution(), 0f64);
@@ -41,7 +45,11 @@ pub fn landscape(model: &Model) -> Result<Landscape> {
                 }
                 at
             });
-            let (deep, shallow) = if energies[a] < energies[b] { (a, b) } else { (b, a) };
+            let (deep, shallow) = if energies[a] < energies[b] {
+                (a, b)
+            } else {
+                (b, a)
+            };
             lower[shallow] = deep;
             if a != b && energies[shallow] > ground {
                 barrier = barrier.max(energies[state] - energies[shallow]);
@@ -53,5 +61,9 @@ pub fn landscape(model: &Model) -> Result<Landscape> {
         .map(|&state| energies[state])
         .find(|&energy| energy > ground)
         .map_or(f64::NAN, |next| next - energies[order[0]]);
-    Ok(Landscape { delta, barrier, a0: barrier / delta })
+    Ok(Landscape {
+        delta,
+        barrier,
+        a0: barrier / delta,
+    })
 }

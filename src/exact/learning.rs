@@ -84,7 +84,10 @@ impl Rule<'_> {
                     (true, false) => (experiment / (actions - 1.0), self.c),
                 };
                 let shortfall = self.game.shortfall(self.payoffs[after][index]);
-                let moods = match is_content && keeps && self.payoffs[before][index] == self.payoffs[after][index] {
+                let moods = match is_content
+                    && keeps
+                    && self.payoffs[before][index] == self.payoffs[after][index]
+                {
                     true => [(0.0, f64::INFINITY), (1.0, 0.0)],
                     false => [
                         (-libm::expm1(shortfall * libm::log(self.epsilon)), 0.0),
@@ -92,7 +95,9 @@ impl Rule<'_> {
                     ],
                 };
                 let extend = |mood: (f64, f64)| {
-                    ways.iter().map(move |way: &(f64, f64)| (way.0 * chance * mood.0, way.1 + resistance + mood.1))
+                    ways.iter().map(move |way: &(f64, f64)| {
+                        (way.0 * chance * mood.0, way.1 + resistance + mood.1)
+                    })
                 };
                 ways = moods.into_iter().flat_map(extend).collect();
             }
@@ -110,27 +115,54 @@ pub fn game(game: &Game, epsilon: f64, c: Option<f64>, engine: &Engine) -> Resul
         states <= MAX_STATES as f64,
         "exact takes at most {MAX_STATES} states (profiles times 2^agents), and this game has {states}"
     );
-    let profiles = Vec::from_iter((0..game.profile_count() as usize).map(|index| game.profile(index)));
-    let payoffs =
-        profiles.iter().map(|profile| (0..agents).map(|agent| game.payoff(agent, profile)).collect()).collect();
-    engine.install(|| analyse(&Rule { game, profiles, payoffs, epsilon, c }, states as usize))
+    let profiles =
+        Vec::from_iter((0..game.profile_count() as usize).map(|index| game.profile(index)));
+    let payoffs = profiles
+        .iter()
+        .map(|profile| {
+            (0..agents)
+                .map(|agent| game.payoff(agent, profile))
+                .collect()
+        })
+        .collect();
+    engine.install(|| {
+        analyse(
+            &Rule {
+                game,
+                profiles,
+                payoffs,
+                epsilon,
+                c,
+            },
+            states as usize,
+        )
+    })
 }
 
 fn analyse(rule: &Rule, size: usize) -> Result<Learning> {
     let (game, agents) = (rule.game, rule.game.agents().len());
-    let (chances, resistances): (Vec<f64>, Vec<f64>) =
-        (0..size).into_par_iter().flat_map_iter(|state| rule.steps_from(state)).unzip();
-    let lasting = closed_classes(size, |from, to| resistances[from * size + to].is_finite()).remove(0);
+    let (chances, resistances): (Vec<f64>, Vec<f64>) = (0..size)
+        .into_par_iter()
+        .flat_map_iter(|state| rule.steps_from(state))
+        .unzip();
+    let lasting =
+        closed_classes(size, |from, to| resistances[from * size + to].is_finite()).remove(0);
     let shares = stationary(size, &lasting, |from, to| chances[from * size + to])
         .filter(|_| libm::pow(rule.epsilon, rule.c) > 1e-280);
-    let shares =
-        shares.ok_or_else(|| Error::Invalid("epsilon^c is too small for 64-bit numbers; raise --epsilon".into()))?;
+    let shares = shares.ok_or_else(|| {
+        Error::Invalid("epsilon^c is too small for 64-bit numbers; raise --epsilon".into())
+    })?;
     let profile = |(actions, shares): (&Vec<u8>, &[f64])| ExactProfile {
         actions: actions.clone(),
         welfare: game.welfare(actions),
         share: shares.iter().sum(),
     };
-    let mut profiles: Vec<_> = rule.profiles.iter().zip(shares.chunks(1 << agents)).map(profile).collect();
+    let mut profiles: Vec<_> = rule
+        .profiles
+        .iter()
+        .zip(shares.chunks(1 << agents))
+        .map(profile)
+        .collect();
     profiles.sort_by(|a, b| b.share.total_cmp(&a.share));
 
     let mut members = closed_classes(size, |from, to| resistances[from * size + to] == 0.0);
@@ -143,11 +175,16 @@ fn analyse(rule: &Rule, size: usize) -> Result<Learning> {
         })
         .collect();
     let (relative, first) =
-        tree_weights::<Resistances>(restricted(&Vec::from_iter(0..members.len()), |from, to| between[from][to]));
+        tree_weights::<Resistances>(restricted(&Vec::from_iter(0..members.len()), |from, to| {
+            between[from][to]
+        }));
     let least = relative.iter().copied().fold(f64::INFINITY, f64::min);
     let class = |(states, relative): (&Vec<usize>, f64)| {
         let action = |agent: usize| {
-            states.iter().all(|state| state >> agent & 1 == 1).then(|| rule.profiles[states[0] >> agents][agent])
+            states
+                .iter()
+                .all(|state| state >> agent & 1 == 1)
+                .then(|| rule.profiles[states[0] >> agents][agent])
         };
         Class {
             actions: (0..agents).map(action).collect(),
@@ -155,13 +192,19 @@ fn analyse(rule: &Rule, size: usize) -> Result<Learning> {
             stable: relative < least + TIE,
         }
     };
-    let (classes, interdependence) = (Vec::from_iter(members.iter().zip(relative).map(class)), game.interdependence());
+    let (classes, interdependence) = (
+        Vec::from_iter(members.iter().zip(relative).map(class)),
+        game.interdependence(),
+    );
     Ok(Learning {
         warnings: game.warnings(&interdependence),
         c: rule.c,
         payoff_map: game.payoff_map(),
         interdependence,
-        welfare: profiles.iter().map(|profile| profile.share * profile.welfare).sum(),
+        welfare: profiles
+            .iter()
+            .map(|profile| profile.share * profile.welfare)
+            .sum(),
         profiles,
         stable_profiles: classes
             .iter()
@@ -175,9 +218,14 @@ fn analyse(rule: &Rule, size: usize) -> Result<Learning> {
 
 /// By Dijkstra's method.
 fn distances(edges: &[f64], size: usize, from: usize) -> Vec<f64> {
-    let (mut distances, mut open) = (edges[from * size..][..size].to_vec(), Vec::from_iter(0..size));
+    let (mut distances, mut open) = (
+        edges[from * size..][..size].to_vec(),
+        Vec::from_iter(0..size),
+    );
     distances[from] = 0.0;
-    while let Some(nearest) = (0..open.len()).min_by(|&a, &b| distances[open[a]].total_cmp(&distances[open[b]])) {
+    while let Some(nearest) =
+        (0..open.len()).min_by(|&a, &b| distances[open[a]].total_cmp(&distances[open[b]]))
+    {
         let state = open.swap_remove(nearest);
         let here = distances[state];
         distances
@@ -192,7 +240,9 @@ impl Class {
     /// The content agents' actions by name, with `?` for the others.
     pub fn describe(&self, game: &Game) -> String {
         let name = |(action, agent): (&Option<u8>, &crate::game::Agent)| {
-            action.map_or("?".into(), |action| agent.actions[usize::from(action)].clone())
+            action.map_or("?".into(), |action| {
+                agent.actions[usize::from(action)].clone()
+            })
         };
         if self.actions.iter().all(Option::is_none) {
             "all discontent".into()
@@ -205,22 +255,35 @@ impl Class {
 impl Learning {
     /// Writes this game's graph of resistances as .dot. An edge that a path through another class equals is left out.
     pub fn write(&self, game: &Game, path: &Path) -> Result<()> {
-        let (file, between) = (Destination::check(&Some(path.into()), "--output", &["dot", "gv"])?, &self.resistances);
+        let (file, between) = (
+            Destination::check(&Some(path.into()), "--output", &["dot", "gv"])?,
+            &self.resistances,
+        );
         keep_apart(&[game.path.as_deref()], &[&file])?;
         let rounded = |number: f64| (number * 1e6).round() / 1e6;
         let graph = |out: &mut dyn std::io::Write| {
             writeln!(out, "digraph resistances {{")?;
             for (from, class) in self.classes.iter().enumerate() {
-                let label = class.describe(game).replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;");
+                let label = class
+                    .describe(game)
+                    .replace('\\', "\\\\")
+                    .replace('"', "\\\"")
+                    .replace('&', "&amp;");
                 writeln!(
                     out,
                     "  {from} [label=\"{label}\\npotential {}\", peripheries={}];",
                     rounded(class.potential),
                     1 + u8::from(class.stable)
                 )?;
-                for (to, &resistance) in between[from].iter().enumerate().filter(|(to, _)| *to != from) {
+                for (to, &resistance) in between[from]
+                    .iter()
+                    .enumerate()
+                    .filter(|(to, _)| *to != from)
+                {
                     let is_detour = |via: usize| {
-                        via != from && via != to && between[from][via] + between[via][to] < resistance + TIE
+                        via != from
+                            && via != to
+                            && between[from][via] + between[via][to] < resistance + TIE
                     };
                     if !(0..between.len()).any(is_detour) {
                         writeln!(out, "  {from} -> {to} [label=\"{}\"];", rounded(resistance))?;

@@ -40,7 +40,10 @@ pub struct Mixing {
 impl Chain {
     /// Refuses a chain with more than one stationary distribution.
     pub fn mixing(&self, epsilon: f64, engine: &Engine) -> Result<Mixing> {
-        require!((1e-12..1.0).contains(&epsilon), "--epsilon must lie between 1e-12 and 1");
+        require!(
+            (1e-12..1.0).contains(&epsilon),
+            "--epsilon must lie between 1e-12 and 1"
+        );
         engine.install(|| self.analyse(epsilon))
     }
 
@@ -57,13 +60,19 @@ impl Chain {
             .filter(|shares| class.iter().all(|&state| shares[state] > 1e-290));
         let shares = shares.ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
         let flow = |from: usize, to: usize| shares[from] * matrix[(from, to)];
-        let is_balanced =
-            |a: usize, b: usize| (flow(a, b) - flow(b, a)).abs() <= 1e-9 * flow(a, b).max(flow(b, a)) + 1e-300;
+        let is_balanced = |a: usize, b: usize| {
+            (flow(a, b) - flow(b, a)).abs() <= 1e-9 * flow(a, b).max(flow(b, a)) + 1e-300
+        };
         let detailed_balance = (0..size).all(|a| (0..a).all(|b| is_balanced(a, b)));
 
         // With its flows made symmetric the chain has the same conductance, and real eigenvalues.
-        let (count, weights) = (class.len(), Vec::from_iter(class.iter().map(|&state| shares[state])));
-        let flows = DMatrix::from_fn(count, count, |a, b| flow(class[a], class[b]).midpoint(flow(class[b], class[a])));
+        let (count, weights) = (
+            class.len(),
+            Vec::from_iter(class.iter().map(|&state| shares[state])),
+        );
+        let flows = DMatrix::from_fn(count, count, |a, b| {
+            flow(class[a], class[b]).midpoint(flow(class[b], class[a]))
+        });
         let roots = Vec::from_iter(weights.iter().map(|weight| weight.sqrt()));
         let lazy_modes = DMatrix::from_fn(count, count, |a, b| {
             (flows[(a, b)] / roots[a] / roots[b]).midpoint(f64::from(a == b)) - roots[a] * roots[b]
@@ -71,27 +80,48 @@ impl Chain {
         let limit = DMatrix::from_fn(size, size, |_, to| shares[to]);
         // Scaled so, no power grows before it shrinks, as those of a drifting chain would.
         let scaled = || {
-            DMatrix::from_fn(count, count, |a, b| flow(class[a], class[b]) / roots[a] / roots[b] - roots[a] * roots[b])
+            DMatrix::from_fn(count, count, |a, b| {
+                flow(class[a], class[b]) / roots[a] / roots[b] - roots[a] * roots[b]
+            })
         };
-        let modes = if count == size { scaled() } else { matrix - &limit };
-        let ((lazy_gap, slowest), (absolute_spectral_gap, _)) = rayon::join(|| gap(lazy_modes), || gap(modes));
+        let modes = if count == size {
+            scaled()
+        } else {
+            matrix - &limit
+        };
+        let ((lazy_gap, slowest), (absolute_spectral_gap, _)) =
+            rayon::join(|| gap(lazy_modes), || gap(modes));
         let heights = Vec::from_iter(slowest.iter().zip(&roots).map(|(mode, root)| mode / root));
-        let conductance = (2..=MAX_ENUMERATED).contains(&count).then(|| conductance::exact(&flows, &weights));
-        let conductance_bounds = conductance
-            .map_or_else(|| [lazy_gap, conductance::of_levels(&flows, &weights, &heights)], |exact| [exact; 2]);
+        let conductance = (2..=MAX_ENUMERATED)
+            .contains(&count)
+            .then(|| conductance::exact(&flows, &weights));
+        let conductance_bounds = conductance.map_or_else(
+            || [lazy_gap, conductance::of_levels(&flows, &weights, &heights)],
+            |exact| [exact; 2],
+        );
 
         let (mut powers, least_gap) = (vec![matrix.clone()], conductance_bounds[0].powi(2) / 2.0);
         let pointwise = |power: &DMatrix<f64>| (power - &limit).amax() <= epsilon;
-        let in_total = |power: &DMatrix<f64>| (power - &limit).abs().column_sum().max() / 2.0 <= epsilon;
-        while powers.len() <= DOUBLINGS as usize && !in_total(&powers[powers.len() - 1]) && absolute_spectral_gap > 0.0
+        let in_total =
+            |power: &DMatrix<f64>| (power - &limit).abs().column_sum().max() / 2.0 <= epsilon;
+        while powers.len() <= DOUBLINGS as usize
+            && !in_total(&powers[powers.len() - 1])
+            && absolute_spectral_gap > 0.0
         {
-            powers.push(rescaled(product(&powers[powers.len() - 1], &powers[powers.len() - 1])));
+            powers.push(rescaled(product(
+                &powers[powers.len() - 1],
+                &powers[powers.len() - 1],
+            )));
         }
-        let (mixing_time, total_variation_time) =
-            rayon::join(|| first_time(&powers, pointwise), || first_time(&powers, in_total));
+        let (mixing_time, total_variation_time) = rayon::join(
+            || first_time(&powers, pointwise),
+            || first_time(&powers, in_total),
+        );
         let rarest = shares.iter().copied().fold(1.0, f64::min);
-        let is_bounded =
-            detailed_balance && rarest > 0.0 && least_gap > 0.0 && absolute_spectral_gap + 1e-13 >= least_gap;
+        let is_bounded = detailed_balance
+            && rarest > 0.0
+            && least_gap > 0.0
+            && absolute_spectral_gap + 1e-13 >= least_gap;
         Ok(Mixing {
             stationary: shares,
             detailed_balance,
@@ -130,10 +160,16 @@ fn gap(mut matrix: DMatrix<f64>) -> (f64, Vec<f64>) {
             break;
         }
     }
-    let longest = matrix.column_iter().max_by(|a, b| a.norm().total_cmp(&b.norm()));
+    let longest = matrix
+        .column_iter()
+        .max_by(|a, b| a.norm().total_cmp(&b.norm()));
     let gap = -libm::expm1(log_radius);
     (
-        if gap < 0.5f64.powi(DOUBLINGS) { 0.0 } else { gap },
+        if gap < 0.5f64.powi(DOUBLINGS) {
+            0.0
+        } else {
+            gap
+        },
         longest.map_or(Vec::new(), |column| column.iter().copied().collect()),
     )
 }
@@ -144,7 +180,11 @@ fn first_time(powers: &[DMatrix<f64>], is_close: impl Fn(&DMatrix<f64>) -> bool)
     if is_close(&reached) {
         return Some(0);
     }
-    for (doubling, power) in powers[..powers.iter().position(&is_close)?].iter().enumerate().rev() {
+    for (doubling, power) in powers[..powers.iter().position(&is_close)?]
+        .iter()
+        .enumerate()
+        .rev()
+    {
         let further = product(&reached, power);
         if !is_close(&further) {
             (reached, steps) = (further, steps + (1 << doubling));

@@ -59,35 +59,41 @@ pub(super) fn tree_weights<A: Arithmetic>(mut edges: Vec<f64>) -> (Vec<f64>, f64
         let (rest, row) = edges.split_at_mut(last * size);
         let out = row[..last].iter().copied().fold(A::NONE, A::either);
         first = A::both(first, out);
-        rest.par_chunks_mut(size).with_min_len(1 + (1 << 14) / last).filter(|from| from[last] != A::NONE).for_each(
-            |from| {
+        rest.par_chunks_mut(size)
+            .with_min_len(1 + (1 << 14) / last)
+            .filter(|from| from[last] != A::NONE)
+            .for_each(|from| {
                 let through = A::over(from[last], out);
                 from[last] = through;
                 from[..last]
                     .iter_mut()
                     .zip(&row[..last])
                     .for_each(|(edge, &onward)| *edge = A::either(*edge, A::both(through, onward)));
-            },
-        );
+            });
     }
     let mut weights = vec![A::UNIT];
     for state in 1..size {
-        weights
-            .push((0..state).map(|from| A::both(weights[from], edges[from * size + state])).fold(A::NONE, A::either));
+        weights.push(
+            (0..state)
+                .map(|from| A::both(weights[from], edges[from * size + state]))
+                .fold(A::NONE, A::either),
+        );
     }
     (weights, first)
 }
 
 /// The sets of states that reach each other and nothing else.
-pub(super) fn closed_classes(size: usize, is_edge: impl Fn(usize, usize) -> bool) -> Vec<Vec<usize>> {
+pub(super) fn closed_classes(
+    size: usize,
+    is_edge: impl Fn(usize, usize) -> bool,
+) -> Vec<Vec<usize>> {
     let reach = |from: usize, seen: &mut [bool], is_edge: &dyn Fn(usize, usize) -> bool| {
         let (mut found, mut done) = (vec![from], 0);
         seen[from] = true;
         while let Some(&state) = found.get(done) {
-            found.extend(
-                (0..size)
-                    .filter(|&next| !seen[next] && is_edge(state, next) && !std::mem::replace(&mut seen[next], true)),
-            );
+            found.extend((0..size).filter(|&next| {
+                !seen[next] && is_edge(state, next) && !std::mem::replace(&mut seen[next], true)
+            }));
             done += 1;
         }
         found
@@ -115,13 +121,24 @@ pub(super) fn closed_classes(size: usize, is_edge: impl Fn(usize, usize) -> bool
 
 /// The rows and columns of these states.
 pub(super) fn restricted(states: &[usize], at: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-    states.iter().flat_map(|&from| states.iter().map(move |&to| (from, to))).map(|(from, to)| at(from, to)).collect()
+    states
+        .iter()
+        .flat_map(|&from| states.iter().map(move |&to| (from, to)))
+        .map(|(from, to)| at(from, to))
+        .collect()
 }
 
 /// Of the chain with these chances, on a closed class. None if they span more than f64 can.
-pub(super) fn stationary(size: usize, class: &[usize], at: impl Fn(usize, usize) -> f64) -> Option<Vec<f64>> {
+pub(super) fn stationary(
+    size: usize,
+    class: &[usize],
+    at: impl Fn(usize, usize) -> f64,
+) -> Option<Vec<f64>> {
     let weights = tree_weights::<Chances>(restricted(class, at)).0;
     let (total, mut shares) = (weights.iter().sum::<f64>(), vec![0.0; size]);
-    class.iter().zip(weights).for_each(|(&state, weight)| shares[state] = weight / total);
+    class
+        .iter()
+        .zip(weights)
+        .for_each(|(&state, weight)| shares[state] = weight / total);
     total.is_finite().then_some(shares)
 }

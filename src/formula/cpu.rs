@@ -53,26 +53,50 @@ impl Interpreter {
     pub fn new(program: &Program, slots: usize, parameters: usize) -> Self {
         let temperature = slots * VECTORS + parameters;
         let (codes, constants, spare) = Default::default();
-        let mut interpreter = Self { codes, constants, slots, temperature, cells: temperature + 1, spare };
-        interpreter.codes = program.routines.iter().map(|routine| interpreter.compile(routine)).collect();
+        let mut interpreter = Self {
+            codes,
+            constants,
+            slots,
+            temperature,
+            cells: temperature + 1,
+            spare,
+        };
+        interpreter.codes = program
+            .routines
+            .iter()
+            .map(|routine| interpreter.compile(routine))
+            .collect();
         interpreter
     }
 
     fn fresh(&mut self, stride: usize) -> Place {
         let cell = self.cells as u32;
         self.cells += [1, VECTORS][stride];
-        Place { cell, stride: stride as u32 }
+        Place {
+            cell,
+            stride: stride as u32,
+        }
     }
 
     /// Goes backward, so that a register is taken at a value's last use and given up where it is made.
     fn compile(&mut self, Routine { action, steps }: &Routine) -> Code {
         let (mut fixed, mut strides) = (FxHashMap::default(), FxHashMap::default());
         for step in steps {
-            let Step::Compute(id, node) = step else { continue };
-            let shared = |cell: usize| Place { cell: cell as u32, stride: 0 };
+            let Step::Compute(id, node) = step else {
+                continue;
+            };
+            let shared = |cell: usize| Place {
+                cell: cell as u32,
+                stride: 0,
+            };
             let place = match *node {
-                Node::Slot(slot) if (slot as usize) < self.slots => Place { cell: slot * VECTORS as u32, stride: 1 },
-                Node::Parameter(index) if self.slots * VECTORS + (index as usize) < self.temperature => {
+                Node::Slot(slot) if (slot as usize) < self.slots => Place {
+                    cell: slot * VECTORS as u32,
+                    stride: 1,
+                },
+                Node::Parameter(index)
+                    if self.slots * VECTORS + (index as usize) < self.temperature =>
+                {
                     shared(self.slots * VECTORS + index as usize)
                 }
                 Node::Temperature => shared(self.temperature),
@@ -87,7 +111,12 @@ impl Interpreter {
             };
             fixed.insert(*id, place);
         }
-        let mut registers = Registers { interpreter: self, fixed, strides, live: FxHashMap::default() };
+        let mut registers = Registers {
+            interpreter: self,
+            fixed,
+            strides,
+            live: FxHashMap::default(),
+        };
         let mut code = Code {
             values: action.values.iter().map(|&id| registers.read(id)).collect(),
             until: action.until.map(|id| registers.read(id)),
@@ -100,11 +129,15 @@ impl Interpreter {
         for (index, step) in steps.iter().enumerate().rev() {
             code.parts[part].push(match *step {
                 Step::Compute(id, _) if registers.fixed.contains_key(&id) => continue,
-                Step::Compute(id, Node::Apply(op, operands)) => {
-                    Instruction::Apply(op, registers.write(id), operands.map(|id| registers.read(id)))
-                }
+                Step::Compute(id, Node::Apply(op, operands)) => Instruction::Apply(
+                    op,
+                    registers.write(id),
+                    operands.map(|id| registers.read(id)),
+                ),
                 Step::Compute(id, Node::Uniform(_)) => Instruction::Uniform(registers.write(id)),
-                Step::Compute(id, Node::Column(column)) => Instruction::Column(registers.write(id), column),
+                Step::Compute(id, Node::Column(column)) => {
+                    Instruction::Column(registers.write(id), column)
+                }
                 Step::Compute(_, ref node) => unreachable!("a program holds no {node:?}"),
                 Step::BeginRows { sum, rows } => Instruction::BeginRows(registers.write(sum), rows),
                 Step::EndRows { sum, term } => {
@@ -123,7 +156,10 @@ impl Interpreter {
 
     /// Takes the turns, and returns what they recorded.
     pub fn run(&self, program: &Program, pass: &Pass, state: &mut Grid, simd: SimdLevel) -> Grid {
-        let (width, blocks_per_rung) = (program.recorded(pass.turns), state.chains() / LANES / pass.parameters.len());
+        let (width, blocks_per_rung) = (
+            program.recorded(pass.turns),
+            state.chains() / LANES / pass.parameters.len(),
+        );
         let mut records = Grid::new(state.chains(), width.max(1));
         let blocks = state
             .numbers
@@ -131,13 +167,17 @@ impl Interpreter {
             .zip(records.numbers.par_chunks_mut(records.width * LANES));
         let memory = || {
             let mut cells = vec![Cell([0.0; 8]); self.cells];
-            self.constants
-                .iter()
-                .for_each(|(&bits, place)| cells[place.cell as usize] = Cell([f64::from_bits(bits); 8]));
+            self.constants.iter().for_each(|(&bits, place)| {
+                cells[place.cell as usize] = Cell([f64::from_bits(bits); 8])
+            });
             Memory(cells)
         };
         // Outside an engine's threads there are none to share with.
-        let least = if rayon::current_thread_index().is_some() { 1 } else { usize::MAX };
+        let least = if rayon::current_thread_index().is_some() {
+            1
+        } else {
+            usize::MAX
+        };
         blocks.enumerate().with_min_len(least).for_each_init(memory, |memory, (block, (slots, records))| {
             let (rung, first) = (block / blocks_per_rung, pass.first_chain + (block % blocks_per_rung * LANES) as u32);
             let parameters = &mut memory.0[self.slots * VECTORS..self.temperature];
@@ -159,26 +199,46 @@ impl Interpreter {
         memory: &mut Memory,
         records: &mut [f64],
     ) {
-        let (mut records, splat) = (records.chunks_mut(LANES), |word: u32| u32x16::splat(simd, word));
+        let (mut records, splat) = (records.chunks_mut(LANES), |word: u32| {
+            u32x16::splat(simd, word)
+        });
         for turn in pass.turns {
-            let (code, slots) = (&self.codes[turn.action], &program.routines[turn.action].action.slots);
+            let (code, slots) = (
+                &self.codes[turn.action],
+                &program.routines[turn.action].action.slots,
+            );
             memory.0[self.temperature] = Cell([turn.temperature; 8]);
             let mut streams = [Xoshiro([splat(0); 4]); LANES / 16];
             for (index, stream) in streams.iter_mut().enumerate() {
                 let chains = u32x16::from_fn(simd, |lane| first + (16 * index + lane) as u32);
-                stream.0 =
-                    threefry(simd, turn.key, [chains, splat(turn.place), splat(rung), splat(Purpose::Formula as u32)]);
+                stream.0 = threefry(
+                    simd,
+                    turn.key,
+                    [
+                        chains,
+                        splat(turn.place),
+                        splat(rung),
+                        splat(Purpose::Formula as u32),
+                    ],
+                );
             }
             let mut open = [mask64x8::splat(simd, true); VECTORS];
             for attempt in 0..=MAX_TRIES {
-                memory.execute(simd, &code.parts[usize::from(attempt > 0)], program, &mut streams);
+                memory.execute(
+                    simd,
+                    &code.parts[usize::from(attempt > 0)],
+                    program,
+                    &mut streams,
+                );
                 let Some(until) = code.until else { break };
                 for (vector, open) in open.iter_mut().enumerate().filter(|_| attempt > 0) {
                     let passes = memory.load(simd, until, vector).simd_eq(1.0) & *open;
                     for (&slot, &value) in slots.iter().zip(&code.values) {
                         let cell = slot * VECTORS + vector;
                         let old = f64x8::load_array(simd, memory.0[cell].0);
-                        memory.0[cell].0 = passes.select(memory.load(simd, value, vector), old).to_array();
+                        memory.0[cell].0 = passes
+                            .select(memory.load(simd, value, vector), old)
+                            .to_array();
                     }
                     *open &= !passes;
                 }
@@ -186,12 +246,22 @@ impl Interpreter {
                     break;
                 }
             }
-            for (index, &value) in code.values.iter().enumerate().filter(|_| code.until.is_none()) {
+            for (index, &value) in code
+                .values
+                .iter()
+                .enumerate()
+                .filter(|_| code.until.is_none())
+            {
                 let mut cells = [Cell([0.0; 8]); VECTORS];
-                (0..VECTORS).for_each(|vector| cells[vector].0 = memory.load(simd, value, vector).to_array());
+                (0..VECTORS).for_each(|vector| {
+                    cells[vector].0 = memory.load(simd, value, vector).to_array()
+                });
                 match slots.get(index) {
                     Some(slot) => memory.0[slot * VECTORS..][..VECTORS].copy_from_slice(&cells),
-                    None => records.next().expect("each record has room").copy_from_slice(bytemuck::cast_slice(&cells)),
+                    None => records
+                        .next()
+                        .expect("each record has room")
+                        .copy_from_slice(bytemuck::cast_slice(&cells)),
                 }
             }
         }
@@ -208,8 +278,15 @@ struct Registers<'a> {
 impl Registers<'_> {
     fn read(&mut self, id: Id) -> Place {
         let (interpreter, stride) = (&mut *self.interpreter, *self.strides.get(&id).unwrap_or(&1));
-        let take = || interpreter.spare[stride].pop().unwrap_or_else(|| interpreter.fresh(stride));
-        self.fixed.get(&id).copied().unwrap_or_else(|| *self.live.entry(id).or_insert_with(take))
+        let take = || {
+            interpreter.spare[stride]
+                .pop()
+                .unwrap_or_else(|| interpreter.fresh(stride))
+        };
+        self.fixed
+            .get(&id)
+            .copied()
+            .unwrap_or_else(|| *self.live.entry(id).or_insert_with(take))
     }
 
     fn write(&mut self, id: Id) -> Place {
@@ -221,12 +298,19 @@ impl Registers<'_> {
 
     /// Whatever the loop that ends these steps reads from before it must last to its end.
     fn hold_for_loop(&mut self, steps: &[Step]) {
-        let body = steps
-            .iter()
-            .rev()
-            .map_while(|step| if let Step::Compute(id, node) = step { Some((*id, node)) } else { None });
+        let body = steps.iter().rev().map_while(|step| {
+            if let Step::Compute(id, node) = step {
+                Some((*id, node))
+            } else {
+                None
+            }
+        });
         let made: FxHashMap<Id, &Node> = body.collect();
-        for &id in made.values().flat_map(|node| node.operands()).filter(|id| !made.contains_key(id)) {
+        for &id in made
+            .values()
+            .flat_map(|node| node.operands())
+            .filter(|id| !made.contains_key(id))
+        {
             self.read(id);
         }
     }
@@ -241,23 +325,39 @@ impl Memory {
 
     #[inline(always)]
     fn load<S: Simd>(&self, simd: S, place: Place, vector: usize) -> f64x8<S> {
-        f64x8::load_array(simd, self.0[place.cell as usize + vector * place.stride as usize].0)
+        f64x8::load_array(
+            simd,
+            self.0[place.cell as usize + vector * place.stride as usize].0,
+        )
     }
 
     #[inline(always)]
-    fn map<S: Simd>(&mut self, simd: S, to: Place, from: [Place; 3], function: impl Fn([f64x8<S>; 3]) -> f64x8<S>) {
+    fn map<S: Simd>(
+        &mut self,
+        simd: S,
+        to: Place,
+        from: [Place; 3],
+        function: impl Fn([f64x8<S>; 3]) -> f64x8<S>,
+    ) {
         let cells = self.0.as_mut_ptr();
         for vector in 0..VECTORS {
             // SAFETY: `compile` makes every place lie within the interpreter's cells, which the memory
             // has, and gives the result of an operation a whole register.
             unsafe {
-                let at = |place: Place| cells.add(place.cell as usize + vector * place.stride as usize).read().0;
+                let at = |place: Place| {
+                    cells
+                        .add(place.cell as usize + vector * place.stride as usize)
+                        .read()
+                        .0
+                };
                 let operands = [
                     f64x8::load_array(simd, at(from[0])),
                     f64x8::load_array(simd, at(from[1])),
                     f64x8::load_array(simd, at(from[2])),
                 ];
-                cells.add(to.cell as usize + vector).write(Cell(function(operands).to_array()));
+                cells
+                    .add(to.cell as usize + vector)
+                    .write(Cell(function(operands).to_array()));
             }
         }
     }
@@ -276,7 +376,9 @@ impl Memory {
             match *instruction {
                 Instruction::Apply(op, to, from) => self.apply(simd, op, to, from),
                 Instruction::Uniform(to) => {
-                    for (cells, stream) in self.0[to.cell as usize..].chunks_mut(2).zip(&mut *streams) {
+                    for (cells, stream) in
+                        self.0[to.cell as usize..].chunks_mut(2).zip(&mut *streams)
+                    {
                         let (low, high) = stream.draw().widen();
                         for (cell, words) in cells.iter_mut().zip([low, high]) {
                             let whole = f64x8::from_bits(words | WHOLE.to_bits()) - (WHOLE - 0.5);
@@ -309,7 +411,11 @@ impl Memory {
     /// Twin of `wgsl::operation`.
     #[inline(always)]
     fn apply<S: Simd>(&mut self, simd: S, op: Op, to: Place, from: [Place; 3]) {
-        let [zero, one, nan] = [f64x8::splat(simd, 0.0), f64x8::splat(simd, 1.0), f64x8::splat(simd, f64::NAN)];
+        let [zero, one, nan] = [
+            f64x8::splat(simd, 0.0),
+            f64x8::splat(simd, 1.0),
+            f64x8::splat(simd, f64::NAN),
+        ];
         macro_rules! each {
             ($operands:pat => $value:expr) => {
                 self.map(
@@ -329,8 +435,12 @@ impl Memory {
             Op::MulAdd => each!([a, b, c] => a * b + c),
             Op::Min => each!([a, b, _] => a.simd_lt(b).select(a, a.simd_ge(b).select(b, nan))),
             Op::Max => each!([a, b, _] => a.simd_lt(b).select(b, a.simd_ge(b).select(a, nan))),
-            Op::Less => each!([a, b, _] => a.simd_lt(b).select(one, a.simd_ge(b).select(zero, nan))),
-            Op::Equal => each!([a, b, _] => a.simd_eq(b).select(one, (a.simd_lt(b) | a.simd_gt(b)).select(zero, nan))),
+            Op::Less => {
+                each!([a, b, _] => a.simd_lt(b).select(one, a.simd_ge(b).select(zero, nan)))
+            }
+            Op::Equal => {
+                each!([a, b, _] => a.simd_eq(b).select(one, (a.simd_lt(b) | a.simd_gt(b)).select(zero, nan)))
+            }
             Op::Select => each!([a, b, c] => a.simd_eq(0.0).select(c, a.simd_eq(a).select(b, nan))),
             Op::Neg => each!([a, ..] => -a),
             Op::Abs => each!([a, ..] => a.abs()),

@@ -25,7 +25,14 @@ const ERFC: [f64; 18] = [
     1.5686735975307124e-07,
 ];
 /// Stirling's series for ln Γ(z), times z, in powers of 1 / z².
-const STIRLING: [f64; 6] = [1.0 / 12.0, -1.0 / 360.0, 1.0 / 1260.0, -1.0 / 1680.0, 1.0 / 1188.0, -691.0 / 360_360.0];
+const STIRLING: [f64; 6] = [
+    1.0 / 12.0,
+    -1.0 / 360.0,
+    1.0 / 1260.0,
+    -1.0 / 1680.0,
+    1.0 / 1188.0,
+    -691.0 / 360_360.0,
+];
 /// Below this size, a series stands in for a difference that would lose its digits.
 const SMALL: f64 = 0.02;
 
@@ -87,10 +94,16 @@ pub(super) const FUNCTIONS: &[(&str, usize, Function)] = &[
     ("logit", 1, |x| x[0].ln() - (-x[0]).ln_1p()),
     ("softplus", 1, |x| x[0].softplus()),
     ("lgamma", 1, |x| x[0].ln_gamma()),
-    ("erf", 1, |x| (1.0 - x[0].abs().ln_erfc().exp()) * x[0].sign()),
+    ("erf", 1, |x| {
+        (1.0 - x[0].abs().ln_erfc().exp()) * x[0].sign()
+    }),
     ("erfc", 1, |x| x[0].ln_erfc().exp()),
-    ("normal_cdf", 3, |x| ((x[1] - x[0]) / (x[2] * SQRT_2)).ln_erfc().exp() * 0.5),
-    ("normal_lcdf", 3, |x| ((x[1] - x[0]) / (x[2] * SQRT_2)).ln_erfc() - LN_2),
+    ("normal_cdf", 3, |x| {
+        ((x[1] - x[0]) / (x[2] * SQRT_2)).ln_erfc().exp() * 0.5
+    }),
+    ("normal_lcdf", 3, |x| {
+        ((x[1] - x[0]) / (x[2] * SQRT_2)).ln_erfc() - LN_2
+    }),
 ];
 
 impl<'g> Expr<'g> {
@@ -108,7 +121,11 @@ impl<'g> Expr<'g> {
 
     /// The constant term comes first.
     fn polynomial(self, coefficients: impl DoubleEndedIterator<Item = f64>) -> Self {
-        coefficients.rev().map(|term| self.graph.constant(term)).reduce(|sum, term| sum * self + term).unwrap_or(self)
+        coefficients
+            .rev()
+            .map(|term| self.graph.constant(term))
+            .reduce(|sum, term| sum * self + term)
+            .unwrap_or(self)
     }
 
     fn pow(self, exponent: Self) -> Self {
@@ -119,7 +136,11 @@ impl<'g> Expr<'g> {
             (_, Some(whole)) if whole.fract() == 0.0 && whole.abs() < 1e9 => {
                 let count = whole.abs() as u32;
                 let step = |power: Self, bit: u32| {
-                    if count >> bit & 1 == 1 { power.squared() * self } else { power.squared() }
+                    if count >> bit & 1 == 1 {
+                        power.squared() * self
+                    } else {
+                        power.squared()
+                    }
                 };
                 let power = (0..count.ilog2()).rev().fold(self, step);
                 if whole < 0.0 { 1.0 / power } else { power }
@@ -127,7 +148,9 @@ impl<'g> Expr<'g> {
             (Some(f64::MIN_POSITIVE..), _) | (_, Some(_)) => (exponent * self.ln()).exp(),
             _ => {
                 let odd = exponent - (exponent * 0.5).floor() * 2.0;
-                let sign = self.less(0.0).select(odd.select(odd.equals(1.0).select(-1.0, f64::NAN), 1.0), 1.0);
+                let sign = self
+                    .less(0.0)
+                    .select(odd.select(odd.equals(1.0).select(-1.0, f64::NAN), 1.0), 1.0);
                 self.abs().ln_times(exponent).exp() * sign
             }
         }
@@ -144,7 +167,9 @@ impl<'g> Expr<'g> {
     }
 
     pub(super) fn exp_m1(self) -> Self {
-        let series = self.polynomial((1..8).map(|power| 1.0 / f64::from((1..=power).product::<u32>()))) * self;
+        let series = self
+            .polynomial((1..8).map(|power| 1.0 / f64::from((1..=power).product::<u32>())))
+            * self;
         self.abs().less(SMALL).select(series, self.exp() - 1.0)
     }
 
@@ -178,10 +203,19 @@ impl<'g> Expr<'g> {
             return self.graph.constant(libm::lgamma(value));
         }
         let is_small = self.less(8.0);
-        let (z, rising) =
-            (self + is_small * 8.0, (1..8).fold(self, |product, step| product * (self + f64::from(step))));
-        let (inverse, shift) = (1.0 / z, is_small.select(self.less(0.0).select(f64::NAN, rising), 1.0).ln());
-        (z - 0.5) * z.ln() - z + 0.5 * libm::log(TAU) + inverse.squared().polynomial(STIRLING.into_iter()) * inverse
+        let (z, rising) = (
+            self + is_small * 8.0,
+            (1..8).fold(self, |product, step| product * (self + f64::from(step))),
+        );
+        let (inverse, shift) = (
+            1.0 / z,
+            is_small
+                .select(self.less(0.0).select(f64::NAN, rising), 1.0)
+                .ln(),
+        );
+        (z - 0.5) * z.ln() - z
+            + 0.5 * libm::log(TAU)
+            + inverse.squared().polynomial(STIRLING.into_iter()) * inverse
             - shift
     }
 
@@ -196,7 +230,10 @@ impl Graph {
     /// Independent standard normal variates, by Box and Muller's method.
     pub fn normals(&self, count: usize) -> Vec<Expr<'_>> {
         let pair = |_| {
-            let (radius, angle) = ((self.uniform().ln() * -2.0).sqrt(), self.uniform() * TAU - PI);
+            let (radius, angle) = (
+                (self.uniform().ln() * -2.0).sqrt(),
+                self.uniform() * TAU - PI,
+            );
             [radius * angle.cos(), radius * angle.sin()]
         };
         (0..count.div_ceil(2)).flat_map(pair).take(count).collect()

@@ -51,15 +51,35 @@ impl Shader {
         use Binding::{Read, Write};
         let (generated, data) = generate(program);
         let sources = &[random::WGSL, include_str!("../../shaders/formula/run.wgsl")];
-        let bindings = &[Binding::Step(size_of::<Span>() as u64), Read, Read, Read, Write, Write];
-        (Kernel { name: "take_turns", constants: Vec::new(), sources, generated, bindings }, data)
+        let bindings = &[
+            Binding::Step(size_of::<Span>() as u64),
+            Read,
+            Read,
+            Read,
+            Write,
+            Write,
+        ];
+        (
+            Kernel {
+                name: "take_turns",
+                constants: Vec::new(),
+                sources,
+                generated,
+                bindings,
+            },
+            data,
+        )
     }
 
     /// A program that the device cannot take gives [`Error::Invalid`].
     pub fn new(program: &Program, gpu: Arc<Gpu>) -> Result<Self> {
         let load = |(action, routine)| {
             let cost = program.cost(action);
-            let loops = if gpu.info.is_hardware() { 0.0 } else { loops(routine) as f64 / SOFTWARE_LOOPS as f64 };
+            let loops = if gpu.info.is_hardware() {
+                0.0
+            } else {
+                loops(routine) as f64 / SOFTWARE_LOOPS as f64
+            };
             (loops.max((cost / THREAD_WORK).min(1.0)), cost)
         };
         let loads: Vec<_> = program.routines.iter().enumerate().map(load).collect();
@@ -69,11 +89,22 @@ impl Shader {
                 program.size()
             )));
         }
-        if loads.iter().any(|&(part, cost)| part > 1.0 || cost > 25.0 * THREAD_WORK) {
-            return Err(Error::Invalid(format!("one move reads more rows than a thread of {} may", gpu.info.name)));
+        if loads
+            .iter()
+            .any(|&(part, cost)| part > 1.0 || cost > 25.0 * THREAD_WORK)
+        {
+            return Err(Error::Invalid(format!(
+                "one move reads more rows than a thread of {} may",
+                gpu.info.name
+            )));
         }
         let (kernel, data) = Self::kernel(program);
-        Ok(Self { pipeline: gpu.pipeline(&kernel)?, data: gpu.storage_with(&data)?, gpu, loads })
+        Ok(Self {
+            pipeline: gpu.pipeline(&kernel)?,
+            data: gpu.storage_with(&data)?,
+            gpu,
+            loads,
+        })
     }
 
     /// Takes the turns, and returns what they recorded.
@@ -89,37 +120,83 @@ impl Shader {
             }
             taken += part;
             let (action, temperature) = (turn.action as u32, narrowed(turn.temperature));
-            turns.push(DeviceTurn { key: turn.key, action, place: turn.place, temperature, record });
+            turns.push(DeviceTurn {
+                key: turn.key,
+                action,
+                place: turn.place,
+                temperature,
+                record,
+            });
             record += program.recorded(&[*turn]) as u32;
         }
         starts.push(turns.len());
         let (first_chain, purpose) = (pass.first_chain as usize, Purpose::Formula as usize);
         let span = |ends: &[usize]| {
-            [ends[0], ends[1], first_chain, state.width, pass.parameters[0].len(), width, purpose, 0]
-                .map(|word| word as u32)
+            [
+                ends[0],
+                ends[1],
+                first_chain,
+                state.width,
+                pass.parameters[0].len(),
+                width,
+                purpose,
+                0,
+            ]
+            .map(|word| word as u32)
         };
         let spans: Vec<Span> = starts.windows(2).map(span).collect();
 
-        let narrow = |numbers: &[f64]| gpu.storage_with(&Vec::from_iter(numbers.iter().copied().map(narrowed)));
+        let narrow = |numbers: &[f64]| {
+            gpu.storage_with(&Vec::from_iter(numbers.iter().copied().map(narrowed)))
+        };
         let steps = gpu.uniform((spans.len() * RECORD_BYTES) as u64)?;
         gpu.upload_records(&steps, &spans)?;
-        let (turns, parameters) = (gpu.storage_with(&turns)?, narrow(&pass.parameters.concat())?);
-        let (slots, records) = (narrow(&state.numbers)?, gpu.storage((4 * chains * width) as u64)?);
-        let buffers = gpu.bind(&self.pipeline, &[&steps, &turns, &parameters, &self.data, &slots, &records])?;
+        let (turns, parameters) = (
+            gpu.storage_with(&turns)?,
+            narrow(&pass.parameters.concat())?,
+        );
+        let (slots, records) = (
+            narrow(&state.numbers)?,
+            gpu.storage((4 * chains * width) as u64)?,
+        );
+        let buffers = gpu.bind(
+            &self.pipeline,
+            &[&steps, &turns, &parameters, &self.data, &slots, &records],
+        )?;
         let (mut submissions, rungs) = (Submissions::new(gpu, 1), pass.parameters.len());
         for index in 0..spans.len() {
             let groups = [(chains / LANES / rungs) as u32, rungs as u32];
-            submissions.dispatch(&self.pipeline, &buffers, &[(index * RECORD_BYTES) as u32], groups, 1)?;
+            submissions.dispatch(
+                &self.pipeline,
+                &buffers,
+                &[(index * RECORD_BYTES) as u32],
+                groups,
+                1,
+            )?;
         }
 
-        let fetch =
-            |buffer: &wgpu::Buffer, width: usize| gpu.download(buffer, std::iter::once(0..(4 * chains * width) as u64));
-        let widen = |download| Ok(gpu.receive::<f32>(download)?.into_iter().map(f64::from).collect());
+        let fetch = |buffer: &wgpu::Buffer, width: usize| {
+            gpu.download(buffer, std::iter::once(0..(4 * chains * width) as u64))
+        };
+        let widen = |download| {
+            Ok(gpu
+                .receive::<f32>(download)?
+                .into_iter()
+                .map(f64::from)
+                .collect())
+        };
         let downloads = (fetch(&slots, state.width)?, fetch(&records, width)?);
         let (numbers, recorded): (Result<_>, Result<_>) = (widen(downloads.0), widen(downloads.1));
-        let records = Grid { width, numbers: recorded? };
+        let records = Grid {
+            width,
+            numbers: recorded?,
+        };
         state.numbers = numbers?;
-        gpu.expect_done(records.column(width - 1).all(|taken| taken == pass.turns.len() as f64))?;
+        gpu.expect_done(
+            records
+                .column(width - 1)
+                .all(|taken| taken == pass.turns.len() as f64),
+        )?;
         Ok(records)
     }
 }

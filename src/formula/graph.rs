@@ -107,22 +107,35 @@ impl Nodes {
     fn intern(&mut self, node: Node) -> Id {
         *self.known.entry(node).or_insert_with_key(|node| {
             let inherits = node.operands().iter().any(|&id| self.by_row[id as usize]);
-            self.by_row.push(matches!(node, Node::Column(_)) || (inherits && !matches!(node, Node::RowSum(..))));
+            self.by_row.push(
+                matches!(node, Node::Column(_)) || (inherits && !matches!(node, Node::RowSum(..))),
+            );
             self.nodes.push(node.clone());
             self.nodes.len() as Id - 1
         })
     }
 
     pub(super) fn constant(&self, id: Id) -> Option<f64> {
-        if let Node::Constant(bits) = self.nodes[id as usize] { Some(f64::from_bits(bits)) } else { None }
+        if let Node::Constant(bits) = self.nodes[id as usize] {
+            Some(f64::from_bits(bits))
+        } else {
+            None
+        }
     }
 
     pub(super) fn column(&self, id: Id) -> Option<&Arc<[f64]>> {
-        if let Node::Column(column) = self.nodes[id as usize] { Some(&self.columns[column as usize]) } else { None }
+        if let Node::Column(column) = self.nodes[id as usize] {
+            Some(&self.columns[column as usize])
+        } else {
+            None
+        }
     }
 
     fn add_column(&mut self, values: Arc<[f64]>) -> Id {
-        if values.iter().all(|value| value.to_bits() == values[0].to_bits()) {
+        if values
+            .iter()
+            .all(|value| value.to_bits() == values[0].to_bits())
+        {
             return self.intern(Node::Constant(values[0].to_bits()));
         }
         self.cells += values.len();
@@ -133,25 +146,47 @@ impl Nodes {
     fn apply(&mut self, op: Op, operands: [Id; 3]) -> Id {
         let ([a, b, c], node) = (operands, Node::Apply(op, operands));
         match (op, operands.map(|id| self.constant(id))) {
-            (_, [Some(a), Some(b), Some(c)]) => return self.intern(Node::Constant(op.fold([a, b, c]).to_bits())),
-            (Op::Log, _) if let Node::Apply(Op::Exp, [power, ..]) = self.nodes[a as usize] => return power,
-            (Op::Select, [Some(test), ..]) if !test.is_nan() => return if test == 0.0 { c } else { b },
+            (_, [Some(a), Some(b), Some(c)]) => {
+                return self.intern(Node::Constant(op.fold([a, b, c]).to_bits()));
+            }
+            (Op::Log, _) if let Node::Apply(Op::Exp, [power, ..]) = self.nodes[a as usize] => {
+                return power;
+            }
+            (Op::Select, [Some(test), ..]) if !test.is_nan() => {
+                return if test == 0.0 { c } else { b };
+            }
             (Op::Add, [Some(0.0), ..]) | (Op::Mul, [Some(1.0), ..]) => return b,
-            (Op::Add | Op::Sub, [_, Some(0.0), _]) | (Op::Mul | Op::Div, [_, Some(1.0), _]) => return a,
+            (Op::Add | Op::Sub, [_, Some(0.0), _]) | (Op::Mul | Op::Div, [_, Some(1.0), _]) => {
+                return a;
+            }
             _ => {}
         }
         let is_data = |&id: &Id| self.constant(id).is_some() || self.column(id).is_some();
         if self.known.contains_key(&node) || !operands.iter().all(is_data) {
             return self.intern(node);
         }
-        let rows = operands.iter().find_map(|&id| self.column(id)).map_or(0, |column| column.len());
-        let at = |id: Id, row: usize| self.constant(id).unwrap_or_else(|| self.column(id).map_or(0.0, |all| all[row]));
-        let id = self.add_column((0..rows).map(|row| op.fold(operands.map(|id| at(id, row)))).collect());
+        let rows = operands
+            .iter()
+            .find_map(|&id| self.column(id))
+            .map_or(0, |column| column.len());
+        let at = |id: Id, row: usize| {
+            self.constant(id)
+                .unwrap_or_else(|| self.column(id).map_or(0.0, |all| all[row]))
+        };
+        let id = self.add_column(
+            (0..rows)
+                .map(|row| op.fold(operands.map(|id| at(id, row))))
+                .collect(),
+        );
         *self.known.entry(node).or_insert(id)
     }
 
     /// The nodes that the roots need, in the order of their ids. It passes only through those that it `enters`.
-    pub(super) fn needed(&self, roots: impl IntoIterator<Item = Id>, enters: impl Fn(Id) -> bool) -> Vec<Id> {
+    pub(super) fn needed(
+        &self,
+        roots: impl IntoIterator<Item = Id>,
+        enters: impl Fn(Id) -> bool,
+    ) -> Vec<Id> {
         let (mut open, mut found) = (BTreeSet::from_iter(roots), Vec::new());
         while let Some(id) = open.pop_last() {
             if enters(id) {
@@ -228,7 +263,9 @@ impl Graph {
     }
 
     pub fn sum<'g>(&'g self, terms: impl IntoIterator<Item = Expr<'g>>) -> Expr<'g> {
-        terms.into_iter().fold(self.constant(0.0), |sum, term| sum + term)
+        terms
+            .into_iter()
+            .fold(self.constant(0.0), |sum, term| sum + term)
     }
 
     /// The roots again, with the nodes that `replace` picks replaced, among those that it `enters`.
@@ -238,7 +275,10 @@ impl Graph {
         enters: impl Fn(&Nodes, Id) -> bool,
         replace: impl Fn(&Node) -> Option<Id>,
     ) -> Vec<Id> {
-        let needed = self.0.borrow().needed(roots.iter().copied(), |id| enters(&self.0.borrow(), id));
+        let needed = self
+            .0
+            .borrow()
+            .needed(roots.iter().copied(), |id| enters(&self.0.borrow(), id));
         let mut images = FxHashMap::default();
         for id in needed {
             let (node, image) = (self.at(id).node(), |id: Id| *images.get(&id).unwrap_or(&id));
@@ -246,13 +286,20 @@ impl Graph {
                 Node::Apply(op, operands) => self.0.borrow_mut().apply(op, operands.map(image)),
                 Node::RowSum(body, rows) => self.node(Node::RowSum(image(body), rows)).id,
                 Node::Pick(index, options) => {
-                    self.at(image(index)).pick(&Vec::from_iter(options.iter().map(|&id| self.at(image(id))))).id
+                    self.at(image(index))
+                        .pick(&Vec::from_iter(
+                            options.iter().map(|&id| self.at(image(id))),
+                        ))
+                        .id
                 }
                 _ => id,
             });
             images.insert(id, new);
         }
-        roots.iter().map(|id| *images.get(id).unwrap_or(id)).collect()
+        roots
+            .iter()
+            .map(|id| *images.get(id).unwrap_or(id))
+            .collect()
     }
 }
 
@@ -266,7 +313,11 @@ impl<'g> Expr<'g> {
     }
 
     pub(super) fn apply(self, op: Op, second: impl Operand<'g>, third: impl Operand<'g>) -> Self {
-        let operands = [self.id, second.within(self.graph).id, third.within(self.graph).id];
+        let operands = [
+            self.id,
+            second.within(self.graph).id,
+            third.within(self.graph).id,
+        ];
         self.graph.at(self.graph.0.borrow_mut().apply(op, operands))
     }
 
@@ -291,7 +342,8 @@ impl<'g> Expr<'g> {
                     (Node::Constant(bits), Node::Slot(slot), Op::Sub) => {
                         distance(slot as usize, f64::from_bits(bits), false)
                     }
-                    (Node::Slot(slot), Node::Constant(bits), _) | (Node::Constant(bits), Node::Slot(slot), _) => {
+                    (Node::Slot(slot), Node::Constant(bits), _)
+                    | (Node::Constant(bits), Node::Slot(slot), _) => {
                         distance(slot as usize, -f64::from_bits(bits), true)
                     }
                     _ => None,
@@ -300,7 +352,8 @@ impl<'g> Expr<'g> {
             }
             _ => None,
         };
-        self.graph.at(self.graph.rewrite(&[self.id], |_, _| true, replace)[0])
+        self.graph
+            .at(self.graph.rewrite(&[self.id], |_, _| true, replace)[0])
     }
 
     /// As a condition: `yes` unless it is 0.

@@ -8,29 +8,50 @@ impl Expr<'_> {
     /// The slots that it depends on.
     pub fn slots(self) -> Vec<usize> {
         let nodes = self.graph.0.borrow();
-        let slot = |id: Id| if let Node::Slot(slot) = nodes.nodes[id as usize] { Some(slot as usize) } else { None };
-        nodes.needed([self.id], |_| true).into_iter().filter_map(slot).collect()
+        let slot = |id: Id| {
+            if let Node::Slot(slot) = nodes.nodes[id as usize] {
+                Some(slot as usize)
+            } else {
+                None
+            }
+        };
+        nodes
+            .needed([self.id], |_| true)
+            .into_iter()
+            .filter_map(slot)
+            .collect()
     }
 
     /// The terms of which it is the sum.
     pub fn terms(self) -> Vec<Self> {
         let (mut open, mut terms) = (BTreeMap::from([(self.id, 1.0)]), Vec::new());
         while let Some((id, factor)) = open.pop_last() {
-            let constant = |id: Id| self.graph.at(id).as_constant().filter(|value| value.is_finite());
+            let constant = |id: Id| {
+                self.graph
+                    .at(id)
+                    .as_constant()
+                    .filter(|value| value.is_finite())
+            };
             let parts = match self.graph.at(id).node() {
                 Node::Apply(Op::Add, [a, b, _]) => vec![(a, 1.0), (b, 1.0)],
                 Node::Apply(Op::Sub, [a, b, _]) => vec![(a, 1.0), (b, -1.0)],
                 Node::Apply(Op::Neg, [a, ..]) => vec![(a, -1.0)],
-                Node::Apply(Op::Mul, [a, b, _]) => {
-                    Vec::from_iter(constant(a).map(|scale| (b, scale)).or(constant(b).map(|scale| (a, scale))))
+                Node::Apply(Op::Mul, [a, b, _]) => Vec::from_iter(
+                    constant(a)
+                        .map(|scale| (b, scale))
+                        .or(constant(b).map(|scale| (a, scale))),
+                ),
+                Node::Apply(Op::Div, [a, b, _]) => {
+                    Vec::from_iter(constant(b).map(|scale| (a, scale.recip())))
                 }
-                Node::Apply(Op::Div, [a, b, _]) => Vec::from_iter(constant(b).map(|scale| (a, scale.recip()))),
                 _ => Vec::new(),
             };
             if parts.is_empty() {
                 terms.push(self.graph.at(id) * factor);
             }
-            parts.into_iter().for_each(|(part, scale)| *open.entry(part).or_default() += factor * scale);
+            parts
+                .into_iter()
+                .for_each(|(part, scale)| *open.entry(part).or_default() += factor * scale);
         }
         terms.reverse();
         terms

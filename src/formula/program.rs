@@ -21,7 +21,10 @@ pub(crate) struct Grid {
 impl Grid {
     /// For whole blocks of chains.
     pub fn new(chains: usize, width: usize) -> Self {
-        Self { width, numbers: vec![0.0; chains.next_multiple_of(LANES) * width] }
+        Self {
+            width,
+            numbers: vec![0.0; chains.next_multiple_of(LANES) * width],
+        }
     }
 
     pub fn chains(&self) -> usize {
@@ -46,11 +49,16 @@ impl Grid {
     }
 
     pub fn row(&self, chain: usize) -> Vec<f64> {
-        (0..self.width).map(|column| self[(chain, column)]).collect()
+        (0..self.width)
+            .map(|column| self[(chain, column)])
+            .collect()
     }
 
     pub fn set_row(&mut self, chain: usize, values: &[f64]) {
-        values.iter().enumerate().for_each(|(column, &value)| self[(chain, column)] = value);
+        values
+            .iter()
+            .enumerate()
+            .for_each(|(column, &value)| self[(chain, column)] = value);
     }
 
     /// So many chains, each a copy of its `parent`.
@@ -102,7 +110,12 @@ pub(crate) struct Turn {
 impl Turn {
     /// Of a move that needs no random numbers and no temperature.
     pub fn fixed(action: usize) -> Self {
-        Self { action, key: [0; 4], place: 0, temperature: 0.0 }
+        Self {
+            action,
+            key: [0; 4],
+            place: 0,
+            temperature: 0.0,
+        }
     }
 }
 
@@ -141,13 +154,25 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn new(nodes: &Nodes, moves: Vec<Move>) -> Self {
-        let routines = moves.into_iter().map(|action| Routine { steps: order(nodes, &action), action }).collect();
-        Self { routines, columns: nodes.columns.clone() }
+        let routines = moves
+            .into_iter()
+            .map(|action| Routine {
+                steps: order(nodes, &action),
+                action,
+            })
+            .collect();
+        Self {
+            routines,
+            columns: nodes.columns.clone(),
+        }
     }
 
     /// Steps in all.
     pub fn size(&self) -> usize {
-        self.routines.iter().map(|routine| routine.steps.len()).sum()
+        self.routines
+            .iter()
+            .map(|routine| routine.steps.len())
+            .sum()
     }
 
     /// About what a move takes one chain, in additions.
@@ -170,29 +195,44 @@ impl Program {
     /// The numbers that each chain records in these turns.
     pub(super) fn recorded(&self, turns: &[Turn]) -> usize {
         let actions = turns.iter().map(|turn| &self.routines[turn.action].action);
-        actions.filter(|action| action.slots.is_empty()).map(|action| action.values.len()).sum()
+        actions
+            .filter(|action| action.slots.is_empty())
+            .map(|action| action.values.len())
+            .sum()
     }
 }
 
 /// Whatever does not change from try to try, or from row to row, comes before the loop.
 fn order(nodes: &Nodes, action: &Move) -> Vec<Step> {
-    let (node, by_row) = (|id: Id| &nodes.nodes[id as usize], |id: Id| nodes.by_row[id as usize]);
+    let (node, by_row) = (
+        |id: Id| &nodes.nodes[id as usize],
+        |id: Id| nodes.by_row[id as usize],
+    );
     let roots = || action.values.iter().chain(&action.until).copied();
-    let (needed, mut uses, mut random) =
-        (nodes.needed(roots(), |_| true), FxHashMap::<Id, u32>::default(), FxHashSet::default());
+    let (needed, mut uses, mut random) = (
+        nodes.needed(roots(), |_| true),
+        FxHashMap::<Id, u32>::default(),
+        FxHashSet::default(),
+    );
     roots().for_each(|id| *uses.entry(id).or_default() += 2);
     for &id in &needed {
         let operands = node(id).operands();
-        let distinct = operands.iter().enumerate().filter(|&(index, operand)| index == 0 || *operand != operands[0]);
+        let distinct = operands
+            .iter()
+            .enumerate()
+            .filter(|&(index, operand)| index == 0 || *operand != operands[0]);
         distinct.for_each(|(_, &operand)| *uses.entry(operand).or_default() += 1);
-        let is_random = matches!(node(id), Node::Uniform(_)) || operands.iter().any(|id| random.contains(id));
+        let is_random =
+            matches!(node(id), Node::Uniform(_)) || operands.iter().any(|id| random.contains(id));
         random.extend((is_random && action.until.is_some()).then_some(id));
     }
 
     // A product that only one sum uses becomes part of it.
     let (mut fused, mut absorbed) = (FxHashMap::default(), FxHashSet::default());
     for &id in &needed {
-        let Node::Apply(Op::Add, [a, b, _]) = *node(id) else { continue };
+        let Node::Apply(Op::Add, [a, b, _]) = *node(id) else {
+            continue;
+        };
         for (product, other) in [(b, a), (a, b)] {
             if let Node::Apply(Op::Mul, [x, y, _]) = *node(product)
                 && (a != b && uses[&product] == 1 && by_row(product) == by_row(id))
@@ -204,12 +244,17 @@ fn order(nodes: &Nodes, action: &Move) -> Vec<Step> {
         }
     }
 
-    let compute =
-        |id: Id| (!absorbed.contains(&id)).then(|| Step::Compute(id, fused.get(&id).unwrap_or(node(id)).clone()));
+    let compute = |id: Id| {
+        (!absorbed.contains(&id))
+            .then(|| Step::Compute(id, fused.get(&id).unwrap_or(node(id)).clone()))
+    };
     let mut steps = Vec::new();
     for is_tried in [false, true] {
         steps.extend((is_tried && action.until.is_some()).then_some(Step::BeginTries));
-        for &id in needed.iter().filter(|&&id| !by_row(id) && random.contains(&id) == is_tried) {
+        for &id in needed
+            .iter()
+            .filter(|&&id| !by_row(id) && random.contains(&id) == is_tried)
+        {
             if let Node::RowSum(term, rows) = *node(id) {
                 steps.push(Step::BeginRows { sum: id, rows });
                 steps.extend(nodes.needed([term], by_row).into_iter().filter_map(compute));

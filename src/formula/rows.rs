@@ -24,24 +24,44 @@ impl<'g> Expr<'g> {
             return *options.get(index as usize).unwrap_or(&none);
         }
         if self.as_column().is_some() {
-            return self.graph.node(Node::Pick(self.id, options.iter().map(|option| option.id).collect()));
+            return self.graph.node(Node::Pick(
+                self.id,
+                options.iter().map(|option| option.id).collect(),
+            ));
         }
-        (0..).zip(options).fold(none, |rest, (index, &option)| self.equals(f64::from(index)).select(option, rest))
+        (0..).zip(options).fold(none, |rest, (index, &option)| {
+            self.equals(f64::from(index)).select(option, rest)
+        })
     }
 
     /// Rows that pick different options are summed apart, so that each part depends on its own option alone.
     pub(super) fn over_rows(self, rows: usize) -> Self {
         let graph = self.graph;
-        let inside = graph.0.borrow().needed([self.id], |id| graph.at(id).varies_by_row());
-        let index =
-            |&id: &Id| if let Node::Pick(index, _) = graph.at(id).node() { graph.at(index).as_column() } else { None };
-        let Some(index) = inside.iter().find_map(index) else { return self.hoisted(rows, DEEPEST) };
+        let inside = graph
+            .0
+            .borrow()
+            .needed([self.id], |id| graph.at(id).varies_by_row());
+        let index = |&id: &Id| {
+            if let Node::Pick(index, _) = graph.at(id).node() {
+                graph.at(index).as_column()
+            } else {
+                None
+            }
+        };
+        let Some(index) = inside.iter().find_map(index) else {
+            return self.hoisted(rows, DEEPEST);
+        };
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         // By bits, so that a group's index becomes a constant even where 0 and -0 both occur.
-        index.iter().enumerate().for_each(|(row, &value)| groups.entry(value.to_bits()).or_default().push(row));
+        index
+            .iter()
+            .enumerate()
+            .for_each(|(row, &value)| groups.entry(value.to_bits()).or_default().push(row));
         graph.sum(groups.values().map(|rows| {
             let restrict = |node: &Node| {
-                let Node::Column(column) = *node else { return None };
+                let Node::Column(column) = *node else {
+                    return None;
+                };
                 let all = graph.0.borrow().columns[column as usize].clone();
                 Some(graph.column(rows.iter().map(|&row| all[row]).collect()).id)
             };
@@ -59,11 +79,15 @@ impl<'g> Expr<'g> {
             return self.graph.constant(column.iter().sum());
         }
         if let (Node::Apply(op, operands), 1..) = (self.node(), depth) {
-            let ([a, b, _], sum) = (operands.map(|id| self.graph.at(id)), |part: Self| part.hoisted(rows, depth - 1));
+            let ([a, b, _], sum) = (operands.map(|id| self.graph.at(id)), |part: Self| {
+                part.hoisted(rows, depth - 1)
+            });
             let needs_no_loop = |part: Self| !part.varies_by_row() || part.as_column().is_some();
             match op {
                 Op::Neg => return -sum(a),
-                Op::Add | Op::Sub if needs_no_loop(a) || needs_no_loop(b) => return sum(a).apply(op, sum(b), sum(a)),
+                Op::Add | Op::Sub if needs_no_loop(a) || needs_no_loop(b) => {
+                    return sum(a).apply(op, sum(b), sum(a));
+                }
                 Op::Mul | Op::Div if !b.varies_by_row() => return sum(a).apply(op, b, sum(a)),
                 Op::Mul if !a.varies_by_row() => return a * sum(b),
                 _ => {}

@@ -4,9 +4,21 @@
 const MAX_DEPTH: usize = 100;
 
 /// The operators that group from the left, the loosest first.
-const LEVELS: [&[&str]; 5] = [&["or"], &["and"], COMPARISONS, &["+", "-"], &["*", "/", "%", "@"]];
+const LEVELS: [&[&str]; 5] = [
+    &["or"],
+    &["and"],
+    COMPARISONS,
+    &["+", "-"],
+    &["*", "/", "%", "@"],
+];
 pub(super) const COMPARISONS: &[&str] = &["<=", ">=", "==", "!=", "<", ">"];
-const SPELLINGS: [(&str, &str); 5] = [("**", "^"), ("&&", "and"), ("||", "or"), ("!", "not"), ("−", "-")];
+const SPELLINGS: [(&str, &str); 5] = [
+    ("**", "^"),
+    ("&&", "and"),
+    ("||", "or"),
+    ("!", "not"),
+    ("−", "-"),
+];
 const PAIRS: [&str; 7] = ["<=", ">=", "==", "!=", "**", "&&", "||"];
 const KEYWORDS: [&str; 5] = ["and", "or", "not", "for", "in"];
 
@@ -21,9 +33,19 @@ impl Mistake {
     pub fn show(&self, text: &str) -> String {
         const CONTEXT: usize = 36;
         let column = text[..self.at].chars().count();
-        let around = text.chars().skip(column.saturating_sub(CONTEXT)).take(2 * CONTEXT);
-        let around: String = around.map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-        format!("at character {}: {}\n    {around}\n    {}^", column + 1, self.cause, " ".repeat(column.min(CONTEXT)))
+        let around = text
+            .chars()
+            .skip(column.saturating_sub(CONTEXT))
+            .take(2 * CONTEXT);
+        let around: String = around
+            .map(|letter| if letter.is_control() { ' ' } else { letter })
+            .collect();
+        format!(
+            "at character {}: {}\n    {around}\n    {}^",
+            column + 1,
+            self.cause,
+            " ".repeat(column.min(CONTEXT))
+        )
     }
 }
 
@@ -59,10 +81,20 @@ fn is_in_name(letter: char) -> bool {
 }
 
 pub(super) fn parse(text: &str) -> Parsed<Tree<'_>> {
-    let mut parser = Parser { text, at: 0, end: 0, token: "", depth: 0 };
+    let mut parser = Parser {
+        text,
+        at: 0,
+        end: 0,
+        token: "",
+        depth: 0,
+    };
     parser.advance();
     let tree = parser.chain(0)?;
-    if parser.token.is_empty() { Ok(tree) } else { parser.expected("an operator") }
+    if parser.token.is_empty() {
+        Ok(tree)
+    } else {
+        parser.expected("an operator")
+    }
 }
 
 struct Parser<'t> {
@@ -78,27 +110,48 @@ impl<'t> Parser<'t> {
     fn advance(&mut self) -> &'t str {
         let rest = self.text[self.end..].trim_start();
         let run = |from: usize, is_part: fn(char) -> bool| {
-            rest[from..].find(|letter| !is_part(letter)).map_or(rest.len(), |end| from + end)
+            rest[from..]
+                .find(|letter| !is_part(letter))
+                .map_or(rest.len(), |end| from + end)
         };
         let length = match rest.chars().next() {
             None => 0,
             Some('0'..='9' | '.') => {
                 let digits = run(0, |letter| letter.is_ascii_digit() || letter == '.');
-                let mark = ["e-", "e+", "E-", "E+", "e", "E"].into_iter().find(|mark| rest[digits..].starts_with(mark));
-                mark.map_or(digits, |mark| run(digits + mark.len(), |letter| letter.is_ascii_digit()))
+                let mark = ["e-", "e+", "E-", "E+", "e", "E"]
+                    .into_iter()
+                    .find(|mark| rest[digits..].starts_with(mark));
+                mark.map_or(digits, |mark| {
+                    run(digits + mark.len(), |letter| letter.is_ascii_digit())
+                })
             }
             Some(first) if is_in_name(first) => run(0, is_in_name),
-            Some(first) => PAIRS.into_iter().find(|pair| rest.starts_with(pair)).map_or(first.len_utf8(), str::len),
+            Some(first) => PAIRS
+                .into_iter()
+                .find(|pair| rest.starts_with(pair))
+                .map_or(first.len_utf8(), str::len),
         };
         self.at = self.text.len() - rest.len();
         self.end = self.at + length;
-        let usual = SPELLINGS.into_iter().find(|spelling| spelling.0 == &rest[..length]);
-        std::mem::replace(&mut self.token, usual.map_or(&rest[..length], |spelling| spelling.1))
+        let usual = SPELLINGS
+            .into_iter()
+            .find(|spelling| spelling.0 == &rest[..length]);
+        std::mem::replace(
+            &mut self.token,
+            usual.map_or(&rest[..length], |spelling| spelling.1),
+        )
     }
 
     fn expected<T>(&self, what: &str) -> Parsed<T> {
-        let found = if self.token.is_empty() { "the end".into() } else { crate::input::excerpt(self.token) };
-        Err(Mistake { at: self.at, cause: format!("expected {what}, and found {found}") })
+        let found = if self.token.is_empty() {
+            "the end".into()
+        } else {
+            crate::input::excerpt(self.token)
+        };
+        Err(Mistake {
+            at: self.at,
+            cause: format!("expected {what}, and found {found}"),
+        })
     }
 
     fn takes(&mut self, token: &str) -> bool {
@@ -106,30 +159,49 @@ impl<'t> Parser<'t> {
     }
 
     fn expect(&mut self, token: &str) -> Parsed<()> {
-        if self.takes(token) { Ok(()) } else { self.expected(&format!("'{token}'")) }
+        if self.takes(token) {
+            Ok(())
+        } else {
+            self.expected(&format!("'{token}'"))
+        }
     }
 
     fn deeper(&mut self) -> Parsed<()> {
         self.depth += 1;
         match self.depth {
             ..=MAX_DEPTH => Ok(()),
-            _ => Err(Mistake { at: self.at, cause: format!("a formula nests at most {MAX_DEPTH} deep") }),
+            _ => Err(Mistake {
+                at: self.at,
+                cause: format!("a formula nests at most {MAX_DEPTH} deep"),
+            }),
         }
     }
 
     fn chain(&mut self, level: usize) -> Parsed<Tree<'t>> {
-        let (Some(operators), at) = (LEVELS.get(level), self.at) else { return self.signed() };
+        let (Some(operators), at) = (LEVELS.get(level), self.at) else {
+            return self.signed();
+        };
         if *operators == COMPARISONS && self.takes("not") {
             self.deeper()?;
             let negated = self.chain(level)?;
             self.depth -= 1;
-            return Ok(Tree { at, kind: Kind::Call("not", vec![negated]) });
+            return Ok(Tree {
+                at,
+                kind: Kind::Call("not", vec![negated]),
+            });
         }
         let (first, mut rest) = (self.chain(level + 1)?, Vec::new());
         while operators.contains(&self.token) {
             rest.push((self.at, self.advance(), self.chain(level + 1)?));
         }
-        Ok(if rest.is_empty() { first } else { Tree { at, kind: Kind::Chain(first.into(), rest) } })
+        Ok(if rest.is_empty() {
+            first
+        } else {
+            Tree {
+                at,
+                kind: Kind::Chain(first.into(), rest),
+            }
+        })
     }
 
     /// A power binds tighter than a sign on its left, and groups from the right.
@@ -137,12 +209,22 @@ impl<'t> Parser<'t> {
         let (at, depth) = (self.at, self.depth);
         self.deeper()?;
         let tree = if self.takes("-") {
-            Tree { at, kind: Kind::Call("negative", vec![self.signed()?]) }
+            Tree {
+                at,
+                kind: Kind::Call("negative", vec![self.signed()?]),
+            }
         } else if self.takes("+") {
             self.signed()?
         } else {
             let (base, at) = (self.indexed()?, self.at);
-            if self.takes("^") { Tree { at, kind: Kind::Call("pow", vec![base, self.signed()?]) } } else { base }
+            if self.takes("^") {
+                Tree {
+                    at,
+                    kind: Kind::Call("pow", vec![base, self.signed()?]),
+                }
+            } else {
+                base
+            }
         };
         self.depth = depth;
         Ok(tree)
@@ -154,7 +236,10 @@ impl<'t> Parser<'t> {
             self.deeper()?;
             let at = self.at;
             let end = |parser: &mut Self, absent: &str, value: f64| match parser.token == absent {
-                true => Ok(Tree { at, kind: Kind::Number(value) }),
+                true => Ok(Tree {
+                    at,
+                    kind: Kind::Number(value),
+                }),
                 false => parser.chain(0),
             };
             let first = end(self, ":", 0.0)?;
@@ -175,10 +260,18 @@ impl<'t> Parser<'t> {
             return self.expect(")").map(|()| inner);
         } else if self.takes("[") {
             let mut items = self.items("]")?;
-            if matches!(items[..], [(_, true)]) { items.remove(0).0.kind } else { Kind::List(trees(items)) }
+            if matches!(items[..], [(_, true)]) {
+                items.remove(0).0.kind
+            } else {
+                Kind::List(trees(items))
+            }
         } else if is_name(self.token) {
             let name = self.advance();
-            if self.takes("(") { Kind::Call(name, trees(self.items(")")?)) } else { Kind::Name(name) }
+            if self.takes("(") {
+                Kind::Call(name, trees(self.items(")")?))
+            } else {
+                Kind::Name(name)
+            }
         } else if let Ok(number) = self.token.parse() {
             self.advance();
             Kind::Number(number)
@@ -194,9 +287,19 @@ impl<'t> Parser<'t> {
         while !self.takes(close) {
             let (item, at) = (self.chain(0)?, self.at);
             if self.takes("for") {
-                let name = if is_name(self.token) { self.advance() } else { return self.expected("a name") };
+                let name = if is_name(self.token) {
+                    self.advance()
+                } else {
+                    return self.expected("a name");
+                };
                 self.expect("in")?;
-                items.push((Tree { at, kind: Kind::For(name, [item, self.chain(0)?].into()) }, true));
+                items.push((
+                    Tree {
+                        at,
+                        kind: Kind::For(name, [item, self.chain(0)?].into()),
+                    },
+                    true,
+                ));
             } else {
                 items.push((item, false));
             }

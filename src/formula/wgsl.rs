@@ -20,11 +20,19 @@ pub(super) fn generate(program: &Program) -> (String, Vec<f32>) {
         offsets: FxHashMap::default(),
         data: Vec::new(),
     };
-    program.routines.iter().enumerate().for_each(|(index, routine)| writer.routine(index, routine));
-    let cases: String =
-        (0..program.routines.len()).map(|index| format!("case {index}u: {{ move_{index}(); }}\n")).collect();
+    program
+        .routines
+        .iter()
+        .enumerate()
+        .for_each(|(index, routine)| writer.routine(index, routine));
+    let cases: String = (0..program.routines.len())
+        .map(|index| format!("case {index}u: {{ move_{index}(); }}\n"))
+        .collect();
     (
-        format!("{}\nfn act() {{ switch turn.action {{\n{cases}default: {{}} }} }}\n", writer.lines.join("\n")),
+        format!(
+            "{}\nfn act() {{ switch turn.action {{\n{cases}default: {{}} }} }}\n",
+            writer.lines.join("\n")
+        ),
         writer.data,
     )
 }
@@ -39,7 +47,12 @@ fn operation(op: Op, [a, b, c]: &[String; 3]) -> (String, Option<String>) {
         Op::Add => format!("{a} + {b}"),
         Op::Sub => format!("{a} - {b}"),
         Op::Mul => format!("{a} * {b}"),
-        Op::Div => return (format!("{a} / select({b}, 1.0, {b} == 0.0)"), Some(format!("{b} == 0.0"))),
+        Op::Div => {
+            return (
+                format!("{a} / select({b}, 1.0, {b} == 0.0)"),
+                Some(format!("{b} == 0.0")),
+            );
+        }
         Op::MulAdd => format!("{a} * {b} + {c}"),
         Op::Min => format!("min({a}, {b})"),
         Op::Max => format!("max({a}, {b})"),
@@ -52,10 +65,16 @@ fn operation(op: Op, [a, b, c]: &[String; 3]) -> (String, Option<String>) {
         Op::Floor => format!("floor({a})"),
         // A result that stuck at some greatest value would open false modes beyond it.
         Op::Exp => {
-            return (format!("select(exp(clamp({a}, -87.0, 69.0)), 0.0, {a} < -87.0)"), Some(format!("{a} > 69.0")));
+            return (
+                format!("select(exp(clamp({a}, -87.0, 69.0)), 0.0, {a} < -87.0)"),
+                Some(format!("{a} > 69.0")),
+            );
         }
         Op::Log => {
-            return (format!("select(log(max({a}, 1.2e-38)), -HUGE, {a} < 1.2e-38)"), Some(format!("{a} < 0.0")));
+            return (
+                format!("select(log(max({a}, 1.2e-38)), -HUGE, {a} < 1.2e-38)"),
+                Some(format!("{a} < 0.0")),
+            );
         }
         Op::Sin => format!("sin({a})"),
         Op::Cos => format!("cos({a})"),
@@ -75,7 +94,11 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn flag(&self, id: Id) -> String {
-        if self.flagged.contains(&id) { format!("b{id}") } else { "false".into() }
+        if self.flagged.contains(&id) {
+            format!("b{id}")
+        } else {
+            "false".into()
+        }
     }
 
     fn routine(&mut self, index: usize, Routine { action, steps }: &Routine) {
@@ -93,7 +116,9 @@ impl Writer<'_> {
                     "p{sum} += v{term}; b{sum} |= {};\nif row % {RUN}u == 0u {{ v{sum} += p{sum}; p{sum} = 0.0; }} }}\nv{sum} += p{sum};",
                     self.flag(term)
                 ),
-                Step::BeginTries => format!("for (var tries = 0u; tries < {MAX_TRIES}u; tries++) {{"),
+                Step::BeginTries => {
+                    format!("for (var tries = 0u; tries < {MAX_TRIES}u; tries++) {{")
+                }
             };
             self.lines.push(line);
         }
@@ -106,14 +131,19 @@ impl Writer<'_> {
         };
         let stores: String = action.values.iter().enumerate().map(store).collect();
         self.lines.push(match action.until {
-            Some(id) => format!("if v{id} == 1.0 && !{} {{\n{stores}return; }} }} }}", self.flag(id)),
+            Some(id) => format!(
+                "if v{id} == 1.0 && !{} {{\n{stores}return; }} }} }}",
+                self.flag(id)
+            ),
             None => format!("{stores}}}"),
         });
     }
 
     fn compute(&mut self, id: Id, node: &Node) -> String {
         let (value, flags) = match *node {
-            Node::Constant(bits) if f64::from_bits(bits).is_nan() => ("0.0".into(), vec!["true".into()]),
+            Node::Constant(bits) if f64::from_bits(bits).is_nan() => {
+                ("0.0".into(), vec!["true".into()])
+            }
             Node::Constant(bits) => (format!("{:e}f", narrowed(f64::from_bits(bits))), vec![]),
             Node::Slot(slot) => (format!("state[own_state + {slot}u * LANES]"), vec![]),
             Node::Parameter(index) => (format!("parameters[own_parameters + {index}u]"), vec![]),
@@ -122,29 +152,50 @@ impl Writer<'_> {
             Node::Column(column) => {
                 let values = &self.program.columns[column as usize];
                 let offset = *self.offsets.entry(column).or_insert_with(|| {
-                    self.data
-                        .extend(values.iter().map(|&value| if value.is_nan() { f32::MAX } else { narrowed(value) }));
+                    self.data.extend(values.iter().map(|&value| {
+                        if value.is_nan() {
+                            f32::MAX
+                        } else {
+                            narrowed(value)
+                        }
+                    }));
                     self.data.len() - values.len()
                 });
-                let flag = values.iter().any(|value| value.is_nan()).then(|| format!("v{id} > 2.0 * HUGE"));
+                let flag = values
+                    .iter()
+                    .any(|value| value.is_nan())
+                    .then(|| format!("v{id} > 2.0 * HUGE"));
                 (format!("data[{offset}u + row]"), Vec::from_iter(flag))
             }
             Node::Apply(op, operands) => {
-                let ((value, own), [a, b, c]) =
-                    (operation(op, &operands.map(|id| format!("v{id}"))), operands.map(|id| self.flag(id)));
+                let ((value, own), [a, b, c]) = (
+                    operation(op, &operands.map(|id| format!("v{id}"))),
+                    operands.map(|id| self.flag(id)),
+                );
                 match op {
                     Op::IsFinite => (format!("{value} * f32(!{a})"), vec![]),
-                    Op::Select if b != c => (value, vec![a, format!("select({b}, {c}, v{} == 0.0)", operands[0])]),
+                    Op::Select if b != c => (
+                        value,
+                        vec![a, format!("select({b}, {c}, v{} == 0.0)", operands[0])],
+                    ),
                     _ => (value, [a, b, c].into_iter().chain(own).collect()),
                 }
             }
             Node::Pick(..) | Node::RowSum(..) => unreachable!("a sum over rows is no single step"),
         };
-        let flags = Vec::from_iter(flags.into_iter().filter(|flag| flag != "false").map(|flag| format!("({flag})")));
+        let flags = Vec::from_iter(
+            flags
+                .into_iter()
+                .filter(|flag| flag != "false")
+                .map(|flag| format!("({flag})")),
+        );
         if flags.is_empty() {
             return format!("let v{id}: f32 = {value};");
         }
         self.flagged.insert(id);
-        format!("let v{id}: f32 = {value}; let b{id} = {};", flags.join(" | "))
+        format!(
+            "let v{id}: f32 = {value}; let b{id} = {};",
+            flags.join(" | ")
+        )
     }
 }

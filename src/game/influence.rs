@@ -36,14 +36,16 @@ impl Game {
                 profile
                     .iter_mut()
                     .zip(self.agents())
-                    .for_each(|(action, agent)| *action = rng.random_range(0..agent.actions.len() as u32) as u8);
+                    .for_each(|(action, agent)| {
+                        *action = rng.random_range(0..agent.actions.len() as u32) as u8
+                    });
             }
             // A group without influence holds all that any of its members can reach.
             for first in 0..count {
                 let mut is_member = Vec::from_iter((0..count).map(|agent| agent == first));
-                while let Some(agent) = (0..count)
-                    .find(|&agent| !is_member[agent] && self.is_swayed(agent, &is_member, &profile, &mut work))
-                {
+                while let Some(agent) = (0..count).find(|&agent| {
+                    !is_member[agent] && self.is_swayed(agent, &is_member, &profile, &mut work)
+                }) {
                     is_member[agent] = true;
                 }
                 if is_member.contains(&false) {
@@ -57,11 +59,21 @@ impl Game {
                 }
             }
         }
-        if self.profile_count() > EXHAUSTIVE { Interdependence::Unknown } else { Interdependence::Holds }
+        if self.profile_count() > EXHAUSTIVE {
+            Interdependence::Unknown
+        } else {
+            Interdependence::Holds
+        }
     }
 
     /// Whether the members can together change this agent's payoff.
-    fn is_swayed(&self, agent: usize, is_member: &[bool], profile: &[u8], work: &mut usize) -> bool {
+    fn is_swayed(
+        &self,
+        agent: usize,
+        is_member: &[bool],
+        profile: &[u8],
+        work: &mut usize,
+    ) -> bool {
         let movers = || {
             self.strides(agent)
                 .filter(|&(other, _)| is_member[other])
@@ -69,7 +81,9 @@ impl Game {
         };
         let others = self.strides(agent).filter(|&(other, _)| !is_member[other]);
         let (base, payoffs) = (
-            others.map(|(other, stride)| stride * usize::from(profile[other])).sum::<usize>(),
+            others
+                .map(|(other, stride)| stride * usize::from(profile[other]))
+                .sum::<usize>(),
             &self.agents()[agent].payoffs,
         );
         (0..movers().map(|mover| mover.0).product()).any(|choice: usize| {
@@ -83,8 +97,15 @@ impl Game {
 
     /// What the reader of a result should know of the game.
     pub(crate) fn warnings(&self, interdependence: &Interdependence) -> Vec<String> {
-        let Interdependence::Fails { profile, group } = interdependence else { return Vec::new() };
-        let names = Vec::from_iter(group.iter().map(|&agent| self.agents()[agent].name.as_str())).join(", ");
+        let Interdependence::Fails { profile, group } = interdependence else {
+            return Vec::new();
+        };
+        let names = Vec::from_iter(
+            group
+                .iter()
+                .map(|&agent| self.agents()[agent].name.as_str()),
+        )
+        .join(", ");
         vec![format!(
             "learning need not favour the greatest welfare: at ({}), no action of {{{names}}} changes the payoff of another agent",
             self.describe(profile)

@@ -46,48 +46,101 @@ pub struct Game {
 impl Game {
     /// Checks the tables, and maps payoffs into [0, 1) if any lies outside.
     pub fn new(agents: Vec<Agent>) -> Result<Self> {
-        require!((1..=MAX_AGENTS).contains(&agents.len()), "a game has from 1 to {MAX_AGENTS} agents");
         require!(
-            agents.iter().all(|agent| (1..=MAX_ACTIONS).contains(&agent.actions.len())),
+            (1..=MAX_AGENTS).contains(&agents.len()),
+            "a game has from 1 to {MAX_AGENTS} agents"
+        );
+        require!(
+            agents
+                .iter()
+                .all(|agent| (1..=MAX_ACTIONS).contains(&agent.actions.len())),
             "an agent has from 1 to {MAX_ACTIONS} actions"
         );
         let payoffs = || agents.iter().flat_map(|agent| &agent.payoffs).copied();
-        require!(payoffs().count() <= MAX_PAYOFFS, "a game has at most {MAX_PAYOFFS} payoffs");
-        for Agent { name, scope, payoffs, .. } in &agents {
-            let is_sound = |(place, other): (usize, &usize)| *other < agents.len() && !scope[..place].contains(other);
+        require!(
+            payoffs().count() <= MAX_PAYOFFS,
+            "a game has at most {MAX_PAYOFFS} payoffs"
+        );
+        for Agent {
+            name,
+            scope,
+            payoffs,
+            ..
+        } in &agents
+        {
+            let is_sound = |(place, other): (usize, &usize)| {
+                *other < agents.len() && !scope[..place].contains(other)
+            };
             require!(
                 scope.iter().enumerate().all(is_sound),
                 "the payoff of {name} names an agent twice, or one that the game lacks"
             );
-            let needed: f64 = scope.iter().map(|&other| agents[other].actions.len() as f64).product();
-            require!(payoffs.len() as f64 == needed, "{name} needs {needed} payoffs, and has {}", payoffs.len());
+            let needed: f64 = scope
+                .iter()
+                .map(|&other| agents[other].actions.len() as f64)
+                .product();
+            require!(
+                payoffs.len() as f64 == needed,
+                "{name} needs {needed} payoffs, and has {}",
+                payoffs.len()
+            );
             require!(
                 payoffs.iter().all(|payoff| payoff.abs() <= 1e100),
                 "a payoff of {name} is not a finite number within +-1e100"
             );
         }
-        let (least, most) = (payoffs().fold(f64::INFINITY, f64::min), payoffs().fold(f64::NEG_INFINITY, f64::max));
-        let scale = if most - least > 1e-300 { TOP / (most - least) } else { 0.0 };
-        let map = if least >= 0.0 && most < 1.0 {
-            PayoffMap { scale: 1.0, shift: 0.0 }
+        let (least, most) = (
+            payoffs().fold(f64::INFINITY, f64::min),
+            payoffs().fold(f64::NEG_INFINITY, f64::max),
+        );
+        let scale = if most - least > 1e-300 {
+            TOP / (most - least)
         } else {
-            PayoffMap { scale, shift: 0.0 - scale * least }
+            0.0
         };
-        Ok(Self { agents, map, path: None })
+        let map = if least >= 0.0 && most < 1.0 {
+            PayoffMap {
+                scale: 1.0,
+                shift: 0.0,
+            }
+        } else {
+            PayoffMap {
+                scale,
+                shift: 0.0 - scale * least,
+            }
+        };
+        Ok(Self {
+            agents,
+            map,
+            path: None,
+        })
     }
 
     /// Reads a .nfg or TOML file, whatever its name.
     pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self { path: Some(path.into()), ..Self::parse(path, &read_text(path)?)? })
+        Ok(Self {
+            path: Some(path.into()),
+            ..Self::parse(path, &read_text(path)?)?
+        })
     }
 
     fn parse(path: &Path, text: &str) -> Result<Self> {
-        let is_toml = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
+        let is_toml = path
+            .extension()
+            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
         let is_nfg = nfg::is_meant(text) || (!is_toml && !text.contains('='));
-        let agents = if is_nfg { nfg::read(path, text) } else { graphical::read(path, text) };
-        agents
-            .and_then(Self::new)
-            .map_err(|error| if let Error::Invalid(cause) = error { Error::in_file(path, cause) } else { error })
+        let agents = if is_nfg {
+            nfg::read(path, text)
+        } else {
+            graphical::read(path, text)
+        };
+        agents.and_then(Self::new).map_err(|error| {
+            if let Error::Invalid(cause) = error {
+                Error::in_file(path, cause)
+            } else {
+                error
+            }
+        })
     }
 
     /// In the order of a profile's actions.
@@ -103,28 +156,40 @@ impl Game {
     /// Each agent in one's scope, with what its action counts for in the table.
     pub(crate) fn strides(&self, agent: usize) -> impl Iterator<Item = (usize, usize)> {
         self.agents[agent].scope.iter().scan(1, |stride, &other| {
-            Some((other, std::mem::replace(stride, *stride * self.agents[other].actions.len())))
+            Some((
+                other,
+                std::mem::replace(stride, *stride * self.agents[other].actions.len()),
+            ))
         })
     }
 
     /// In the file's units.
     pub fn payoff(&self, agent: usize, profile: &[u8]) -> f64 {
-        self.agents[agent].payoffs
-            [self.strides(agent).map(|(other, stride)| stride * usize::from(profile[other])).sum::<usize>()]
+        self.agents[agent].payoffs[self
+            .strides(agent)
+            .map(|(other, stride)| stride * usize::from(profile[other]))
+            .sum::<usize>()]
     }
 
     /// The sum of all payoffs.
     pub fn welfare(&self, profile: &[u8]) -> f64 {
-        (0..self.agents.len()).map(|agent| self.payoff(agent, profile)).sum()
+        (0..self.agents.len())
+            .map(|agent| self.payoff(agent, profile))
+            .sum()
     }
 
     /// How far a payoff falls short of 1, as the agents see it. An agent is content with it with the chance epsilon to this power.
     pub(crate) fn shortfall(&self, payoff: f64) -> f64 {
-        1.0 - (self.map.scale * payoff + self.map.shift).max(0.0).min(if self.map.scale == 1.0 { 1.0 } else { TOP })
+        1.0 - (self.map.scale * payoff + self.map.shift)
+            .max(0.0)
+            .min(if self.map.scale == 1.0 { 1.0 } else { TOP })
     }
 
     pub(crate) fn profile_count(&self) -> f64 {
-        self.agents.iter().map(|agent| agent.actions.len() as f64).product()
+        self.agents
+            .iter()
+            .map(|agent| agent.actions.len() as f64)
+            .product()
     }
 
     /// The first agent's action changes fastest.
@@ -138,15 +203,24 @@ impl Game {
     /// The names of a profile's actions.
     pub fn describe(&self, profile: &[u8]) -> String {
         Vec::from_iter(
-            self.agents.iter().zip(profile).map(|(agent, &action)| agent.actions[usize::from(action)].as_str()),
+            self.agents
+                .iter()
+                .zip(profile)
+                .map(|(agent, &action)| agent.actions[usize::from(action)].as_str()),
         )
         .join(", ")
     }
 
     /// The exponent of the chance to experiment: the one given, or by default the number of agents plus 1.
     pub(crate) fn exponent(&self, given: Option<f64>) -> Result<f64> {
-        let (agents, c) = (self.agents.len() as f64, given.unwrap_or(self.agents.len() as f64 + 1.0));
-        require!((agents..=1e6).contains(&c), "--c must be at least the number of agents, {agents}, and at most 1e6");
+        let (agents, c) = (
+            self.agents.len() as f64,
+            given.unwrap_or(self.agents.len() as f64 + 1.0),
+        );
+        require!(
+            (agents..=1e6).contains(&c),
+            "--c must be at least the number of agents, {agents}, and at most 1e6"
+        );
         Ok(c)
     }
 }
@@ -161,6 +235,9 @@ impl std::str::FromStr for Game {
 
 /// Actions that go by their numbers.
 pub(super) fn numbered(count: usize) -> Result<Vec<String>> {
-    require!((1..=MAX_ACTIONS).contains(&count), "an agent has from 1 to {MAX_ACTIONS} actions");
+    require!(
+        (1..=MAX_ACTIONS).contains(&count),
+        "an agent has from 1 to {MAX_ACTIONS} actions"
+    );
     Ok((0..count).map(|action| action.to_string()).collect())
 }

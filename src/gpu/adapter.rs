@@ -51,9 +51,14 @@ pub fn adapters() -> Vec<AdapterInfo> {
 fn enumerate() -> Vec<(AdapterInfo, wgpu::Adapter)> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let backends = descriptor.backends;
-    let mut found = pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
+    let mut found =
+        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
     found.sort_by_key(kind);
-    found.into_iter().enumerate().map(|(number, adapter)| (describe(number, &adapter), adapter)).collect()
+    found
+        .into_iter()
+        .enumerate()
+        .map(|(number, adapter)| (describe(number, &adapter), adapter))
+        .collect()
 }
 
 fn kind(adapter: &wgpu::Adapter) -> AdapterKind {
@@ -72,8 +77,12 @@ fn describe(number: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
         name: info.name,
         kind: kind(adapter),
         api: format!("{:?}", info.backend),
-        driver: format!("{} {}", info.driver, info.driver_info).trim().into(),
-        binding_bytes: limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+        driver: format!("{} {}", info.driver, info.driver_info)
+            .trim()
+            .into(),
+        binding_bytes: limits
+            .max_storage_buffer_binding_size
+            .min(limits.max_buffer_size),
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
     }
 }
@@ -82,19 +91,35 @@ fn describe(number: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
 pub(super) fn select(wanted: Option<&str>) -> Result<(AdapterInfo, wgpu::Adapter)> {
     let mut found = enumerate();
     if found.is_empty() {
-        return Err(Error::Gpu("no Vulkan, Metal or DX12 adapter was found".into()));
+        return Err(Error::Gpu(
+            "no Vulkan, Metal or DX12 adapter was found".into(),
+        ));
     }
-    let Some(wanted) = wanted else { return Ok(found.swap_remove(0)) };
+    let Some(wanted) = wanted else {
+        return Ok(found.swap_remove(0));
+    };
     // "4090" is a name unless an adapter has that number.
-    let by_number = wanted.parse().ok().filter(|&number: &usize| number < found.len());
+    let by_number = wanted
+        .parse()
+        .ok()
+        .filter(|&number: &usize| number < found.len());
     let is_digit = wanted.len() == 1 && wanted.parse::<u8>().is_ok();
-    let by_name =
-        || found.iter().position(|(info, _)| !is_digit && info.name.to_lowercase().contains(&wanted.to_lowercase()));
+    let by_name = || {
+        found.iter().position(|(info, _)| {
+            !is_digit && info.name.to_lowercase().contains(&wanted.to_lowercase())
+        })
+    };
     match by_number.or_else(by_name) {
         Some(index) => Ok(found.swap_remove(index)),
         None => {
-            let names: Vec<_> = found.iter().map(|(info, _)| format!("{}: {}", info.number, info.name)).collect();
-            Err(Error::Invalid(format!("no adapter matches '{wanted}'; present are {}", names.join(", "))))
+            let names: Vec<_> = found
+                .iter()
+                .map(|(info, _)| format!("{}: {}", info.number, info.name))
+                .collect();
+            Err(Error::Invalid(format!(
+                "no adapter matches '{wanted}'; present are {}",
+                names.join(", ")
+            )))
         }
     }
 }

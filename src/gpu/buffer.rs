@@ -25,10 +25,15 @@ impl Gpu {
     pub fn storage(&self, bytes: u64) -> Result<Buffer> {
         if bytes > self.info.binding_bytes {
             let (name, limit) = (&self.info.name, self.info.binding_bytes);
-            return Err(Error::Memory(format!("a buffer of {bytes} bytes is needed, and {name} binds {limit}")));
+            return Err(Error::Memory(format!(
+                "a buffer of {bytes} bytes is needed, and {name} binds {limit}"
+            )));
         }
         // A binding must hold at least one element, even of an empty array.
-        self.buffer(bytes.max(16), BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
+        self.buffer(
+            bytes.max(16),
+            BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST,
+        )
     }
 
     pub fn storage_with<T: Pod>(&self, data: &[T]) -> Result<Buffer> {
@@ -49,17 +54,28 @@ impl Gpu {
 
     fn buffer(&self, size: u64, usage: BufferUsages) -> Result<Buffer> {
         self.guard(|| {
-            self.device.create_buffer(&wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false })
+            self.device.create_buffer(&wgpu::BufferDescriptor {
+                label: None,
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
         })
     }
 
     /// Writes `data` at a byte offset, after all work submitted so far and before any later work.
     pub fn upload<T: Pod>(&self, buffer: &Buffer, offset: u64, data: &[T]) -> Result<()> {
-        for (index, chunk) in bytemuck::cast_slice::<T, u8>(data).chunks(STAGING_BYTES).enumerate() {
+        for (index, chunk) in bytemuck::cast_slice::<T, u8>(data)
+            .chunks(STAGING_BYTES)
+            .enumerate()
+        {
             if index > 0 {
                 self.flush()?;
             }
-            self.guard(|| self.queue.write_buffer(buffer, offset + (index * STAGING_BYTES) as u64, chunk))?;
+            self.guard(|| {
+                self.queue
+                    .write_buffer(buffer, offset + (index * STAGING_BYTES) as u64, chunk)
+            })?;
         }
         Ok(())
     }
@@ -90,13 +106,22 @@ impl Gpu {
 
     fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
         let submission = Some(submission.ok_or_else(|| self.lost("a submission did not start"))?);
-        self.guard(|| self.device.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None }))?
-            .map(drop)
-            .map_err(|error| self.lost(&error.to_string()))
+        self.guard(|| {
+            self.device.poll(wgpu::PollType::Wait {
+                submission_index: submission,
+                timeout: None,
+            })
+        })?
+        .map(drop)
+        .map_err(|error| self.lost(&error.to_string()))
     }
 
     /// Queues a copy of byte ranges of `buffer`, end to end, without waiting for it.
-    pub fn download(&self, buffer: &Buffer, ranges: impl IntoIterator<Item = Range<u64>>) -> Result<Download> {
+    pub fn download(
+        &self,
+        buffer: &Buffer,
+        ranges: impl IntoIterator<Item = Range<u64>>,
+    ) -> Result<Download> {
         let ranges: Vec<_> = ranges.into_iter().collect();
         let bytes = ranges.iter().map(|range| range.end - range.start).sum();
         let staging = self.buffer(bytes, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
@@ -105,23 +130,43 @@ impl Gpu {
             let mut encoder = self.device.create_command_encoder(&Default::default());
             let mut offset = 0;
             for range in ranges {
-                encoder.copy_buffer_to_buffer(buffer, range.start, &staging, offset, range.end - range.start);
+                encoder.copy_buffer_to_buffer(
+                    buffer,
+                    range.start,
+                    &staging,
+                    offset,
+                    range.end - range.start,
+                );
                 offset += range.end - range.start;
             }
             let submission = self.queue.submit([encoder.finish()]);
             // The receiver is gone only when the run has already failed.
-            staging.map_async(wgpu::MapMode::Read, .., move |outcome| drop(sender.send(outcome)));
+            staging.map_async(wgpu::MapMode::Read, .., move |outcome| {
+                drop(sender.send(outcome))
+            });
             submission
         })?;
-        Ok(Download { staging, submission, mapped })
+        Ok(Download {
+            staging,
+            submission,
+            mapped,
+        })
     }
 
     /// Waits for a download.
     pub fn receive<T: Pod>(&self, download: Download) -> Result<Vec<T>> {
         self.wait(download.submission)?;
-        let unreadable = |cause: &dyn std::fmt::Display| self.lost(&format!("a result could not be read: {cause}"));
-        download.mapped.recv().map_err(|error| unreadable(&error))?.map_err(|error| unreadable(&error))?;
-        let bytes = self.guard(|| download.staging.get_mapped_range(..))?.map_err(|error| unreadable(&error))?;
+        let unreadable = |cause: &dyn std::fmt::Display| {
+            self.lost(&format!("a result could not be read: {cause}"))
+        };
+        download
+            .mapped
+            .recv()
+            .map_err(|error| unreadable(&error))?
+            .map_err(|error| unreadable(&error))?;
+        let bytes = self
+            .guard(|| download.staging.get_mapped_range(..))?
+            .map_err(|error| unreadable(&error))?;
         Ok(bytemuck::pod_collect_to_vec(&bytes))
     }
 }

@@ -39,8 +39,12 @@ pub(crate) struct Gpu {
 impl Gpu {
     pub fn open(options: &GpuOptions) -> Result<Self> {
         let (mut info, adapter) = adapter::select(options.adapter.as_deref())?;
-        info.binding_bytes = info.binding_bytes.min(options.binding_bytes.unwrap_or(u64::MAX));
-        info.workgroup_bytes = info.workgroup_bytes.min(options.workgroup_bytes.unwrap_or(u32::MAX));
+        info.binding_bytes = info
+            .binding_bytes
+            .min(options.binding_bytes.unwrap_or(u64::MAX));
+        info.workgroup_bytes = info
+            .workgroup_bytes
+            .min(options.workgroup_bytes.unwrap_or(u32::MAX));
         let descriptor = wgpu::DeviceDescriptor {
             required_limits: adapter.limits(),
             memory_hints: wgpu::MemoryHints::MemoryUsage,
@@ -52,17 +56,32 @@ impl Gpu {
         let faults = Arc::new(Faults::default());
         let on_loss = faults.clone();
         device.set_device_lost_callback(move |reason, message| {
-            on_loss.lost.get_or_init(|| format!("{reason:?} {message}").trim().into());
+            on_loss
+                .lost
+                .get_or_init(|| format!("{reason:?} {message}").trim().into());
         });
         let (on_error, name) = (faults.clone(), info.name.clone());
         device.on_uncaptured_error(Arc::new(move |error| {
             let error = match error {
-                wgpu::Error::OutOfMemory { .. } => Error::Memory(format!("the job does not fit on {name}")),
+                wgpu::Error::OutOfMemory { .. } => {
+                    Error::Memory(format!("the job does not fit on {name}"))
+                }
                 other => Error::Gpu(other.to_string()),
             };
-            on_error.unreported.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+            on_error
+                .unreported
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .get_or_insert(error);
         }));
-        Ok(Self { info, device, queue, shader_checks: options.shader_checks, pipelines: Mutex::default(), faults })
+        Ok(Self {
+            info,
+            device,
+            queue,
+            shader_checks: options.shader_checks,
+            pipelines: Mutex::default(),
+            faults,
+        })
     }
 
     /// Refuses early what cannot fit, where the device's memory is the host's. Other devices
@@ -73,7 +92,11 @@ impl Gpu {
         match self.info.kind {
             AdapterKind::Integrated | AdapterKind::Software => memory::reserve(bytes, what),
             _ if bytes < BEYOND_ANY_DEVICE => Ok(()),
-            _ => Err(Error::Memory(format!("{what} needs {}, more than {} has", memory::gib(bytes), self.info.name))),
+            _ => Err(Error::Memory(format!(
+                "{what} needs {}, more than {} has",
+                memory::gib(bytes),
+                self.info.name
+            ))),
         }
     }
 
@@ -82,7 +105,10 @@ impl Gpu {
         if is_all_done {
             Ok(())
         } else {
-            Err(Error::Gpu(format!("{} left a batch of sweeps unfinished", self.info.name)))
+            Err(Error::Gpu(format!(
+                "{} left a batch of sweeps unfinished",
+                self.info.name
+            )))
         }
     }
 
@@ -102,10 +128,22 @@ impl Gpu {
         if let Some(reason) = self.faults.lost.get() {
             return Err(self.lost(reason));
         }
-        if let Some(error) = self.faults.unreported.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        if let Some(error) = self
+            .faults
+            .unreported
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+        {
             return Err(error);
         }
-        outcome.map_err(|panic| self.lost(panic.downcast_ref::<String>().map_or("no reason given", String::as_str)))
+        outcome.map_err(|panic| {
+            self.lost(
+                panic
+                    .downcast_ref::<String>()
+                    .map_or("no reason given", String::as_str),
+            )
+        })
     }
 
     pub(crate) fn lost(&self, reason: &str) -> Error {

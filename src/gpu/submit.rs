@@ -21,7 +21,12 @@ pub(crate) struct Submissions<'a> {
 impl<'a> Submissions<'a> {
     /// A submission ends once it holds `work_limit` of the caller's units of work.
     pub fn new(gpu: &'a Gpu, work_limit: usize) -> Self {
-        Self { gpu, pending: Vec::new(), work: 0, work_limit }
+        Self {
+            gpu,
+            pending: Vec::new(),
+            work: 0,
+            work_limit,
+        }
     }
 
     /// `offsets` holds a byte offset for each `Binding::Step`.
@@ -33,9 +38,18 @@ impl<'a> Submissions<'a> {
         workgroups: [u32; 2],
         work: usize,
     ) -> Result<()> {
-        self.pending.push(Dispatch { pipeline, buffers, offsets: offsets.into(), workgroups });
+        self.pending.push(Dispatch {
+            pipeline,
+            buffers,
+            offsets: offsets.into(),
+            workgroups,
+        });
         self.work += work;
-        if self.work >= self.work_limit { self.finish() } else { Ok(()) }
+        if self.work >= self.work_limit {
+            self.finish()
+        } else {
+            Ok(())
+        }
     }
 
     /// Submits what is pending.
@@ -44,7 +58,13 @@ impl<'a> Submissions<'a> {
         self.gpu.guard(|| {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            for Dispatch { pipeline, buffers, offsets, workgroups } in self.pending.drain(..) {
+            for Dispatch {
+                pipeline,
+                buffers,
+                offsets,
+                workgroups,
+            } in self.pending.drain(..)
+            {
                 pass.set_pipeline(&pipeline.pipeline);
                 pass.set_bind_group(0, buffers, &offsets);
                 pass.dispatch_workgroups(workgroups[0], workgroups[1], 1);

@@ -21,19 +21,35 @@ const MEMORY_PER_BYTE: u128 = 6;
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let unreadable = |cause| Error::unreadable(path, cause);
     let size = path.metadata().map_err(unreadable)?.len();
-    memory::reserve(u128::from(size) * MEMORY_PER_BYTE, &format!("reading {}", path.display()))?;
+    memory::reserve(
+        u128::from(size) * MEMORY_PER_BYTE,
+        &format!("reading {}", path.display()),
+    )?;
     let bytes = std::fs::read(path).map_err(unreadable)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     if text.contains('\0') {
-        return Err(Error::in_file(path, "is not text; save it as CSV or plain text, in UTF-8"));
+        return Err(Error::in_file(
+            path,
+            "is not text; save it as CSV or plain text, in UTF-8",
+        ));
     }
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
-        let line = error.span().map(|span| 1 + text.bytes().take(span.start).filter(|&byte| byte == b'\n').count());
-        Error::File { path: path.into(), line, cause: error.message().into() }
+        let line = error.span().map(|span| {
+            1 + text
+                .bytes()
+                .take(span.start)
+                .filter(|&byte| byte == b'\n')
+                .count()
+        });
+        Error::File {
+            path: path.into(),
+            line,
+            cause: error.message().into(),
+        }
     })
 }
 
@@ -45,9 +61,19 @@ pub(crate) fn printable(text: &str) -> String {
 /// A piece of the user's text, cut short enough for a message.
 pub(crate) fn excerpt(text: &str) -> String {
     const LONGEST: usize = 40;
-    let shown: String =
-        text.chars().take(LONGEST).map(|letter| if letter.is_control() { ' ' } else { letter }).collect();
-    format!("'{shown}{}'", if text.chars().nth(LONGEST).is_some() { "..." } else { "" })
+    let shown: String = text
+        .chars()
+        .take(LONGEST)
+        .map(|letter| if letter.is_control() { ' ' } else { letter })
+        .collect();
+    format!(
+        "'{shown}{}'",
+        if text.chars().nth(LONGEST).is_some() {
+            "..."
+        } else {
+            ""
+        }
+    )
 }
 
 /// The cells of each row with its line, for text that need not hold numbers.

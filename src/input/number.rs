@@ -17,20 +17,32 @@ impl Decimal {
         {
             return Some(value);
         }
-        let (mark, grouping) = if self == Self::Point { ('.', ',') } else { (',', '.') };
+        let (mark, grouping) = if self == Self::Point {
+            ('.', ',')
+        } else {
+            (',', '.')
+        };
         let (sign, cell) = match cell.strip_prefix(['-', '\u{2212}']) {
             Some(rest) => ("-", rest),
             None => ("", cell.strip_prefix('+').unwrap_or(cell)),
         };
         let (whole, fraction) = cell.split_once(mark).unwrap_or((cell, ""));
-        let groups: Vec<_> = whole.split(|letter| letter == grouping || SPACERS.contains(&letter)).collect();
+        let groups: Vec<_> = whole
+            .split(|letter| letter == grouping || SPACERS.contains(&letter))
+            .collect();
         let grouped_well = groups.len() == 1
             || ((1..=3).contains(&groups[0].len())
                 && !groups[0].starts_with('0')
-                && groups[1..].iter().all(|group| group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit())));
+                && groups[1..].iter().all(|group| {
+                    group.len() == 3 && group.bytes().all(|byte| byte.is_ascii_digit())
+                }));
         let has_digits = cell.starts_with(|letter: char| letter.is_ascii_digit() || letter == mark);
         let point = if fraction.is_empty() { "" } else { "." };
-        (grouped_well && has_digits).then(|| format!("{sign}{}{point}{fraction}", groups.concat()).parse().ok())?
+        (grouped_well && has_digits).then(|| {
+            format!("{sign}{}{point}{fraction}", groups.concat())
+                .parse()
+                .ok()
+        })?
     }
 
     /// The mark that this cell must be using, if only one reading is possible.
@@ -48,11 +60,16 @@ impl Decimal {
 
 /// The number in a cell that stands alone, if only one decimal mark can read it.
 pub(crate) fn unambiguous_number(cell: &str) -> Option<f64> {
-    Decimal::proved_by(cell).or((!cell.contains([',', '.'])).then_some(Decimal::Point))?.parse(cell)
+    Decimal::proved_by(cell)
+        .or((!cell.contains([',', '.'])).then_some(Decimal::Point))?
+        .parse(cell)
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
-    Decimal::Point.parse(cell).or_else(|| Decimal::Comma.parse(cell)).is_some()
+    Decimal::Point
+        .parse(cell)
+        .or_else(|| Decimal::Comma.parse(cell))
+        .is_some()
 }
 
 #[cfg(test)]
@@ -74,7 +91,11 @@ mod tests {
             ("--1", None, None),
             ("", None, None),
         ] {
-            assert_eq!((Point.parse(cell), Comma.parse(cell)), (point, comma), "{cell}");
+            assert_eq!(
+                (Point.parse(cell), Comma.parse(cell)),
+                (point, comma),
+                "{cell}"
+            );
         }
     }
 }

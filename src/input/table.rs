@@ -16,8 +16,8 @@ const SAMPLE_ROWS: usize = 64;
 
 /// Cells that stand for a number that is missing, and so make their row neither a title nor a comment.
 const MISSING: &[&str] = &[
-    "NA", "N/A", "n/a", "null", "NULL", "None", "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!",
-    "#SPILL!",
+    "NA", "N/A", "n/a", "null", "NULL", "None", "#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!",
+    "#REF!", "#VALUE!", "#SPILL!",
 ];
 
 pub(crate) struct Table {
@@ -60,9 +60,14 @@ impl Table {
     /// A table of any width, whose header tells whether commas separate or mark decimals.
     pub fn with_header(path: &Path, text: &str) -> Result<Self> {
         let headed = |least_columns| {
-            Self::parse(path, text, least_columns).map(|table| Some(table).filter(|table| table.header.is_some()))
+            Self::parse(path, text, least_columns)
+                .map(|table| Some(table).filter(|table| table.header.is_some()))
         };
-        let table = if let Ok(Some(table)) = headed(0) { Some(table) } else { headed(1)? };
+        let table = if let Ok(Some(table)) = headed(0) {
+            Some(table)
+        } else {
+            headed(1)?
+        };
         table.ok_or_else(|| Error::in_file(path, "needs a header, to name its columns"))
     }
 
@@ -73,18 +78,30 @@ impl Table {
             let start = cells.len();
             let filled = row.len() - row.iter().rev().take_while(|cell| cell.is_empty()).count();
             cells.extend(row.iter().take(filled));
-            rows.extend((filled > 0).then(|| Span { line, cells: start..cells.len() }));
+            rows.extend((filled > 0).then(|| Span {
+                line,
+                cells: start..cells.len(),
+            }));
         });
-        let mut table = Self { path: path.into(), header: None, cells, rows, columns: 0..0, decimal: None };
-        if let Some(last) = table
-            .rows
-            .last()
-            .filter(|last| table.cells[last.cells.end - 1].contains('\n') && text.matches('"').count() % 2 == 1)
-        {
+        let mut table = Self {
+            path: path.into(),
+            header: None,
+            cells,
+            rows,
+            columns: 0..0,
+            decimal: None,
+        };
+        if let Some(last) = table.rows.last().filter(|last| {
+            table.cells[last.cells.end - 1].contains('\n') && text.matches('"').count() % 2 == 1
+        }) {
             return Err(Error::at_line(path, last.line, "a quote is never closed"));
         }
-        table.rows.pop_if(|span| span.cells.len() == 1 && &table.cells[span.cells.start] == "EOF");
-        let usual = table.usual_make().ok_or_else(|| Error::in_file(path, "holds no rows of numbers"))?;
+        table
+            .rows
+            .pop_if(|span| span.cells.len() == 1 && &table.cells[span.cells.start] == "EOF");
+        let usual = table
+            .usual_make()
+            .ok_or_else(|| Error::in_file(path, "holds no rows of numbers"))?;
         let preamble = table.split_preamble(usual, least_columns);
         table.adopt_header(&preamble, separator);
         if table.rows.is_empty() {
@@ -102,17 +119,33 @@ impl Table {
     }
 
     fn make(&self, span: &Span) -> Make {
-        let numbers = self.texts(span).filter(|cell| is_number(cell) || MISSING.contains(cell)).count();
-        Make { numbers, words: self.texts(span).filter(|cell| !cell.is_empty()).count() - numbers }
+        let numbers = self
+            .texts(span)
+            .filter(|cell| is_number(cell) || MISSING.contains(cell))
+            .count();
+        Make {
+            numbers,
+            words: self.texts(span).filter(|cell| !cell.is_empty()).count() - numbers,
+        }
     }
 
     fn usual_make(&self) -> Option<Make> {
         let mut votes = BTreeMap::<Make, usize>::new();
-        let sample = self.rows.iter().rev().step_by(self.rows.len() / SAMPLE_ROWS + 1);
-        for make in sample.map(|span| self.make(span)).filter(|make| make.numbers > 0) {
+        let sample = self
+            .rows
+            .iter()
+            .rev()
+            .step_by(self.rows.len() / SAMPLE_ROWS + 1);
+        for make in sample
+            .map(|span| self.make(span))
+            .filter(|make| make.numbers > 0)
+        {
             *votes.entry(make).or_default() += 1;
         }
-        votes.into_iter().max_by_key(|&(_, count)| count).map(|(make, _)| make)
+        votes
+            .into_iter()
+            .max_by_key(|&(_, count)| count)
+            .map(|(make, _)| make)
     }
 
     /// Takes the rows above the data out, and comments wherever they are. A row that merely looks
@@ -123,7 +156,8 @@ impl Table {
             // A name may start with '#'.
             let is_marked = first.starts_with('#') && !MISSING.contains(&first);
             first.starts_with("```")
-                || is_marked && (first == "#" || usual.words == 0 || self.make(span).numbers < least_columns)
+                || is_marked
+                    && (first == "#" || usual.words == 0 || self.make(span).numbers < least_columns)
         };
         let is_preamble = |(index, span): &(usize, &Span)| {
             let make = self.make(span);
@@ -136,9 +170,19 @@ impl Table {
             let numbers_columns = *index == 0
                 && span.cells.len() > 1
                 && self.rows.len() > 1
-                && self.texts(span).zip(0..).all(|(cell, column): (_, usize)| cell == column.to_string())
-                && self.rows[1..].iter().all(|span| self.texts(span).all(|cell| cell.contains('.')));
-            make.numbers == 0 || numbers_columns || is_title || counts_rows || names_separator || is_comment(span)
+                && self
+                    .texts(span)
+                    .zip(0..)
+                    .all(|(cell, column): (_, usize)| cell == column.to_string())
+                && self.rows[1..]
+                    .iter()
+                    .all(|span| self.texts(span).all(|cell| cell.contains('.')));
+            make.numbers == 0
+                || numbers_columns
+                || is_title
+                || counts_rows
+                || names_separator
+                || is_comment(span)
         };
         let first = self.rows.iter().enumerate().take_while(is_preamble).count();
         let data = self.rows[first..].iter().filter(|span| !is_comment(span));
@@ -167,31 +211,53 @@ impl Table {
             if names.len() + 1 == width && width > 2 && separator == Separator::Blanks {
                 names.insert(0, String::new());
             }
-            let is_rule = names.iter().all(|name| name.chars().all(|letter| "-=:".contains(letter)));
-            let fits = names.len() == width || (names.len() > width && separator != Separator::Blanks);
+            let is_rule = names
+                .iter()
+                .all(|name| name.chars().all(|letter| "-=:".contains(letter)));
+            let fits =
+                names.len() == width || (names.len() > width && separator != Separator::Blanks);
             (fits && !is_rule).then(|| names.split_off(first))
         };
-        let candidates: Vec<_> =
-            preamble.iter().enumerate().filter_map(|(index, span)| Some((index, names(span)?))).collect();
+        let candidates: Vec<_> = preamble
+            .iter()
+            .enumerate()
+            .filter_map(|(index, span)| Some((index, names(span)?)))
+            .collect();
         // Units under the headings tend to repeat, as headings do not.
-        let are_distinct =
-            |names: &[String]| names.iter().collect::<std::collections::HashSet<_>>().len() == names.len();
-        if let Some((index, names)) = candidates.into_iter().max_by_key(|(_, names)| are_distinct(names)) {
+        let are_distinct = |names: &[String]| {
+            names.iter().collect::<std::collections::HashSet<_>>().len() == names.len()
+        };
+        if let Some((index, names)) = candidates
+            .into_iter()
+            .max_by_key(|(_, names)| are_distinct(names))
+        {
             // What stands below the header is data, however little it looks so.
             let is_data = |span: &&Span| !self.cells[span.cells.start].starts_with(['#', '`']);
             let below: Vec<_> = preamble[index + 1..]
                 .iter()
                 .filter(is_data)
-                .filter(|span| self.texts(span).any(|cell| cell.contains(char::is_alphanumeric)))
+                .filter(|span| {
+                    self.texts(span)
+                        .any(|cell| cell.contains(char::is_alphanumeric))
+                })
                 .cloned()
                 .collect();
             self.rows.splice(0..0, below);
             self.header = Some(names);
         }
-        self.columns = first..self.header.as_ref().map_or(width, |names| first + names.len());
+        self.columns = first
+            ..self
+                .header
+                .as_ref()
+                .map_or(width, |names| first + names.len());
         // Exports that are joined, or printed in pages, repeat the header.
         if let Some(header) = &self.header {
-            let is_data = |span: &&Span| !self.texts(span).skip(first).eq(header.iter().map(String::as_str));
+            let is_data = |span: &&Span| {
+                !self
+                    .texts(span)
+                    .skip(first)
+                    .eq(header.iter().map(String::as_str))
+            };
             self.rows = self.rows.iter().filter(is_data).cloned().collect();
         }
     }
@@ -199,22 +265,34 @@ impl Table {
     fn find_decimal(&self, separator: Separator) -> Option<Decimal> {
         let cells = || self.rows.iter().flat_map(|span| self.texts(span));
         if !cells().any(|cell| cell.contains(',') && is_number(cell)) {
-            let dots_group = || cells().any(|cell| cell.matches('.').count() > 1 && is_number(cell));
+            let dots_group =
+                || cells().any(|cell| cell.matches('.').count() > 1 && is_number(cell));
             let doubtful = separator == Separator::Mark(b';') && dots_group();
-            return Some(if doubtful { cells().find_map(Decimal::proved_by)? } else { Decimal::Point });
+            return Some(if doubtful {
+                cells().find_map(Decimal::proved_by)?
+            } else {
+                Decimal::Point
+            });
         }
         // Semicolons are what spreadsheets use where the comma is the decimal mark.
-        cells().find_map(Decimal::proved_by).or((separator == Separator::Mark(b';')).then_some(Decimal::Comma))
+        cells()
+            .find_map(Decimal::proved_by)
+            .or((separator == Separator::Mark(b';')).then_some(Decimal::Comma))
     }
 
     /// A place may be called Total, so the numbers must add up too.
     fn ends_in_totals(&self) -> bool {
-        let (last, above) = (self.row(self.height() - 1), || self.rows().take(self.height() - 1));
-        let is_label =
-            |column| ["total", "totals", "sum", "grandtotal"].contains(&plain_heading(last.text(column)).as_str());
+        let (last, above) = (self.row(self.height() - 1), || {
+            self.rows().take(self.height() - 1)
+        });
+        let is_label = |column| {
+            ["total", "totals", "sum", "grandtotal"]
+                .contains(&plain_heading(last.text(column)).as_str())
+        };
         let adds_up = |column| {
             let sum: f64 = above().filter_map(|row| row.number(column).ok()).sum();
-            last.number(column).is_ok_and(|total| (total - sum).abs() <= 1e-3 * total.abs())
+            last.number(column)
+                .is_ok_and(|total| (total - sum).abs() <= 1e-3 * total.abs())
         };
         self.height() > 2 && (0..self.width()).any(is_label) && (0..self.width()).any(adds_up)
     }
@@ -237,12 +315,21 @@ impl Table {
 
     /// The column headed by the first of these lower-case names that heads one.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
-        let headings: Vec<_> = self.header()?.iter().map(|heading| plain_heading(heading)).collect();
-        names.iter().find_map(|name| headings.iter().position(|heading| heading == name))
+        let headings: Vec<_> = self
+            .header()?
+            .iter()
+            .map(|heading| plain_heading(heading))
+            .collect();
+        names
+            .iter()
+            .find_map(|name| headings.iter().position(|heading| heading == name))
     }
 
     pub fn row(&self, index: usize) -> Row<'_> {
-        Row { table: self, span: &self.rows[index] }
+        Row {
+            table: self,
+            span: &self.rows[index],
+        }
     }
 
     pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
@@ -257,26 +344,42 @@ impl<'a> Row<'a> {
 
     /// Cells up to the last that is not empty.
     pub fn width(self) -> usize {
-        self.span.cells.len().saturating_sub(self.table.columns.start)
+        self.span
+            .cells
+            .len()
+            .saturating_sub(self.table.columns.start)
     }
 
     pub fn text(self, column: usize) -> &'a str {
         let cell = self.span.cells.start + self.table.columns.start + column;
-        if self.span.cells.contains(&cell) { &self.table.cells[cell] } else { "" }
+        if self.span.cells.contains(&cell) {
+            &self.table.cells[cell]
+        } else {
+            ""
+        }
     }
 
     /// The cell, with a number's decimal comma or grouping made plain. Dots alone may be part of a
     /// code, and count as grouping only in a column that `is_numeric`.
     pub fn plain(self, column: usize, is_numeric: bool) -> Cow<'a, str> {
         let cell = self.text(column);
-        let number =
-            self.table.decimal.filter(|_| is_numeric || cell.contains(',')).and_then(|decimal| decimal.parse(cell));
-        number.filter(|number| cell.parse() != Ok(*number)).map_or(cell.into(), |number| number.to_string().into())
+        let number = self
+            .table
+            .decimal
+            .filter(|_| is_numeric || cell.contains(','))
+            .and_then(|decimal| decimal.parse(cell));
+        number
+            .filter(|number| cell.parse() != Ok(*number))
+            .map_or(cell.into(), |number| number.to_string().into())
     }
 
     /// A whole number in any spelling, such as 12.0 or 1.2e1.
     pub fn whole(self, column: usize) -> Option<i64> {
-        let number = self.table.decimal.unwrap_or(Decimal::Point).parse(self.text(column))?;
+        let number = self
+            .table
+            .decimal
+            .unwrap_or(Decimal::Point)
+            .parse(self.text(column))?;
         (number.fract() == 0.0 && number.abs() < 1e15).then_some(number as i64)
     }
 
@@ -288,16 +391,29 @@ impl<'a> Row<'a> {
     pub fn number(self, column: usize) -> Result<f64> {
         let (cell, width) = (self.text(column), self.table.width());
         if self.width() > width || column >= self.width() {
-            return Err(self.error(format!("has {} values where the other rows have {width}", self.width())));
+            return Err(self.error(format!(
+                "has {} values where the other rows have {width}",
+                self.width()
+            )));
         }
-        let fault = |fault: &str| self.error(format!("{} in column {} {fault}", excerpt(cell), column + 1));
+        let fault = |fault: &str| {
+            self.error(format!(
+                "{} in column {} {fault}",
+                excerpt(cell),
+                column + 1
+            ))
+        };
         if self.table.decimal.is_none() && cell.contains(',') && is_number(cell) {
-            return Err(fault("could be a fraction or thousands; write numbers with a decimal point and no grouping"));
+            return Err(fault(
+                "could be a fraction or thousands; write numbers with a decimal point and no grouping",
+            ));
         }
         match self.table.decimal.unwrap_or(Decimal::Point).parse(cell) {
             Some(value) if value.is_finite() => Ok(value),
             Some(_) => Err(fault("is not a finite number")),
-            None if is_number(cell) => Err(fault("has another decimal mark than the rest of the table")),
+            None if is_number(cell) => {
+                Err(fault("has another decimal mark than the rest of the table"))
+            }
             None => Err(fault("is not a number")),
         }
     }
@@ -310,5 +426,9 @@ impl<'a> Row<'a> {
 /// A heading in lower case, without spaces, punctuation or a unit in brackets.
 pub(crate) fn plain_heading(heading: &str) -> String {
     let before_unit = heading.split(['(', '[']).next().unwrap_or_default();
-    before_unit.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    before_unit
+        .chars()
+        .filter(|letter| letter.is_alphanumeric())
+        .flat_map(char::to_lowercase)
+        .collect()
 }

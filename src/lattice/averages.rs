@@ -32,12 +32,18 @@ impl fmt::Display for Caveat {
         match self {
             Self::Doubt(doubt) => doubt.fmt(out),
             Self::Changing => out.write_str("the temperature changes"),
-            Self::Zero => out.write_str("at T = 0 a chain stays in the first minimum that it finds"),
-            Self::OneSign => {
-                out.write_str("in this weak field both signs matter, and the chains do not pass between them")
+            Self::Zero => {
+                out.write_str("at T = 0 a chain stays in the first minimum that it finds")
             }
-            Self::OneChain => out.write_str("one chain cannot show whether it is stuck in a valley; raise --chains"),
-            Self::FewSamples => write!(out, "errors need at least {MIN_TERMS} samples of the disorder"),
+            Self::OneSign => out.write_str(
+                "in this weak field both signs matter, and the chains do not pass between them",
+            ),
+            Self::OneChain => out
+                .write_str("one chain cannot show whether it is stuck in a valley; raise --chains"),
+            Self::FewSamples => write!(
+                out,
+                "errors need at least {MIN_TERMS} samples of the disorder"
+            ),
         }
     }
 }
@@ -55,7 +61,8 @@ pub(super) enum Averages {
 
 impl Averages {
     pub fn new(model: &Model, chains: &Range<u32>) -> Result<Self> {
-        let fills = |group: u32| chains.start.is_multiple_of(group) && chains.end.is_multiple_of(group);
+        let fills =
+            |group: u32| chains.start.is_multiple_of(group) && chains.end.is_multiple_of(group);
         let samples = model.disorder.samples_of(chains).len();
         if let Some(replicas) = model.disorder.replicas.filter(|_| samples > 1) {
             require!(
@@ -64,8 +71,13 @@ impl Averages {
             );
             return Ok(Self::ManySamples(Pairs::new(model, chains.len(), samples)));
         }
-        let pairs = (model.disorder.is_present() && fills(2)).then(|| Pairs::new(model, chains.len(), 1));
-        Ok(Self::OneSample { thermal: Thermal::new(chains.len()), pairs, is_alone: chains.len() == 1 })
+        let pairs =
+            (model.disorder.is_present() && fills(2)).then(|| Pairs::new(model, chains.len(), 1));
+        Ok(Self::OneSample {
+            thermal: Thermal::new(chains.len()),
+            pairs,
+            is_alone: chains.len() == 1,
+        })
     }
 
     fn parts(&self) -> (Option<&Thermal>, Option<&Pairs>) {
@@ -78,11 +90,27 @@ impl Averages {
     /// Those of these chains and then those.
     pub fn joined(&self, later: &Self) -> Option<Self> {
         match (self, later) {
-            (Self::OneSample { thermal, pairs, .. }, Self::OneSample { thermal: more, pairs: others, .. }) => {
-                let pairs = pairs.as_ref().zip(others.as_ref()).and_then(|(pairs, others)| pairs.joined(others));
-                Some(Self::OneSample { thermal: thermal.joined(more)?, pairs, is_alone: false })
+            (
+                Self::OneSample { thermal, pairs, .. },
+                Self::OneSample {
+                    thermal: more,
+                    pairs: others,
+                    ..
+                },
+            ) => {
+                let pairs = pairs
+                    .as_ref()
+                    .zip(others.as_ref())
+                    .and_then(|(pairs, others)| pairs.joined(others));
+                Some(Self::OneSample {
+                    thermal: thermal.joined(more)?,
+                    pairs,
+                    is_alone: false,
+                })
             }
-            (Self::ManySamples(pairs), Self::ManySamples(others)) => pairs.joined(others).map(Self::ManySamples),
+            (Self::ManySamples(pairs), Self::ManySamples(others)) => {
+                pairs.joined(others).map(Self::ManySamples)
+            }
             _ => None,
         }
     }
@@ -95,8 +123,12 @@ impl Averages {
     pub fn is_like(&self, other: &Self) -> bool {
         let ((thermal, pairs), (other_thermal, other_pairs)) = (self.parts(), other.parts());
         (thermal.is_some(), pairs.is_some()) == (other_thermal.is_some(), other_pairs.is_some())
-            && thermal.zip(other_thermal).is_none_or(|(a, b)| a.series.is_like(&b.series))
-            && pairs.zip(other_pairs).is_none_or(|(pairs, others)| pairs.is_like(others))
+            && thermal
+                .zip(other_thermal)
+                .is_none_or(|(a, b)| a.series.is_like(&b.series))
+            && pairs
+                .zip(other_pairs)
+                .is_none_or(|(pairs, others)| pairs.is_like(others))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -110,25 +142,36 @@ impl Averages {
         match self {
             Self::OneSample { thermal, pairs, .. } => {
                 thermal.push(model, chains);
-                pairs.iter_mut().for_each(|pairs| pairs.push(model, chains, unlike));
+                pairs
+                    .iter_mut()
+                    .for_each(|pairs| pairs.push(model, chains, unlike));
             }
             Self::ManySamples(pairs) => pairs.push(model, chains, unlike),
         }
     }
 
-    pub fn finish(&self, model: &Model, temperature: f64, is_constant: bool) -> (Observables, Option<Caveat>) {
+    pub fn finish(
+        &self,
+        model: &Model,
+        temperature: f64,
+        is_constant: bool,
+    ) -> (Observables, Option<Caveat>) {
         let caveat = match self {
             _ if !is_constant => Some(Caveat::Changing),
             _ if temperature == 0.0 => Some(Caveat::Zero),
-            Self::OneSample { is_alone: true, .. } if model.disorder.is_rugged() => Some(Caveat::OneChain),
-            Self::OneSample { thermal, pairs, .. } => {
-                thermal.caveat(model, temperature).or_else(|| pairs.as_ref()?.overlap_doubt().map(Caveat::Doubt))
+            Self::OneSample { is_alone: true, .. } if model.disorder.is_rugged() => {
+                Some(Caveat::OneChain)
             }
+            Self::OneSample { thermal, pairs, .. } => thermal
+                .caveat(model, temperature)
+                .or_else(|| pairs.as_ref()?.overlap_doubt().map(Caveat::Doubt)),
             Self::ManySamples(pairs) => pairs.caveat(),
         };
         let observables = match self {
             Self::OneSample { thermal, pairs, .. } => Observables {
-                overlap: pairs.as_ref().map(|pairs| pairs.overlap(model, caveat.is_none())),
+                overlap: pairs
+                    .as_ref()
+                    .map(|pairs| pairs.overlap(model, caveat.is_none())),
                 ..thermal.observables(model, temperature, caveat.is_none())
             },
             Self::ManySamples(pairs) => pairs.observables(model, temperature, caveat.is_none()),

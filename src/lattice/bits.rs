@@ -13,8 +13,14 @@ pub(super) struct Bits {
 impl Bits {
     /// All spins down.
     pub fn new(sites: usize, chains: usize) -> Result<Self> {
-        memory::reserve(4 * sites.div_ceil(32) as u128 * chains as u128, "a copy of the spins")?;
-        Ok(Self { sites, words: vec![0; sites.div_ceil(32) * chains] })
+        memory::reserve(
+            4 * sites.div_ceil(32) as u128 * chains as u128,
+            "a copy of the spins",
+        )?;
+        Ok(Self {
+            sites,
+            words: vec![0; sites.div_ceil(32) * chains],
+        })
     }
 
     pub fn holds(&self, sites: usize, chains: usize) -> bool {
@@ -49,16 +55,26 @@ pub(super) fn pack(spins: &[i8]) -> u32 {
         (ups.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32
     };
     let (whole, rest) = spins.as_chunks();
-    let last = rest.iter().rev().fold(0, |bits, &spin| bits << 1 | u32::from(spin > 0));
-    whole.iter().rev().fold(last, |bits, &eight| bits << 8 | byte(eight))
+    let last = rest
+        .iter()
+        .rev()
+        .fold(0, |bits, &spin| bits << 1 | u32::from(spin > 0));
+    whole
+        .iter()
+        .rev()
+        .fold(last, |bits, &eight| bits << 8 | byte(eight))
 }
 
 /// The spins of the sites from `first` on.
 pub(super) fn unpack(words: &[u32], first: usize, spins: &mut [i8]) {
     for (index, spins) in spins.chunks_mut(32).enumerate() {
         let at = first / 32 + index;
-        let pair = u64::from(words[at]) | words.get(at + 1).map_or(0, |&next| u64::from(next) << 32);
+        let pair =
+            u64::from(words[at]) | words.get(at + 1).map_or(0, |&next| u64::from(next) << 32);
         let bits = (pair >> (first % 32)) as u32;
-        spins.iter_mut().enumerate().for_each(|(site, spin)| *spin = 2 * i8::from(bits & (1 << site) != 0) - 1);
+        spins
+            .iter_mut()
+            .enumerate()
+            .for_each(|(site, spin)| *spin = 2 * i8::from(bits & (1 << site) != 0) - 1);
     }
 }

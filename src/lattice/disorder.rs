@@ -27,7 +27,13 @@ pub struct Disorder {
 
 impl Default for Disorder {
     fn default() -> Self {
-        Self { bonds: None, fields: None, field_scale: 1.0, seed: None, replicas: None }
+        Self {
+            bonds: None,
+            fields: None,
+            field_scale: 1.0,
+            seed: None,
+            replicas: None,
+        }
     }
 }
 
@@ -46,7 +52,12 @@ impl Disorder {
 
     /// Whether bonds or fields compete, so that chains can stick in valleys that no symmetry relates.
     pub(super) fn is_rugged(&self) -> bool {
-        self.fields.is_some() || self.bonds.as_ref().map(Values::range).is_some_and(|(least, most)| least * most < 0.0)
+        self.fields.is_some()
+            || self
+                .bonds
+                .as_ref()
+                .map(Values::range)
+                .is_some_and(|(least, most)| least * most < 0.0)
     }
 
     pub(super) fn paths(&self) -> [Option<&Path>; 2] {
@@ -62,9 +73,16 @@ impl Disorder {
     }
 
     pub(super) fn validate(&self, model: &Model) -> Result<()> {
-        self.bonds.iter().try_for_each(|bonds| bonds.validate(model.size, model.directions().len(), "--bonds"))?;
-        self.fields.iter().try_for_each(|fields| fields.validate(model.size, 1, "--fields"))?;
-        require!(self.field_scale.abs() <= MAX_STRENGTH, "--field-scale must be a finite number");
+        self.bonds.iter().try_for_each(|bonds| {
+            bonds.validate(model.size, model.directions().len(), "--bonds")
+        })?;
+        self.fields
+            .iter()
+            .try_for_each(|fields| fields.validate(model.size, 1, "--fields"))?;
+        require!(
+            self.field_scale.abs() <= MAX_STRENGTH,
+            "--field-scale must be a finite number"
+        );
         require!(self.replicas != Some(0), "--replicas must be at least 1");
         require!(
             self.replicas.is_none() || self.is_drawn(),
@@ -77,8 +95,17 @@ impl Disorder {
 impl Model {
     /// The same, with the seed of any drawn disorder settled.
     pub(super) fn seeded(&self, run_seed: u64) -> Self {
-        let seed = self.disorder.is_drawn().then(|| self.disorder.seed.unwrap_or(run_seed));
-        Self { disorder: Disorder { seed, ..self.disorder.clone() }, ..self.clone() }
+        let seed = self
+            .disorder
+            .is_drawn()
+            .then(|| self.disorder.seed.unwrap_or(run_seed));
+        Self {
+            disorder: Disorder {
+                seed,
+                ..self.disorder.clone()
+            },
+            ..self.clone()
+        }
     }
 
     /// Of its arrays, which its settings name only by their paths.
@@ -88,29 +115,58 @@ impl Model {
 
     /// All that bears on a run.
     pub(super) fn identity(&self) -> impl Serialize {
-        (self, Vec::from_iter(self.disorder.parts().map(Values::numbers)))
+        (
+            self,
+            Vec::from_iter(self.disorder.parts().map(Values::numbers)),
+        )
     }
 
     /// The factors of J, for the bonds in one direction from the sites of a row.
-    pub(super) fn bond_row(&self, sample: u32, direction: usize, row: (usize, usize), out: &mut [f64]) {
+    pub(super) fn bond_row(
+        &self,
+        sample: u32,
+        direction: usize,
+        row: (usize, usize),
+        out: &mut [f64],
+    ) {
         match &self.disorder.bonds {
-            Some(bonds) => self.draw(bonds, [sample, direction as u32], [direction, self.directions().len()], row, out),
+            Some(bonds) => self.draw(
+                bonds,
+                [sample, direction as u32],
+                [direction, self.directions().len()],
+                row,
+                out,
+            ),
             None => out.fill(1.0),
         }
     }
 
     /// The whole fields of the sites of a row.
     pub(super) fn field_row(&self, sample: u32, row: (usize, usize), out: &mut [f64]) {
-        let Some(fields) = &self.disorder.fields else { return out.fill(self.field) };
+        let Some(fields) = &self.disorder.fields else {
+            return out.fill(self.field);
+        };
         self.draw(fields, [sample, u32::MAX], [0, 1], row, out);
-        out.iter_mut().for_each(|field| *field = self.field + self.disorder.field_scale * *field);
+        out.iter_mut()
+            .for_each(|field| *field = self.field + self.disorder.field_scale * *field);
     }
 
     /// Each row has a stream of its own, so rows can be made in any order.
-    fn draw(&self, values: &Values, place: [u32; 2], direction: [usize; 2], (y, z): (usize, usize), out: &mut [f64]) {
+    fn draw(
+        &self,
+        values: &Values,
+        place: [u32; 2],
+        direction: [usize; 2],
+        (y, z): (usize, usize),
+        out: &mut [f64],
+    ) {
         let first = self.size.index([0, y, z]);
         let key = random::key(self.disorder.seed.unwrap_or(0), first as u64);
-        let mut rng = random::host_rng(key, [place[0], place[1], self.size.width as u32], Purpose::Disorder);
+        let mut rng = random::host_rng(
+            key,
+            [place[0], place[1], self.size.width as u32],
+            Purpose::Disorder,
+        );
         values.fill(self.size, direction, first, &mut rng, out);
     }
 
@@ -118,7 +174,10 @@ impl Model {
     pub fn weights(&self, sample: u32) -> Result<Vec<f64>> {
         self.validate()?;
         let (sites, directions) = (self.size.spins() as usize, self.directions().len());
-        crate::memory::reserve(8 * sites as u128 * (directions as u128 + 1), "the couplings")?;
+        crate::memory::reserve(
+            8 * sites as u128 * (directions as u128 + 1),
+            "the couplings",
+        )?;
         let mut weights = vec![0.0; (directions + 1) * sites];
         for (direction, weights) in weights.chunks_mut(sites).enumerate() {
             for ((y, z), row) in self.size.rows().zip(weights.chunks_mut(self.size.width)) {
@@ -128,7 +187,9 @@ impl Model {
                 }
                 self.bond_row(sample, direction, (y, z), row);
                 for (x, weight) in row.iter_mut().enumerate() {
-                    *weight *= self.neighbour([x, y, z], direction).map_or(0.0, |_| self.coupling);
+                    *weight *= self
+                        .neighbour([x, y, z], direction)
+                        .map_or(0.0, |_| self.coupling);
                 }
             }
         }

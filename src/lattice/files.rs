@@ -26,33 +26,76 @@ impl Files {
             correlation: Destination::check(&job.correlation, "--correlation", &["csv"])?,
             domains: Destination::check(&job.domains, "--domains", &["csv"])?,
         };
-        let Self { snapshot, movie, output, trace, plot, correlation, domains } = &files;
-        let inputs =
-            [[job.start.path(), job.run.schedule.as_ref().and_then(Schedule::path)], job.model.disorder.paths()];
-        control.keep_apart(inputs.as_flattened(), &[snapshot, movie, output, trace, plot, correlation, domains])?;
+        let Self {
+            snapshot,
+            movie,
+            output,
+            trace,
+            plot,
+            correlation,
+            domains,
+        } = &files;
+        let inputs = [
+            [
+                job.start.path(),
+                job.run.schedule.as_ref().and_then(Schedule::path),
+            ],
+            job.model.disorder.paths(),
+        ];
+        control.keep_apart(
+            inputs.as_flattened(),
+            &[snapshot, movie, output, trace, plot, correlation, domains],
+        )?;
         Ok(files)
     }
 
     pub fn write(&self, report: &Report, sampler: Sampler) -> Result<()> {
         let lattice = &sampler.ensemble.rungs[0];
-        self.output.iter().try_for_each(|file| snapshot::write_npy(lattice, file))?;
-        self.snapshot.iter().try_for_each(|file| sampler.view.write(lattice, file))?;
-        sampler.movie.into_iter().try_for_each(|(movie, _)| movie.finish())?;
-        let mut table = Trace::new(self.correlation.as_ref(), ["distance", "correlation", "error"])?;
+        self.output
+            .iter()
+            .try_for_each(|file| snapshot::write_npy(lattice, file))?;
+        self.snapshot
+            .iter()
+            .try_for_each(|file| sampler.view.write(lattice, file))?;
+        sampler
+            .movie
+            .into_iter()
+            .try_for_each(|(movie, _)| movie.finish())?;
+        let mut table = Trace::new(
+            self.correlation.as_ref(),
+            ["distance", "correlation", "error"],
+        )?;
         for &(distance, value) in report.correlations.iter().flat_map(|all| &all.correlation) {
             table.push([distance as f64, value.mean, value.error.unwrap_or(f64::NAN)])?;
         }
         table.finish()?;
 
-        let domains = sampler.domains.as_ref().map(|domains| Panel::line("sweep", "domain size", domains.line(1)));
+        let domains = sampler
+            .domains
+            .as_ref()
+            .map(|domains| Panel::line("sweep", "domain size", domains.line(1)));
         sampler.domains.into_iter().try_for_each(Trace::finish)?;
-        let Some(trace) = sampler.ensemble.trace else { return Ok(()) };
+        let Some(trace) = sampler.ensemble.trace else {
+            return Ok(());
+        };
         let panel = |(column, name)| Panel::line("sweep", name, trace.line(column));
-        let series = [(1, "temperature"), (2, "energy per spin"), (4, "|magnetisation| per spin")].map(panel);
-        let (title, panels) =
-            (format!("{} Ising lattice", lattice.model.size), series.into_iter().chain(domains).collect());
+        let series = [
+            (1, "temperature"),
+            (2, "energy per spin"),
+            (4, "|magnetisation| per spin"),
+        ]
+        .map(panel);
+        let (title, panels) = (
+            format!("{} Ising lattice", lattice.model.size),
+            series.into_iter().chain(domains).collect(),
+        );
         trace.finish()?;
-        let figure = Figure { title, size: (1000, 840), columns: 1, panels };
+        let figure = Figure {
+            title,
+            size: (1000, 840),
+            columns: 1,
+            panels,
+        };
         self.plot.iter().try_for_each(|file| figure.write(file))
     }
 }

@@ -69,7 +69,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. Run with no time limit, they give the same bits.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     #[serde(flatten)]
     pub model: Model,
@@ -153,39 +156,74 @@ impl Job {
         self.model.validate()?;
         self.run.validate()?;
         self.view.validate(self.model.size)?;
-        for (every, option) in
-            [(self.measure_every, "measure"), (self.snapshot_every, "snapshot"), (self.movie_every, "movie")]
-        {
+        for (every, option) in [
+            (self.measure_every, "measure"),
+            (self.snapshot_every, "snapshot"),
+            (self.movie_every, "movie"),
+        ] {
             require!(every != Some(0), "--{option}-every must be at least 1");
         }
-        require!(self.snapshot.is_some() || self.snapshot_every.is_none(), "--snapshot-every needs --snapshot");
+        require!(
+            self.snapshot.is_some() || self.snapshot_every.is_none(),
+            "--snapshot-every needs --snapshot"
+        );
         Ok(())
     }
 
     fn plan(&self, spins: f64, control: &Control) -> Result<Plan> {
-        let unknown = || Error::Invalid("this model has no known critical temperature; give --temperature".into());
-        let critical = || Schedule::constant(self.model.critical_temperature().ok_or_else(unknown)?);
+        let unknown = || {
+            Error::Invalid(
+                "this model has no known critical temperature; give --temperature".into(),
+            )
+        };
+        let critical =
+            || Schedule::constant(self.model.critical_temperature().ok_or_else(unknown)?);
         let schedule = self.run.schedule.clone().map_or_else(critical, Ok)?;
         check_ladder(schedule.as_constant().unwrap_or(0.0), &self.ladder)?;
         // Even at the critical point, a lattice of side L forgets its state in about L² sweeps.
         let side = self.model.size.sides().max().unwrap_or(1) as f64;
         let affordable = DEFAULT_SECONDS / (spins * self.model.update_seconds());
-        let default = (400.0 * side * side).max(50_000.0).min(affordable).max(100.0) as u64;
-        let default = self.run.time_limit.is_none().then(|| default.saturating_add(self.burn_in.unwrap_or(0)));
+        let default = (400.0 * side * side)
+            .max(50_000.0)
+            .min(affordable)
+            .max(100.0) as u64;
+        let default = self
+            .run
+            .time_limit
+            .is_none()
+            .then(|| default.saturating_add(self.burn_in.unwrap_or(0)));
         let sweeps = self.run.sweeps.or(schedule.own_sweeps()).or(default);
         if let Some((burn_in, sweeps)) = self.burn_in.zip(sweeps) {
-            require!(burn_in < sweeps, "--burn-in {burn_in} leaves nothing of {sweeps} sweeps, which include it");
+            require!(
+                burn_in < sweeps,
+                "--burn-in {burn_in} leaves nothing of {sweeps} sweeps, which include it"
+            );
         }
         let deadline = self.run.deadline(control, self.closing_seconds(spins));
-        Ok(Plan { phase: "sweeping", schedule, sweeps, deadline, from: Default::default() })
+        Ok(Plan {
+            phase: "sweeping",
+            schedule,
+            sweeps,
+            deadline,
+            from: Default::default(),
+        })
     }
 
     /// Unpacking and writing the last state, which a time limit must leave room for.
     fn closing_seconds(&self, spins: f64) -> f64 {
-        let passes =
-            [self.hash, self.keep_spins, self.output.is_some(), self.snapshot.is_some(), self.correlation.is_some()];
+        let passes = [
+            self.hash,
+            self.keep_spins,
+            self.output.is_some(),
+            self.snapshot.is_some(),
+            self.correlation.is_some(),
+        ];
         let frame = self.view.frame(self.model.size);
-        let pixels = if self.movie.is_some() { FRAMES as usize * frame.width * frame.height } else { 0 };
+        let pixels = if self.movie.is_some() {
+            FRAMES as usize * frame.width * frame.height
+        } else {
+            0
+        };
         1e-9 * spins * passes.map(f64::from).iter().sum::<f64>()
             + 6e-9 * pixels as f64
             + 0.03 * f64::from(self.plot.is_some())
@@ -193,8 +231,14 @@ impl Job {
 
     /// About what the run would take one core.
     fn core_seconds(&self, plan: &Plan, spins: f64) -> f64 {
-        let by_sweeps = plan.sweeps.map_or(f64::INFINITY, |sweeps| sweeps as f64 * spins * self.model.update_seconds());
-        by_sweeps.min(self.run.time_limit.map_or(f64::INFINITY, |seconds| 3.0 * seconds))
+        let by_sweeps = plan.sweeps.map_or(f64::INFINITY, |sweeps| {
+            sweeps as f64 * spins * self.model.update_seconds()
+        });
+        by_sweeps.min(
+            self.run
+                .time_limit
+                .map_or(f64::INFINITY, |seconds| 3.0 * seconds),
+        )
     }
 
     fn sampler<'a>(
@@ -204,24 +248,48 @@ impl Job {
         files: &'a Files,
         engine: &Engine,
     ) -> Result<Sampler<'a>> {
-        let untimed = plan.sweeps.filter(|_| plan.deadline.is_none()).map(|all| (all as f64 * BURN_IN_SHARE) as u64);
-        let usual = if plan.schedule.as_constant().is_some() { untimed.unwrap_or(UNDECIDED) } else { u64::MAX };
+        let untimed = plan
+            .sweeps
+            .filter(|_| plan.deadline.is_none())
+            .map(|all| (all as f64 * BURN_IN_SHARE) as u64);
+        let usual = if plan.schedule.as_constant().is_some() {
+            untimed.unwrap_or(UNDECIDED)
+        } else {
+            u64::MAX
+        };
         ensemble.burn_in = self.burn_in.unwrap_or(usual);
         ensemble.measure_every = self.measure_every.unwrap_or(ensemble.measure_every);
         let traces = files.trace.is_some() || files.plot.is_some();
-        ensemble.trace = traces.then(|| Trace::new(files.trace.as_ref(), TRACE_HEADER)).transpose()?;
+        ensemble.trace = traces
+            .then(|| Trace::new(files.trace.as_ref(), TRACE_HEADER))
+            .transpose()?;
 
-        let sweeps = self.core_seconds(plan, ensemble.spins()) / (ensemble.spins() * self.model.update_seconds());
-        let movie_every = self.movie_every.unwrap_or((sweeps.round() as u64 / FRAMES).max(1));
-        let movie = files.movie.as_ref().map(|file| Movie::new(file, self.view.frame(self.model.size))).transpose()?;
+        let sweeps = self.core_seconds(plan, ensemble.spins())
+            / (ensemble.spins() * self.model.update_seconds());
+        let movie_every = self
+            .movie_every
+            .unwrap_or((sweeps.round() as u64 / FRAMES).max(1));
+        let movie = files
+            .movie
+            .as_ref()
+            .map(|file| Movie::new(file, self.view.frame(self.model.size)))
+            .transpose()?;
         let digits = plan.sweeps.map_or(9, |sweeps| sweeps.to_string().len());
         Ok(Sampler {
             view: &self.view,
-            snapshots: files.snapshot.as_ref().zip(self.snapshot_every).map(|(file, every)| (file, every, digits)),
+            snapshots: files
+                .snapshot
+                .as_ref()
+                .zip(self.snapshot_every)
+                .map(|(file, every)| (file, every, digits)),
             movie: movie.map(|movie| (movie, movie_every)),
             profiles: (self.correlates || files.correlation.is_some())
                 .then(|| Profiles::new(ensemble.rungs[0].chains.len())),
-            domains: files.domains.as_ref().map(|file| Trace::new(Some(file), ["sweep", "domain_size"])).transpose()?,
+            domains: files
+                .domains
+                .as_ref()
+                .map(|file| Trace::new(Some(file), ["sweep", "domain_size"]))
+                .transpose()?,
             target: self.run.target,
             temperature: plan.schedule.first_temperature(),
             level: engine.simd.level,
@@ -238,37 +306,78 @@ pub fn run(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
 fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     job.validate()?;
     let files = Files::check(job, control)?;
-    let usual = if job.model.disorder.is_rugged() { RUGGED_CHAINS } else { 1 };
-    let chains = job.run.chains.or(job.model.disorder.replicas).unwrap_or(usual);
+    let usual = if job.model.disorder.is_rugged() {
+        RUGGED_CHAINS
+    } else {
+        1
+    };
+    let chains = job
+        .run
+        .chains
+        .or(job.model.disorder.replicas)
+        .unwrap_or(usual);
     let all_chains = chains as usize * (1 + job.ladder.len());
     let spins = job.model.size.spins() as f64 * all_chains as f64;
     let mut plan = job.plan(spins, control)?;
-    let gpu = engine.gpu_for(gains_from_gpu(&job.model, all_chains, job.core_seconds(&plan, spins)));
-    let identity = ("lattice", job.model.identity(), &job.start, job.burn_in, job.measure_every, &job.ladder);
+    let gpu = engine.gpu_for(gains_from_gpu(
+        &job.model,
+        all_chains,
+        job.core_seconds(&plan, spins),
+    ));
+    let identity = (
+        "lattice",
+        job.model.identity(),
+        &job.start,
+        job.burn_in,
+        job.measure_every,
+        &job.ladder,
+    );
     let seed = control.begin(&job.run, gpu.as_deref(), &identity)?.seed;
 
-    let (model, ladder) =
-        (job.model.seeded(seed), [&[plan.schedule.first_temperature()], job.ladder.as_slice()].concat());
-    let ensemble = Ensemble::new(&model, job.run.chain_range(chains)?, &ladder, seed, (engine, &gpu))?;
+    let (model, ladder) = (
+        job.model.seeded(seed),
+        [&[plan.schedule.first_temperature()], job.ladder.as_slice()].concat(),
+    );
+    let ensemble = Ensemble::new(
+        &model,
+        job.run.chain_range(chains)?,
+        &ladder,
+        seed,
+        (engine, &gpu),
+    )?;
     let mut sampler = job.sampler(ensemble, &plan, &files, engine)?;
     match control.restore()? {
         Some(saved) => plan.from = sampler.restore(saved)?,
-        None => sampler.ensemble.restart(&job.start, &ladder).and_then(|()| sampler.film())?,
+        None => sampler
+            .ensemble
+            .restart(&job.start, &ladder)
+            .and_then(|()| sampler.film())?,
     }
     let outcome = drive(&mut sampler, &plan, engine, control)?;
 
     sampler.ensemble.fill_averages()?;
     let is_constant = plan.schedule.as_constant().is_some();
-    let (observables, caveat) = sampler.ensemble.averages[0].finish(&model, sampler.temperature, is_constant);
+    let (observables, caveat) =
+        sampler.ensemble.averages[0].finish(&model, sampler.temperature, is_constant);
     let correlations = correlations(&mut sampler, caveat.is_none())?;
-    let Ensemble { rungs, tempering, burn_in, measure_every, averages, .. } = &mut sampler.ensemble;
+    let Ensemble {
+        rungs,
+        tempering,
+        burn_in,
+        measure_every,
+        averages,
+        ..
+    } = &mut sampler.ensemble;
     let part = || Part {
         averages: averages[0].clone(),
         chains: rungs[0].chains.clone(),
         temperature: sampler.temperature,
         is_constant,
     };
-    let (part, keeps_spins) = (job.is_part.then(|| part().text()), job.keep_spins && spins <= f64::from(1 << 30));
+    let (part, keeps_spins) = (
+        job.is_part.then(|| part().text()),
+        job.keep_spins && spins <= f64::from(1 << 30),
+    );
     let report = Report {
         device: rungs[0].device().clone(),
         warnings: caveat.iter().map(|caveat| caveat.warning()).collect(),
@@ -290,11 +399,19 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         observables,
         correlations,
         tempering: tempering.as_ref().map(|tempering| tempering.rates()),
-        lowest: rungs[0].measure()?.into_iter().min_by(|a, b| a.energy.total_cmp(&b.energy)).unwrap_or_default(),
+        lowest: rungs[0]
+            .measure()?
+            .into_iter()
+            .min_by(|a, b| a.energy.total_cmp(&b.energy))
+            .unwrap_or_default(),
         updates_per_ns: spins * outcome.done as f64 / (1e9 * outcome.seconds),
         state_hash: job.hash.then(|| rungs[0].state_hash()).transpose()?,
         part,
-        spins: if keeps_spins { rungs[0].spins()? } else { Vec::new() },
+        spins: if keeps_spins {
+            rungs[0].spins()?
+        } else {
+            Vec::new()
+        },
     };
     files.write(&report, sampler)?;
     Ok(report)
@@ -302,10 +419,17 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
 
 /// Where none were averaged, the last state's stand in.
 fn correlations(sampler: &mut Sampler, trusts: bool) -> Result<Option<Correlations>> {
-    let Some(mut series) = sampler.profiles.take() else { return Ok(None) };
+    let Some(mut series) = sampler.profiles.take() else {
+        return Ok(None);
+    };
     let last = sampler.profile()?;
     if series.samples() == 0 {
         series.push(last.iter().copied());
     }
-    Ok(Some(correlation::summarise(sampler.ensemble.model(), &series, &last, trusts)))
+    Ok(Some(correlation::summarise(
+        sampler.ensemble.model(),
+        &series,
+        &last,
+        trusts,
+    )))
 }

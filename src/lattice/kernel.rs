@@ -54,15 +54,20 @@ impl Packing {
     #[inline(always)]
     fn planes(&self, words: usize, chain: usize) -> impl Iterator<Item = (usize, &[u32])> {
         let sheet = words / (self.sites.len() / self.plane);
-        (chain / self.members * self.plane..).step_by(sheet).zip(self.sites.chunks(self.plane))
+        (chain / self.members * self.plane..)
+            .step_by(sheet)
+            .zip(self.sites.chunks(self.plane))
     }
 
     /// For each two of the chains, the sites at which they differ.
     pub fn unlike(&self, level: Level, words: &[u32], chains: &Range<u32>) -> Vec<u64> {
         let first = chains.start as usize % self.members;
         let count = |chain: usize| {
-            let (apart, own, next) =
-                (if self.members == 1 { self.plane } else { 0 }, chain % self.members, (chain + 1) % self.members);
+            let (apart, own, next) = (
+                if self.members == 1 { self.plane } else { 0 },
+                chain % self.members,
+                (chain + 1) % self.members,
+            );
             let mut sum = 0;
             dispatch!(level, _ => for (start, sites) in self.planes(words.len(), chain) {
             for ((a, b), sites) in words[start..].iter().zip(&words[start + apart..]).zip(sites) {
@@ -71,7 +76,10 @@ impl Packing {
             });
             sum
         };
-        (first..first + chains.len()).step_by(2).map(count).collect()
+        (first..first + chains.len())
+            .step_by(2)
+            .map(count)
+            .collect()
     }
 
     /// Exchanges one chain's spins between two lattices.
@@ -79,7 +87,11 @@ impl Packing {
     pub fn swap(&self, first: &mut [u32], second: &mut [u32], chain: usize) {
         let member = chain % self.members;
         for (start, sites) in self.planes(first.len(), chain) {
-            for ((a, b), sites) in first[start..].iter_mut().zip(&mut second[start..]).zip(sites) {
+            for ((a, b), sites) in first[start..]
+                .iter_mut()
+                .zip(&mut second[start..])
+                .zip(sites)
+            {
                 let differing = (*a ^ *b) & (sites << member);
                 (*a, *b) = (*a ^ differing, *b ^ differing);
             }

@@ -56,12 +56,29 @@ impl FromStr for Size {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let sides: Option<Vec<usize>> = text.split(['x', 'X', '×']).map(|side| side.trim().parse().ok()).collect();
+        let sides: Option<Vec<usize>> = text
+            .split(['x', 'X', '×'])
+            .map(|side| side.trim().parse().ok())
+            .collect();
         match sides.as_deref() {
-            Some(&[side]) => Ok(Self { width: side, height: side, depth: None }),
-            Some(&[width, height]) => Ok(Self { width, height, depth: None }),
-            Some(&[width, height, depth]) => Ok(Self { width, height, depth: Some(depth) }),
-            _ => Err(Error::Invalid("a size is written 4096, 4096x2048 or 64x64x64".into())),
+            Some(&[side]) => Ok(Self {
+                width: side,
+                height: side,
+                depth: None,
+            }),
+            Some(&[width, height]) => Ok(Self {
+                width,
+                height,
+                depth: None,
+            }),
+            Some(&[width, height, depth]) => Ok(Self {
+                width,
+                height,
+                depth: Some(depth),
+            }),
+            _ => Err(Error::Invalid(
+                "a size is written 4096, 4096x2048 or 64x64x64".into(),
+            )),
         }
     }
 }
@@ -69,12 +86,17 @@ impl FromStr for Size {
 impl fmt::Display for Size {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         write!(out, "{}x{}", self.width, self.height)?;
-        self.depth.iter().try_for_each(|depth| write!(out, "x{depth}"))
+        self.depth
+            .iter()
+            .try_for_each(|depth| write!(out, "x{depth}"))
     }
 }
 
 impl Serialize for Size {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }
@@ -141,20 +163,37 @@ impl Model {
     /// The periodic ferromagnet with J = 1 and no field, under Gibbs updates.
     pub fn new(size: Size) -> Self {
         let (geometry, boundary, rule, disorder) = Default::default();
-        Self { size, geometry, coupling: 1.0, field: 0.0, boundary, rule, disorder }
+        Self {
+            size,
+            geometry,
+            coupling: 1.0,
+            field: 0.0,
+            boundary,
+            rule,
+            disorder,
+        }
     }
 
     /// The critical temperature of the infinite lattice in zero field, where that is known.
     pub fn critical_temperature(&self) -> Option<f64> {
-        Some(self.ordering_temperature()).filter(|&temperature| temperature > 0.0 && !self.disorder.is_present())
+        Some(self.ordering_temperature())
+            .filter(|&temperature| temperature > 0.0 && !self.disorder.is_present())
     }
 
     /// The uniform coupling that orders the lattice about as its own bonds do, or 0 if they do not.
     pub(super) fn ordering_coupling(&self) -> f64 {
-        let (mean, size) = self.disorder.bonds.as_ref().map_or((1.0, 1.0), Values::mean_and_size);
-        let is_frustrated =
-            2.0 * mean.abs() <= size || (self.geometry == Geometry::Triangular && self.coupling * mean < 0.0);
-        if is_frustrated { 0.0 } else { self.coupling * mean }
+        let (mean, size) = self
+            .disorder
+            .bonds
+            .as_ref()
+            .map_or((1.0, 1.0), Values::mean_and_size);
+        let is_frustrated = 2.0 * mean.abs() <= size
+            || (self.geometry == Geometry::Triangular && self.coupling * mean < 0.0);
+        if is_frustrated {
+            0.0
+        } else {
+            self.coupling * mean
+        }
     }
 
     pub(super) fn ordering_temperature(&self) -> f64 {
@@ -178,9 +217,14 @@ impl Model {
 
     pub(super) fn validate(&self) -> Result<()> {
         let size = self.size;
-        require!(size.sides().all(|side| (1..=MAX_SIDE).contains(&side)), "each side must be between 1 and {MAX_SIDE}");
+        require!(
+            size.sides().all(|side| (1..=MAX_SIDE).contains(&side)),
+            "each side must be between 1 and {MAX_SIDE}"
+        );
         if size.sides().map(|side| side as u128).product::<u128>() > MAX_SPINS {
-            return Err(Error::Memory(format!("a {size} lattice has more than 2^48 spins")));
+            return Err(Error::Memory(format!(
+                "a {size} lattice has more than 2^48 spins"
+            )));
         }
         require!(
             self.geometry == Geometry::Square || size.depth.is_none(),
@@ -204,8 +248,12 @@ impl Model {
 
     /// Whether the kernels that decide for 32 spins at once can run it.
     pub(super) fn is_packed(&self) -> bool {
-        let is_uniform = self.disorder.fields.is_none() && self.disorder.bonds.as_ref().is_none_or(Values::are_signs);
-        self.geometry == Geometry::Square && self.rule != Update::Cluster && self.is_checkerboard() && is_uniform
+        let is_uniform = self.disorder.fields.is_none()
+            && self.disorder.bonds.as_ref().is_none_or(Values::are_signs);
+        self.geometry == Geometry::Square
+            && self.rule != Update::Cluster
+            && self.is_checkerboard()
+            && is_uniform
     }
 
     /// About the seconds that one core takes for one spin. Defaults follow this, and not the clock.
@@ -232,7 +280,10 @@ impl Model {
         if self.geometry == Geometry::Honeycomb && direction == 1 && (site[0] + site[1]) % 2 == 1 {
             return None;
         }
-        let (step, sides) = (self.directions()[direction], [self.size.width, self.size.height, self.size.layers()]);
+        let (step, sides) = (
+            self.directions()[direction],
+            [self.size.width, self.size.height, self.size.layers()],
+        );
         let along = |axis: usize| match site[axis] + step[axis] {
             inside if inside < sides[axis] => Some(inside),
             _ => (self.boundary == Boundary::Periodic && sides[axis] > 1).then_some(0),
@@ -243,12 +294,16 @@ impl Model {
     /// The infinite lattice's order parameter in zero field: Onsager and Yang's on the square lattice,
     /// and elsewhere a fit that is good to a few percent. Random fields count as destroying it.
     pub(super) fn spontaneous_order(&self, temperature: f64) -> f64 {
-        let (coupling, reduced) = (self.ordering_coupling().abs(), temperature / self.ordering_temperature());
+        let (coupling, reduced) = (
+            self.ordering_coupling().abs(),
+            temperature / self.ordering_temperature(),
+        );
         match (self.geometry, self.size.depth) {
             _ if coupling == 0.0 || reduced >= 1.0 || self.disorder.fields.is_some() => 0.0,
-            (Geometry::Square, None) => {
-                libm::pow(1.0 - libm::pow(libm::sinh(2.0 * coupling / temperature), -4.0), 0.125)
-            }
+            (Geometry::Square, None) => libm::pow(
+                1.0 - libm::pow(libm::sinh(2.0 * coupling / temperature), -4.0),
+                0.125,
+            ),
             (_, None) => libm::pow(1.0 - libm::pow(reduced, 5.0), 0.125),
             (_, Some(_)) => libm::pow(1.0 - libm::pow(reduced, 4.3), 0.3264),
         }

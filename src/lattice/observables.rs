@@ -72,7 +72,10 @@ impl Observables {
         let overlap = self.overlap.as_ref();
         let others = [
             ("magnetization", self.magnetization),
-            ("abs_staggered_magnetization", self.abs_staggered_magnetization),
+            (
+                "abs_staggered_magnetization",
+                self.abs_staggered_magnetization,
+            ),
             ("staggered_binder", self.staggered_binder),
             ("abs_overlap", overlap.map(|overlap| overlap.abs)),
             ("square_overlap", overlap.map(|overlap| overlap.square)),
@@ -80,7 +83,11 @@ impl Observables {
         ];
         self.usual()
             .into_iter()
-            .chain(others.into_iter().filter_map(|(name, estimate)| Some((name, estimate?))))
+            .chain(
+                others
+                    .into_iter()
+                    .filter_map(|(name, estimate)| Some((name, estimate?))),
+            )
             .collect()
     }
 }
@@ -93,7 +100,8 @@ pub(super) struct Meter {
 impl Meter {
     #[inline]
     pub fn read(&self, counts: &Counts) -> Measurement {
-        let ([even, odd], Gauge { unit, zero, field }) = (counts.up.map(|up| up as i64), self.gauge);
+        let ([even, odd], Gauge { unit, zero, field }) =
+            (counts.up.map(|up| up as i64), self.gauge);
         let per_spin = |sum: f64| sum / self.spins as f64;
         let magnetization = per_spin((2 * (even + odd) - self.spins) as f64);
         Measurement {

@@ -49,9 +49,21 @@ fn bin_width(sites: usize) -> usize {
 
 impl Pairs {
     pub fn new(model: &Model, chains: usize, samples: usize) -> Self {
-        let series = if samples > 1 { Series::unpooled(samples) } else { Series::new(chains / 2) };
-        let (sites, pooled) = (model.size.spins() as usize, if samples > 1 { chains / 2 / samples } else { 1 });
-        Self { series, pooled, banked: Vec::new(), histogram: vec![0; sites / bin_width(sites) + 1] }
+        let series = if samples > 1 {
+            Series::unpooled(samples)
+        } else {
+            Series::new(chains / 2)
+        };
+        let (sites, pooled) = (
+            model.size.spins() as usize,
+            if samples > 1 { chains / 2 / samples } else { 1 },
+        );
+        Self {
+            series,
+            pooled,
+            banked: Vec::new(),
+            histogram: vec![0; sites / bin_width(sites) + 1],
+        }
     }
 
     pub fn is_like(&self, other: &Self) -> bool {
@@ -60,33 +72,77 @@ impl Pairs {
     }
 
     pub fn joined(&self, later: &Self) -> Option<Self> {
-        let histogram = self.histogram.iter().zip(&later.histogram).map(|(a, b)| a.saturating_add(*b)).collect();
-        Some(Self { series: self.series.joined(&later.series)?, histogram, ..self.clone() })
+        let histogram = self
+            .histogram
+            .iter()
+            .zip(&later.histogram)
+            .map(|(a, b)| a.saturating_add(*b))
+            .collect();
+        Some(Self {
+            series: self.series.joined(&later.series)?,
+            histogram,
+            ..self.clone()
+        })
     }
 
     /// `unlike` has, for each pair, the sites at which its two chains differ.
     pub fn push(&mut self, model: &Model, chains: &[Measurement], unlike: &[u64]) {
         let (sites, pooled) = (model.size.spins() as usize, self.pooled);
-        unlike.iter().for_each(|&unlike| self.histogram[(sites - unlike as usize) / bin_width(sites)] += 1);
+        unlike
+            .iter()
+            .for_each(|&unlike| self.histogram[(sites - unlike as usize) / bin_width(sites)] += 1);
         let of_pair = |(pair, &unlike): (&[Measurement], &u64)| {
             let both = |of: fn(&Measurement) -> f64| [of(&pair[0]), of(&pair[1])];
-            let (e, m, s) = (both(|x| x.energy), both(|x| x.magnetization), both(|x| x.staggered_magnetization.abs()));
+            let (e, m, s) = (
+                both(|x| x.energy),
+                both(|x| x.magnetization),
+                both(|x| x.staggered_magnetization.abs()),
+            );
             let (q, size) = (1.0 - 2.0 * unlike as f64 / sites as f64, m.map(f64::abs));
             let [e_gap, m_gap] = [e, size].map(|[a, b]| a - b);
-            let [e, size, m2, m4, m, s] =
-                [e, size, m.map(|m| m * m), m.map(|m| (m * m) * (m * m)), m, s].map(|[a, b]| (a + b) / 2.0);
-            [e, size, m2, m4, m, s, q.abs(), q * q, (q * q) * (q * q), e_gap, e_gap * e_gap, m_gap, m_gap * m_gap]
+            let [e, size, m2, m4, m, s] = [
+                e,
+                size,
+                m.map(|m| m * m),
+                m.map(|m| (m * m) * (m * m)),
+                m,
+                s,
+            ]
+            .map(|[a, b]| (a + b) / 2.0);
+            [
+                e,
+                size,
+                m2,
+                m4,
+                m,
+                s,
+                q.abs(),
+                q * q,
+                (q * q) * (q * q),
+                e_gap,
+                e_gap * e_gap,
+                m_gap,
+                m_gap * m_gap,
+            ]
         };
-        self.series.push(chains.chunks(2 * pooled).zip(unlike.chunks(pooled)).map(|(chains, unlike)| {
-            let mut pairs = chains.chunks(2).zip(unlike).map(of_pair);
-            let first = pairs.next().unwrap_or_default();
-            let mut means = pairs
-                .fold(first, |sums, more| std::array::from_fn(|k| sums[k] + more[k]))
-                .map(|sum| sum / pooled as f64);
-            // Gaps of several pairs would cancel, and hide that each is stuck.
-            (means[ENERGY_GAP], means[M_GAP]) = (first[ENERGY_GAP], first[M_GAP]);
-            means
-        }));
+        self.series
+            .push(
+                chains
+                    .chunks(2 * pooled)
+                    .zip(unlike.chunks(pooled))
+                    .map(|(chains, unlike)| {
+                        let mut pairs = chains.chunks(2).zip(unlike).map(of_pair);
+                        let first = pairs.next().unwrap_or_default();
+                        let mut means = pairs
+                            .fold(first, |sums, more| {
+                                std::array::from_fn(|k| sums[k] + more[k])
+                            })
+                            .map(|sum| sum / pooled as f64);
+                        // Gaps of several pairs would cancel, and hide that each is stuck.
+                        (means[ENERGY_GAP], means[M_GAP]) = (first[ENERGY_GAP], first[M_GAP]);
+                        means
+                    }),
+            );
     }
 
     /// Sets the samples' means aside, to go on with as many new ones.
@@ -98,12 +154,16 @@ impl Pairs {
 
     /// For one sample.
     pub fn overlap_doubt(&self) -> Option<Doubt> {
-        self.series.doubt(Q_2).filter(|&doubt| doubt != Doubt::Frozen)
+        self.series
+            .doubt(Q_2)
+            .filter(|&doubt| doubt != Doubt::Frozen)
     }
 
     /// For one sample.
     pub fn overlap(&self, model: &Model, trusts: bool) -> Overlap {
-        self.overlap_by(model, &self.series.means(), |derived| self.series.estimate(&derived, trusts))
+        self.overlap_by(model, &self.series.means(), |derived| {
+            self.series.estimate(&derived, trusts)
+        })
     }
 
     fn overlap_by(
@@ -112,17 +172,29 @@ impl Pairs {
         means: &[f64; MOMENTS],
         estimate: impl Fn(Derived<MOMENTS>) -> Estimate,
     ) -> Overlap {
-        let (sites, total) = (model.size.spins() as usize, self.histogram.iter().sum::<u64>() as f64);
+        let (sites, total) = (
+            model.size.spins() as usize,
+            self.histogram.iter().sum::<u64>() as f64,
+        );
         let bin = |(bin, &count): (usize, &u64)| {
-            let (first, end) = (bin * bin_width(sites), ((bin + 1) * bin_width(sites)).min(sites + 1));
+            let (first, end) = (
+                bin * bin_width(sites),
+                ((bin + 1) * bin_width(sites)).min(sites + 1),
+            );
             (
                 (first + end - 1) as f64 / sites as f64 - 1.0,
                 count as f64 / total * sites as f64 / (2 * (end - first)) as f64,
             )
         };
-        let [abs, square] = [ABS_Q, Q_2].map(|moment| estimate(Derived::new(means[moment], [(moment, 1.0)])));
+        let [abs, square] =
+            [ABS_Q, Q_2].map(|moment| estimate(Derived::new(means[moment], [(moment, 1.0)])));
         let binder = estimate(Derived::cumulant(means, [Q_2, Q_4], (1.5, 0.5)));
-        Overlap { abs, square, binder, distribution: self.histogram.iter().enumerate().map(bin).collect() }
+        Overlap {
+            abs,
+            square,
+            binder,
+            distribution: self.histogram.iter().enumerate().map(bin).collect(),
+        }
     }
 
     /// For many samples. Those that are banked ran as long as ones that passed.
@@ -130,33 +202,60 @@ impl Pairs {
         if !self.banked.is_empty() {
             return None;
         }
-        let [early, late, all] = [0..1, 2..4, 0..4].map(|quarters| self.series.chain_means(quarters));
+        let [early, late, all] =
+            [0..1, 2..4, 0..4].map(|quarters| self.series.chain_means(quarters));
         let is_stuck = |gap: usize| {
             let sum = |of: &dyn Fn(&[f64; MOMENTS]) -> f64| all.iter().map(of).sum::<f64>();
             MIN_EFFECTIVE * sum(&|means| means[gap] * means[gap]) > sum(&|means| means[gap + 1])
         };
         let drifts = |moment: usize| {
-            let change = Estimate::of(early.iter().zip(&late).map(|(early, late)| early[moment] - late[moment]));
-            change.error.is_none_or(|error| change.mean.abs() > MAX_DRIFT * error)
+            let change = Estimate::of(
+                early
+                    .iter()
+                    .zip(&late)
+                    .map(|(early, late)| early[moment] - late[moment]),
+            );
+            change
+                .error
+                .is_none_or(|error| change.mean.abs() > MAX_DRIFT * error)
         };
         if all.len() < MIN_TERMS {
             Some(Caveat::FewSamples)
         } else if self.series.samples() < MIN_LOOKS || is_stuck(ENERGY_GAP) || is_stuck(M_GAP) {
             Some(Caveat::Doubt(Doubt::TooShort))
         } else {
-            [ENERGY, ABS_M, Q_2].into_iter().any(drifts).then_some(Caveat::Doubt(Doubt::Drifting))
+            [ENERGY, ABS_M, Q_2]
+                .into_iter()
+                .any(drifts)
+                .then_some(Caveat::Doubt(Doubt::Drifting))
         }
     }
 
     /// For many samples.
     pub fn observables(&self, model: &Model, temperature: f64, trusts: bool) -> Observables {
-        let samples = if self.banked.is_empty() { self.series.chain_means(0..4) } else { self.banked.clone() };
-        let means = std::array::from_fn(|k| samples.iter().map(|sample| sample[k]).sum::<f64>() / samples.len() as f64);
-        let estimate = |derived: Derived<MOMENTS>| {
-            Estimate::from_terms(derived.value, samples.iter().map(|sample| derived.along(sample))).trusted(trusts)
+        let samples = if self.banked.is_empty() {
+            self.series.chain_means(0..4)
+        } else {
+            self.banked.clone()
         };
-        let times = |moment: usize, factor: f64| estimate(Derived::new(factor * means[moment], [(moment, factor)]));
-        let half_spins = if temperature > 0.0 { model.size.spins() as f64 / 2.0 } else { f64::NAN };
+        let means = std::array::from_fn(|k| {
+            samples.iter().map(|sample| sample[k]).sum::<f64>() / samples.len() as f64
+        });
+        let estimate = |derived: Derived<MOMENTS>| {
+            Estimate::from_terms(
+                derived.value,
+                samples.iter().map(|sample| derived.along(sample)),
+            )
+            .trusted(trusts)
+        };
+        let times = |moment: usize, factor: f64| {
+            estimate(Derived::new(factor * means[moment], [(moment, factor)]))
+        };
+        let half_spins = if temperature > 0.0 {
+            model.size.spins() as f64 / 2.0
+        } else {
+            f64::NAN
+        };
         Observables {
             energy: times(ENERGY, 1.0),
             abs_magnetization: times(ABS_M, 1.0),

@@ -26,18 +26,32 @@ impl Part {
 
 /// The averages of one run of all the chains of these [`Report::part`](super::Report::part)s, with any warning.
 pub fn join_parts(model: &Model, parts: &[&str]) -> Result<(Observables, Option<String>)> {
-    let read = |text: &&str| unseal(Path::new("a part"), &BASE64_STANDARD.decode(text).unwrap_or_default());
+    let read = |text: &&str| {
+        unseal(
+            Path::new("a part"),
+            &BASE64_STANDARD.decode(text).unwrap_or_default(),
+        )
+    };
     let parts: Vec<Part> = parts.iter().map(read).collect::<Result<_>>()?;
     let mut samples = std::collections::BTreeSet::new();
-    parts.iter().for_each(|part| samples.extend(model.disorder.samples_of(&part.chains).take(2)));
+    parts
+        .iter()
+        .for_each(|part| samples.extend(model.disorder.samples_of(&part.chains).take(2)));
     let is_of_many = |part: &Part| matches!(part.averages, Averages::ManySamples(_));
     require!(
         samples.len() == 1 || parts.iter().all(is_of_many),
         "to average over disorder, each part needs at least two samples of it"
     );
-    let (first, rest) = parts.split_first().ok_or_else(|| Error::Invalid("there are no parts".into()))?;
-    let joined = rest.iter().try_fold(first.averages.clone(), |joined, part| joined.joined(&part.averages));
-    let joined = joined.ok_or_else(|| Error::Invalid("the parts have not all been measured as often".into()))?;
+    let (first, rest) = parts
+        .split_first()
+        .ok_or_else(|| Error::Invalid("there are no parts".into()))?;
+    let joined = rest
+        .iter()
+        .try_fold(first.averages.clone(), |joined, part| {
+            joined.joined(&part.averages)
+        });
+    let joined = joined
+        .ok_or_else(|| Error::Invalid("the parts have not all been measured as often".into()))?;
     let (observables, caveat) = joined.finish(model, first.temperature, first.is_constant);
     Ok((observables, caveat.map(|caveat| caveat.warning())))
 }

@@ -35,38 +35,66 @@ struct InFlight {
 impl Readback {
     pub fn new(gpu: &Arc<Gpu>, chains: usize, most_in_block: usize) -> Self {
         let room = (gpu.info.binding_bytes as usize).saturating_sub(RESULTS_HEADER);
-        let batch_limit =
-            measurements_that_fit(chains).min(room / (most_in_block * size_of::<Counts>())).clamp(1, MAX_STEPS);
-        Self { gpu: gpu.clone(), batch_limit, blocks: Vec::new(), in_flight: None }
+        let batch_limit = measurements_that_fit(chains)
+            .min(room / (most_in_block * size_of::<Counts>()))
+            .clamp(1, MAX_STEPS);
+        Self {
+            gpu: gpu.clone(),
+            batch_limit,
+            blocks: Vec::new(),
+            in_flight: None,
+        }
     }
 
     /// The results buffer of the next block.
     pub fn add_block(&mut self, chains: usize, work: u32) -> Result<Buffer> {
         let results = self.gpu.storage(bytes(chains, self.batch_limit))?;
-        self.blocks.push(Block { chains, work, results: results.clone() });
+        self.blocks.push(Block {
+            chains,
+            work,
+            results: results.clone(),
+        });
         Ok(results)
     }
 
     /// Comes before a batch's dispatches.
     pub fn clear(&self, measurements: usize) -> Result<()> {
-        self.blocks.iter().try_for_each(|block| self.gpu.clear(&block.results, bytes(block.chains, measurements)))
+        self.blocks.iter().try_for_each(|block| {
+            self.gpu
+                .clear(&block.results, bytes(block.chains, measurements))
+        })
     }
 
     /// Comes after them, and appends the counts of the batch before.
-    pub fn queue(&mut self, measurements: usize, passes: u32, counts: &mut Vec<Counts>) -> Result<()> {
-        let download = |block: &Block| self.gpu.download(&block.results, Some(0..bytes(block.chains, measurements)));
+    pub fn queue(
+        &mut self,
+        measurements: usize,
+        passes: u32,
+        counts: &mut Vec<Counts>,
+    ) -> Result<()> {
+        let download = |block: &Block| {
+            self.gpu
+                .download(&block.results, Some(0..bytes(block.chains, measurements)))
+        };
         let results = self.blocks.iter().map(download).collect::<Result<_>>()?;
         self.settle(counts)?;
-        self.in_flight = Some(InFlight { measurements, passes, results });
+        self.in_flight = Some(InFlight {
+            measurements,
+            passes,
+            results,
+        });
         Ok(())
     }
 
     pub fn settle(&mut self, counts: &mut Vec<Counts>) -> Result<()> {
-        let Some(batch) = self.in_flight.take() else { return Ok(()) };
+        let Some(batch) = self.in_flight.take() else {
+            return Ok(());
+        };
         let mut results = Vec::new();
         for (block, download) in self.blocks.iter().zip(batch.results) {
             let words: Vec<u64> = self.gpu.receive(download)?;
-            self.gpu.expect_done(words[0] == u64::from(block.work.wrapping_mul(batch.passes)))?;
+            self.gpu
+                .expect_done(words[0] == u64::from(block.work.wrapping_mul(batch.passes)))?;
             results.push(words);
         }
         for measurement in 0..batch.measurements {

@@ -53,18 +53,29 @@ impl Sampler<'_> {
     pub fn restore(&mut self, saved: Saved) -> Result<Cursor> {
         self.ensemble.restore(saved.ensemble)?;
         self.temperature = saved.temperature;
-        self.ensemble.trace.iter_mut().zip(saved.trace).try_for_each(|(trace, saved)| trace.restore(saved))?;
-        self.domains.iter_mut().zip(saved.domains).try_for_each(|(trace, saved)| trace.restore(saved))?;
+        self.ensemble
+            .trace
+            .iter_mut()
+            .zip(saved.trace)
+            .try_for_each(|(trace, saved)| trace.restore(saved))?;
+        self.domains
+            .iter_mut()
+            .zip(saved.domains)
+            .try_for_each(|(trace, saved)| trace.restore(saved))?;
         for (own, saved) in self.profiles.iter_mut().zip(saved.profiles) {
             expect_fit(saved.is_like(own))?;
             *own = saved;
         }
-        self.movie.iter_mut().try_for_each(|(movie, _)| movie.spool.append(&saved.frames))?;
+        self.movie
+            .iter_mut()
+            .try_for_each(|(movie, _)| movie.spool.append(&saved.frames))?;
         Ok(saved.cursor)
     }
 
     pub fn film(&mut self) -> Result<()> {
-        self.movie.iter_mut().try_for_each(|(movie, _)| movie.add(|out| self.view.paint(&self.ensemble.rungs[0], out)))
+        self.movie.iter_mut().try_for_each(|(movie, _)| {
+            movie.add(|out| self.view.paint(&self.ensemble.rungs[0], out))
+        })
     }
 
     pub fn profile(&self) -> Result<Vec<Profile>> {
@@ -73,14 +84,16 @@ impl Sampler<'_> {
 
     /// Follows from the lattice's size alone, so that a run stops at the same sweep on every backend.
     fn target_every(&self) -> Option<u64> {
-        self.target.map(|_| (TARGET_UPDATES / self.work().1).clamp(10.0, 100.0) as u64)
+        self.target
+            .map(|_| (TARGET_UPDATES / self.work().1).clamp(10.0, 100.0) as u64)
     }
 
     /// Correlations are given about a third of the time.
     fn profile_every(&self) -> Option<u64> {
-        self.profiles
-            .as_ref()
-            .map(|_| (2.0 * correlation::SECONDS_PER_SPIN / self.ensemble.model().update_seconds()).ceil() as u64)
+        self.profiles.as_ref().map(|_| {
+            (2.0 * correlation::SECONDS_PER_SPIN / self.ensemble.model().update_seconds()).ceil()
+                as u64
+        })
     }
 }
 
@@ -100,8 +113,13 @@ impl Chains for Sampler<'_> {
             self.target_every(),
             self.profile_every(),
         ];
-        let next = intervals.into_iter().flatten().map(|every| (done / every + 1).saturating_mul(every));
-        next.chain(self.domains.as_ref().map(|_| next_by_tenths(done))).min().unwrap_or(u64::MAX)
+        let next = intervals
+            .into_iter()
+            .flatten()
+            .map(|every| (done / every + 1).saturating_mul(every));
+        next.chain(self.domains.as_ref().map(|_| next_by_tenths(done)))
+            .min()
+            .unwrap_or(u64::MAX)
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
@@ -119,22 +137,35 @@ impl Chains for Sampler<'_> {
     fn pause(&mut self, done: u64) -> Result<Flow> {
         let is_due = |every: Option<u64>| every.is_some_and(|every| done.is_multiple_of(every));
         if let Some((destination, _, digits)) = self.snapshots.filter(|own| is_due(Some(own.1))) {
-            self.view.write(&self.ensemble.rungs[0], &destination.numbered(&format!("{done:0digits$}")))?;
+            self.view.write(
+                &self.ensemble.rungs[0],
+                &destination.numbered(&format!("{done:0digits$}")),
+            )?;
         }
         if is_due(self.movie.as_ref().map(|own| own.1)) {
             self.film()?;
         }
         if is_due(self.profile_every()) && done > self.ensemble.burn_in {
             let profiles = self.profile()?;
-            self.profiles.iter_mut().for_each(|series| series.push(profiles.iter().copied()));
+            self.profiles
+                .iter_mut()
+                .for_each(|series| series.push(profiles.iter().copied()));
         }
         if self.domains.is_some() && next_by_tenths(done - 1) == done {
             let size = correlation::domain_size(self.ensemble.model(), &self.profile()?);
-            self.domains.iter_mut().try_for_each(|trace| trace.push([done as f64, size]))?;
+            self.domains
+                .iter_mut()
+                .try_for_each(|trace| trace.push([done as f64, size]))?;
         }
-        let reaches = |chain: &super::Measurement| self.target.is_some_and(|target| chain.energy <= target);
-        let is_reached = is_due(self.target_every()) && self.ensemble.rungs[0].measure()?.iter().any(reaches);
-        Ok(if is_reached { Flow::TargetReached } else { Flow::Continue })
+        let reaches =
+            |chain: &super::Measurement| self.target.is_some_and(|target| chain.energy <= target);
+        let is_reached =
+            is_due(self.target_every()) && self.ensemble.rungs[0].measure()?.iter().any(reaches);
+        Ok(if is_reached {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
@@ -145,7 +176,10 @@ impl Chains for Sampler<'_> {
             trace: self.ensemble.trace.as_mut().map(Trace::save).transpose()?,
             domains: self.domains.as_mut().map(Trace::save).transpose()?,
             profiles: self.profiles.clone(),
-            frames: self.movie.as_mut().map_or(Ok(Vec::new()), |(movie, _)| movie.spool.contents())?,
+            frames: self
+                .movie
+                .as_mut()
+                .map_or(Ok(Vec::new()), |(movie, _)| movie.spool.contents())?,
         })
     }
 }

@@ -31,8 +31,10 @@ impl Start {
         match self {
             Self::Auto if model.spontaneous_order(temperature) > 0.0 => {
                 let up = probability_up(model, temperature);
-                let draw =
-                    |chain| random::host_rng(random::key(seed, 0), [0, 0, chain], Purpose::LatticeSign).random_bool(up);
+                let draw = |chain| {
+                    random::host_rng(random::key(seed, 0), [0, 0, chain], Purpose::LatticeSign)
+                        .random_bool(up)
+                };
                 lattice.kernels.fill(&draw, model.is_staggered())
             }
             Self::Auto | Self::Random => lattice.randomize(),
@@ -42,21 +44,33 @@ impl Start {
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
-        if let Self::File(path) = self { Some(path) } else { None }
+        if let Self::File(path) = self {
+            Some(path)
+        } else {
+            None
+        }
     }
 }
 
 /// The energy by which the ordered state in which colour 0 is up lies below its mirror image.
 pub(super) fn sign_gap(model: &Model, temperature: f64) -> f64 {
     // An antiferromagnet feels the field only through a colour's one spare site.
-    let spins = if model.is_staggered() { model.size.spins() % 2 } else { model.size.spins() };
+    let spins = if model.is_staggered() {
+        model.size.spins() % 2
+    } else {
+        model.size.spins()
+    };
     2.0 * model.field * spins as f64 * model.spontaneous_order(temperature)
 }
 
 /// That state's weight against its mirror image.
 pub(super) fn probability_up(model: &Model, temperature: f64) -> f64 {
     let gap = sign_gap(model, temperature);
-    if gap == 0.0 { 0.5 } else { 1.0 / (1.0 + libm::exp(-gap / temperature.abs())) }
+    if gap == 0.0 {
+        0.5
+    } else {
+        1.0 / (1.0 + libm::exp(-gap / temperature.abs()))
+    }
 }
 
 fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
@@ -67,8 +81,10 @@ fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
         Some([] | [1]) => true,
         Some(&[count]) if count == chains.len() => false,
         _ => {
-            let cause =
-                format!("has shape {shape:?}; --size and --chains call for {sides:?}, or {} of those", chains.len());
+            let cause = format!(
+                "has shape {shape:?}; --size and --chains call for {sides:?}, or {} of those",
+                chains.len()
+            );
             return Err(Error::in_file(path, cause));
         }
     };
@@ -79,9 +95,16 @@ fn load(lattice: &mut Lattice, path: &Path) -> Result<()> {
         if value != 1.0 {
             let is_down = (value == 0.0 || value == -1.0) && *down.get_or_insert(value) == value;
             let cause = || format!("holds {value} at {index:?}; spins are +1 and -1, or 1 and 0");
-            return if is_down { Ok(()) } else { Err(Error::in_file(path, cause())) };
+            return if is_down {
+                Ok(())
+            } else {
+                Err(Error::in_file(path, cause()))
+            };
         }
-        let at = index.iter().zip(&shape).fold(0, |at, (index, side)| at * side + index);
+        let at = index
+            .iter()
+            .zip(&shape)
+            .fold(0, |at, (index, side)| at * side + index);
         bits.raise(at / sites, at % sites, &[1]);
         Ok(())
     })?;
@@ -102,7 +125,10 @@ impl std::str::FromStr for Start {
 }
 
 impl serde::Serialize for Start {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
         match self {
             Self::Auto => serializer.serialize_str("auto"),
             Self::Random => serializer.serialize_str("random"),

@@ -62,7 +62,11 @@ impl Lattice {
         gpu: Option<Arc<Gpu>>,
     ) -> Result<Self> {
         require!(!chains.is_empty(), "--chains must be at least 1");
-        RunOptions { first_chain: chains.start, ..Default::default() }.chain_range(chains.len() as u32)?;
+        RunOptions {
+            first_chain: chains.start,
+            ..Default::default()
+        }
+        .chain_range(chains.len() as u32)?;
         let model = model.seeded(seed);
         let build = |gpu| -> Result<Box<dyn Kernels>> {
             Ok(match model.is_packed() {
@@ -71,8 +75,20 @@ impl Lattice {
             })
         };
         let (kernels, device) = engine.place(gpu, |gpu| build(Some(gpu)), || build(None))?;
-        let meter = Meter { gauge: kernels.gauge(), spins: model.size.spins() as i64 };
-        Ok(Self { model, chains, seed, kernels, device, meter, sweeps: 0, counts: Vec::new() })
+        let meter = Meter {
+            gauge: kernels.gauge(),
+            spins: model.size.spins() as i64,
+        };
+        Ok(Self {
+            model,
+            chains,
+            seed,
+            kernels,
+            device,
+            meter,
+            sweeps: 0,
+            counts: Vec::new(),
+        })
     }
 
     /// The model, with the seed of its disorder.
@@ -92,15 +108,22 @@ impl Lattice {
     }
 
     pub(super) fn randomize(&mut self) -> Result<()> {
-        self.kernels.randomize(random::key(self.seed, START_SWEEP - self.sweeps))
+        self.kernels
+            .randomize(random::key(self.seed, START_SWEEP - self.sweeps))
     }
 
     /// Makes one sweep at each temperature.
     pub fn sweep(&mut self, temperatures: impl IntoIterator<Item = f64>) -> Result<()> {
         let mut temperatures = temperatures.into_iter().peekable();
         while temperatures.peek().is_some() {
-            let batch: Vec<_> = temperatures.by_ref().take(self.kernels.batch_limit()).collect();
-            require!(batch.iter().all(|&temperature| temperature >= 0.0), "a temperature must be at least 0");
+            let batch: Vec<_> = temperatures
+                .by_ref()
+                .take(self.kernels.batch_limit())
+                .collect();
+            require!(
+                batch.iter().all(|&temperature| temperature >= 0.0),
+                "a temperature must be at least 0"
+            );
             self.advance(&batch, |_| false)?;
         }
         self.settle()
@@ -110,23 +133,39 @@ impl Lattice {
     pub fn run(&mut self, schedule: &Schedule, sweeps: u64, control: &Control) -> Result<()> {
         /// Spin updates between looks at the control.
         const BETWEEN_LOOKS: u64 = 1 << 26;
-        let (mut temperatures, spins) =
-            (schedule.temperatures(sweeps).peekable(), self.model.size.spins() * self.chains.len() as u64);
+        let (mut temperatures, spins) = (
+            schedule.temperatures(sweeps).peekable(),
+            self.model.size.spins() * self.chains.len() as u64,
+        );
         while temperatures.peek().is_some() && !control.is_interrupted() {
-            self.sweep(temperatures.by_ref().take((BETWEEN_LOOKS / (spins + 1024)).max(1) as usize))?;
+            self.sweep(
+                temperatures
+                    .by_ref()
+                    .take((BETWEEN_LOOKS / (spins + 1024)).max(1) as usize),
+            )?;
         }
         Ok(())
     }
 
     /// Starts a batch, measuring after the sweeps that `measures` picks by the count then done.
-    pub(super) fn advance(&mut self, temperatures: &[f64], mut measures: impl FnMut(u64) -> bool) -> Result<()> {
+    pub(super) fn advance(
+        &mut self,
+        temperatures: &[f64],
+        mut measures: impl FnMut(u64) -> bool,
+    ) -> Result<()> {
         let step = |&temperature: &f64| {
             let key = random::key(self.seed, self.sweeps);
             self.sweeps += 1;
-            Step { key, temperature: Some(temperature.abs()), measure: measures(self.sweeps) }
+            Step {
+                key,
+                temperature: Some(temperature.abs()),
+                measure: measures(self.sweeps),
+            }
         };
         let steps: Vec<_> = temperatures.iter().map(step).collect();
-        steps.chunks(self.kernels.batch_limit()).try_for_each(|steps| self.kernels.advance(steps, &mut self.counts))
+        steps
+            .chunks(self.kernels.batch_limit())
+            .try_for_each(|steps| self.kernels.advance(steps, &mut self.counts))
     }
 
     pub(super) fn settle(&mut self) -> Result<()> {
@@ -134,12 +173,15 @@ impl Lattice {
     }
 
     /// Hands over the measurements that have arrived, oldest first, each for all chains.
-    pub(super) fn take_measurements(&mut self, mut take: impl FnMut(&[Measurement]) -> Result<()>) -> Result<()> {
+    pub(super) fn take_measurements(
+        &mut self,
+        mut take: impl FnMut(&[Measurement]) -> Result<()>,
+    ) -> Result<()> {
         let members = self.kernels.members();
         let mut measurements = Vec::with_capacity(self.chains.len());
-        for counts in
-            self.counts.chunks((self.chains.start as usize % members + self.chains.len()).next_multiple_of(members))
-        {
+        for counts in self.counts.chunks(
+            (self.chains.start as usize % members + self.chains.len()).next_multiple_of(members),
+        ) {
             let wanted = &counts[self.chains.start as usize % members..][..self.chains.len()];
             measurements.clear();
             measurements.extend(wanted.iter().map(|counts| self.meter.read(counts)));
@@ -151,7 +193,14 @@ impl Lattice {
 
     /// Each chain's energy and magnetisation, summed on the device.
     pub fn measure(&mut self) -> Result<Vec<Measurement>> {
-        self.kernels.advance(&[Step { key: [0; 4], temperature: None, measure: true }], &mut self.counts)?;
+        self.kernels.advance(
+            &[Step {
+                key: [0; 4],
+                temperature: None,
+                measure: true,
+            }],
+            &mut self.counts,
+        )?;
         self.latest()
     }
 
@@ -169,9 +218,12 @@ impl Lattice {
     /// Streams all rows of spins, +1 and -1, in the order chain, z, y.
     pub fn for_each_row(&self, mut visit: impl FnMut(&[i8]) -> Result<()>) -> Result<()> {
         let mut rows = self.kernels.rows()?;
-        self.chains
-            .clone()
-            .try_for_each(|chain| self.model.size.rows().try_for_each(|(y, z)| visit(rows.row(chain, y, z)?)))
+        self.chains.clone().try_for_each(|chain| {
+            self.model
+                .size
+                .rows()
+                .try_for_each(|(y, z)| visit(rows.row(chain, y, z)?))
+        })
     }
 
     pub(super) fn bits(&self) -> Result<Bits> {
@@ -198,15 +250,24 @@ impl Lattice {
             [sites, sites * self.chains.len()].contains(&spins.len()),
             "give {sites} spins, or as many for each chain"
         );
-        require!(spins.iter().all(|spin| spin.unsigned_abs() == 1), "spins are +1 and -1");
+        require!(
+            spins.iter().all(|spin| spin.unsigned_abs() == 1),
+            "spins are +1 and -1"
+        );
         let mut bits = Bits::new(sites, spins.len() / sites)?;
-        spins.chunks(sites).enumerate().for_each(|(chain, spins)| bits.raise(chain, 0, spins));
+        spins
+            .chunks(sites)
+            .enumerate()
+            .for_each(|(chain, spins)| bits.raise(chain, 0, spins));
         self.kernels.load(&bits)
     }
 
     /// All spins, +1 and -1, in the order chain, z, y, x.
     pub fn spins(&self) -> Result<Vec<i8>> {
-        crate::memory::reserve(u128::from(self.model.size.spins()) * self.chains.len() as u128, "a byte a spin")?;
+        crate::memory::reserve(
+            u128::from(self.model.size.spins()) * self.chains.len() as u128,
+            "a byte a spin",
+        )?;
         let mut spins = Vec::new();
         self.for_each_row(|row| {
             spins.extend_from_slice(row);
@@ -228,7 +289,10 @@ impl Lattice {
 
 /// What [`Lattice::state_hash`] gives, of spins that have been fetched.
 pub(crate) fn state_hash(spins: &[i8]) -> String {
-    format!("{:032x}", xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(spins)))
+    format!(
+        "{:032x}",
+        xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(spins))
+    )
 }
 
 /// `seconds` is what the run would take one core. A smaller sweep takes the CPU less time than a
@@ -244,15 +308,27 @@ mod tests {
 
     #[test]
     fn sweeps_past_32_bits_have_their_own_random_numbers_on_both_backends() {
-        let engines = [Backend::Cpu, Backend::Gpu]
-            .map(|backend| Engine::new(EngineOptions { backend, ..Default::default() }).unwrap());
+        let engines = [Backend::Cpu, Backend::Gpu].map(|backend| {
+            Engine::new(EngineOptions {
+                backend,
+                ..Default::default()
+            })
+            .unwrap()
+        });
         for size in ["64", "33"] {
             let after = |engine: &Engine, sweeps: u64| {
-                let mut lattice = Lattice::new(&Model::new(size.parse().unwrap()), 0..1, 1, engine).unwrap();
+                let mut lattice =
+                    Lattice::new(&Model::new(size.parse().unwrap()), 0..1, 1, engine).unwrap();
                 lattice.sweeps = sweeps;
-                lattice.sweep([9.0; 4]).and_then(|()| lattice.state_hash()).unwrap()
+                lattice
+                    .sweep([9.0; 4])
+                    .and_then(|()| lattice.state_hash())
+                    .unwrap()
             };
-            assert_eq!(after(&engines[0], (1 << 32) - 2), after(&engines[1], (1 << 32) - 2));
+            assert_eq!(
+                after(&engines[0], (1 << 32) - 2),
+                after(&engines[1], (1 << 32) - 2)
+            );
             assert_ne!(after(&engines[0], 1 << 32), after(&engines[0], 0));
         }
     }

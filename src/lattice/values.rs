@@ -57,14 +57,24 @@ impl Values {
 
     /// The lattice that an array of fields is for, or one of bonds, whose first axis counts as the direction if it can.
     pub fn size(&self, is_of_bonds: bool) -> Option<Size> {
-        let Self::Given(given) = self else { return None };
+        let Self::Given(given) = self else {
+            return None;
+        };
         let sides = match given.shape.as_slice() {
             [2 | 3, rest @ ..] | [rest @ .., 2 | 3] if is_of_bonds && rest.len() > 1 => rest,
             all => all,
         };
         match *sides {
-            [height, width] => Some(Size { width, height, depth: None }),
-            [depth, height, width] => Some(Size { width, height, depth: Some(depth) }),
+            [height, width] => Some(Size {
+                width,
+                height,
+                depth: None,
+            }),
+            [depth, height, width] => Some(Size {
+                width,
+                height,
+                depth: Some(depth),
+            }),
             _ => None,
         }
     }
@@ -72,7 +82,10 @@ impl Values {
     pub(super) fn validate(&self, size: Size, directions: usize, option: &str) -> Result<()> {
         match *self {
             Self::Signs(p) | Self::Diluted(p) => {
-                require!((0.0..=1.0).contains(&p), "p of {option} must be between 0 and 1")
+                require!(
+                    (0.0..=1.0).contains(&p),
+                    "p of {option} must be between 0 and 1"
+                )
             }
             Self::Gaussian { mean, sd } => {
                 require!(
@@ -85,7 +98,11 @@ impl Values {
                 "{option} has shape {:?}, and this lattice calls for {:?}{}",
                 given.shape,
                 size.sides().rev().collect::<Vec<_>>(),
-                if directions > 1 { format!(", or {directions} of those") } else { String::new() }
+                if directions > 1 {
+                    format!(", or {directions} of those")
+                } else {
+                    String::new()
+                }
             ),
         }
         Ok(())
@@ -105,10 +122,12 @@ impl Values {
             Self::Diluted(p) => out.fill_with(|| f64::from(rng.random::<f64>() < p)),
             Self::Gaussian { mean, sd } => out.fill_with(|| mean + sd * crate::random::normal(rng)),
             Self::Given(ref given) => {
-                let (by_direction, by_site) = given.strides(size, directions).expect("the model has been validated");
-                (first..)
-                    .zip(out)
-                    .for_each(|(site, value)| *value = given.numbers[direction * by_direction + site * by_site]);
+                let (by_direction, by_site) = given
+                    .strides(size, directions)
+                    .expect("the model has been validated");
+                (first..).zip(out).for_each(|(site, value)| {
+                    *value = given.numbers[direction * by_direction + site * by_site]
+                });
             }
         }
     }
@@ -126,7 +145,10 @@ impl Values {
     /// Bounds on the values.
     pub(super) fn range(&self) -> (f64, f64) {
         match *self {
-            Self::Signs(p) => (if p < 1.0 { -1.0 } else { 1.0 }, if p > 0.0 { 1.0 } else { -1.0 }),
+            Self::Signs(p) => (
+                if p < 1.0 { -1.0 } else { 1.0 },
+                if p > 0.0 { 1.0 } else { -1.0 },
+            ),
             Self::Gaussian { mean, sd } => (mean - WIDEST_NORMAL * sd, mean + WIDEST_NORMAL * sd),
             Self::Diluted(_) => (0.0, 1.0),
             Self::Given(ref given) => given.range,
@@ -147,11 +169,19 @@ impl Values {
     }
 
     pub(super) fn numbers(&self) -> Option<&[f64]> {
-        if let Self::Given(given) = self { Some(&given.numbers) } else { None }
+        if let Self::Given(given) = self {
+            Some(&given.numbers)
+        } else {
+            None
+        }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
-        if let Self::Given(given) = self { given.path.as_deref() } else { None }
+        if let Self::Given(given) = self {
+            given.path.as_deref()
+        } else {
+            None
+        }
     }
 }
 
@@ -166,27 +196,54 @@ impl Given {
             numbers.iter().all(|number| number.abs() <= MAX_STRENGTH),
             "values must be finite numbers within +-{MAX_STRENGTH:e}"
         );
-        let mut sizes: Vec<f64> = numbers.iter().map(|number| number.abs()).filter(|&size| size > 0.0).collect();
+        let mut sizes: Vec<f64> = numbers
+            .iter()
+            .map(|number| number.abs())
+            .filter(|&size| size > 0.0)
+            .collect();
         let mean = |of: &[f64]| of.iter().sum::<f64>() / numbers.len() as f64;
         let (mean_and_size, middle) = ((mean(&numbers), mean(&sizes)), sizes.len() / 2);
-        let typical = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
-        let range = numbers.iter().fold((numbers[0], numbers[0]), |(least, most), &x| (least.min(x), most.max(x)));
+        let typical = if sizes.is_empty() {
+            0.0
+        } else {
+            *sizes.select_nth_unstable_by(middle, f64::total_cmp).1
+        };
+        let range = numbers
+            .iter()
+            .fold((numbers[0], numbers[0]), |(least, most), &x| {
+                (least.min(x), most.max(x))
+            });
         let are_signs = numbers.iter().all(|number| number.abs() == 1.0);
-        Ok(Values::Given(Arc::new(Self { path, shape, numbers, mean_and_size, range, typical, are_signs })))
+        Ok(Values::Given(Arc::new(Self {
+            path,
+            shape,
+            numbers,
+            mean_and_size,
+            range,
+            typical,
+            are_signs,
+        })))
     }
 
     /// In a picture, black is -1 and white is +1.
     fn read(path: &Path, is_picture: bool) -> Result<Values> {
         let (shape, numbers) = if is_picture {
-            read_greys(path)
-                .map(|(shape, greys)| (shape.into(), greys.into_iter().map(|grey| 2.0 * grey - 1.0).collect()))?
+            read_greys(path).map(|(shape, greys)| {
+                (
+                    shape.into(),
+                    greys.into_iter().map(|grey| 2.0 * grey - 1.0).collect(),
+                )
+            })?
         } else {
             let array = Array::open(path)?;
             let shape = array.shape();
             memory::reserve(16 * shape.iter().product::<usize>() as u128, "the array")?;
             let mut numbers = vec![0.0; shape.iter().product()];
             array.for_each(|index, value| {
-                numbers[index.iter().zip(&shape).fold(0, |at, (index, side)| at * side + index)] = value;
+                numbers[index
+                    .iter()
+                    .zip(&shape)
+                    .fold(0, |at, (index, side)| at * side + index)] = value;
                 Ok(())
             })?;
             (shape, numbers)
@@ -199,7 +256,9 @@ impl Given {
         let is_lattice = |shape: &[usize]| shape.iter().copied().eq(size.sides().rev());
         match self.shape.as_slice() {
             all if is_lattice(all) => Some((0, 1)),
-            [first, rest @ ..] if *first == directions && is_lattice(rest) => Some((size.spins() as usize, 1)),
+            [first, rest @ ..] if *first == directions && is_lattice(rest) => {
+                Some((size.spins() as usize, 1))
+            }
             [rest @ .., last] if *last == directions && is_lattice(rest) => Some((1, directions)),
             _ => None,
         }
@@ -250,7 +309,10 @@ impl fmt::Debug for Given {
 }
 
 impl serde::Serialize for Values {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: serde::Serializer>(
+        &self,
+        serializer: S,
+    ) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_str(self)
     }
 }

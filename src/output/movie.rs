@@ -25,7 +25,11 @@ impl Movie {
             frame.width.max(frame.height) <= MAX_SIDE,
             "a movie's side is at most {MAX_SIDE} pixels; use --snapshot-scale or --snapshot-crop"
         );
-        Ok(Self { destination: destination.clone(), frame, spool: destination.draft()? })
+        Ok(Self {
+            destination: destination.clone(),
+            frame,
+            spool: destination.draft()?,
+        })
     }
 
     pub fn add(&mut self, rows: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -35,14 +39,22 @@ impl Movie {
     pub fn finish(mut self) -> Result<()> {
         let frame = self.frame;
         self.destination.write(|out| {
-            let (mut spool, mut pixels) = (self.spool.reread()?, vec![0; frame.row_bytes() * frame.height]);
+            let (mut spool, mut pixels) = (
+                self.spool.reread()?,
+                vec![0; frame.row_bytes() * frame.height],
+            );
             let frames = spool.metadata()?.len() / pixels.len() as u64;
             let mut each = |write: &mut dyn FnMut(&[u8]) -> io::Result<()>| {
-                (0..frames).try_for_each(|_| spool.read_exact(&mut pixels).and_then(|()| write(&pixels)))
+                (0..frames)
+                    .try_for_each(|_| spool.read_exact(&mut pixels).and_then(|()| write(&pixels)))
             };
             if self.destination.format == "gif" {
                 let mut encoder = gif_encoder(out, frame).map_err(io::Error::other)?;
-                each(&mut |pixels| encoder.write_frame(&gif_frame(frame, pixels)).map_err(io::Error::other))?;
+                each(&mut |pixels| {
+                    encoder
+                        .write_frame(&gif_frame(frame, pixels))
+                        .map_err(io::Error::other)
+                })?;
                 return encoder.into_inner().map(drop).map_err(io::Error::other);
             }
             let mut encoder = frame.encoder(out);
@@ -55,8 +67,15 @@ impl Movie {
     }
 }
 
-fn gif_encoder<W: Write>(out: W, frame: Frame) -> std::result::Result<gif::Encoder<W>, gif::EncodingError> {
-    let greys = (0..=255).step_by(if frame.depth == png::BitDepth::One { 255 } else { 1 });
+fn gif_encoder<W: Write>(
+    out: W,
+    frame: Frame,
+) -> std::result::Result<gif::Encoder<W>, gif::EncodingError> {
+    let greys = (0..=255).step_by(if frame.depth == png::BitDepth::One {
+        255
+    } else {
+        1
+    });
     let palette: Vec<u8> = greys.flat_map(|grey| [grey; 3]).collect();
     let mut encoder = gif::Encoder::new(out, frame.width as u16, frame.height as u16, &palette)?;
     encoder.set_repeat(gif::Repeat::Infinite)?;
@@ -64,12 +83,18 @@ fn gif_encoder<W: Write>(out: W, frame: Frame) -> std::result::Result<gif::Encod
 }
 
 fn gif_frame(frame: Frame, pixels: &[u8]) -> gif::Frame<'_> {
-    let bits = pixels.chunks(frame.row_bytes()).flat_map(|row| (0..frame.width).map(|x| row[x / 8] >> (7 - x % 8) & 1));
+    let bits = pixels
+        .chunks(frame.row_bytes())
+        .flat_map(|row| (0..frame.width).map(|x| row[x / 8] >> (7 - x % 8) & 1));
     gif::Frame {
         width: frame.width as u16,
         height: frame.height as u16,
         delay: CENTISECONDS_A_FRAME,
-        buffer: if frame.depth == png::BitDepth::One { bits.collect() } else { pixels.into() },
+        buffer: if frame.depth == png::BitDepth::One {
+            bits.collect()
+        } else {
+            pixels.into()
+        },
         ..Default::default()
     }
 }

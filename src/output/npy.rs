@@ -4,7 +4,10 @@ use npyz::WriterBuilder;
 use std::io::{self, Write};
 
 /// The bytes of an array of `T` in C order are to follow.
-pub(crate) fn write_npy_header<T: npyz::AutoSerialize>(out: &mut dyn Write, shape: &[u64]) -> io::Result<()> {
+pub(crate) fn write_npy_header<T: npyz::AutoSerialize>(
+    out: &mut dyn Write,
+    shape: &[u64],
+) -> io::Result<()> {
     npyz::WriteOptions::new_header_only()
         .dtype(T::default_dtype())
         .shape(shape)

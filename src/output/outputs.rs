@@ -12,7 +12,10 @@ pub(crate) struct Outputs {
 
 impl Outputs {
     /// `formats` are those of the result.
-    pub fn check([output, trace, plot]: [&Option<PathBuf>; 3], formats: &[&'static str]) -> Result<Self> {
+    pub fn check(
+        [output, trace, plot]: [&Option<PathBuf>; 3],
+        formats: &[&'static str],
+    ) -> Result<Self> {
         Ok(Self {
             output: Destination::check(output, "--output", formats)?,
             trace: Destination::check(trace, "--trace", &["csv"])?,

@@ -81,7 +81,12 @@ impl Figure {
             self.draw(BitMapBackend::with_buffer(&mut pixels, self.size).into_drawing_area())
                 .map_err(io::Error::other)?;
             let (width, height) = (self.size.0 as usize, self.size.1 as usize);
-            let frame = Frame { width, height, colour: png::ColorType::Rgb, depth: png::BitDepth::Eight };
+            let frame = Frame {
+                width,
+                height,
+                colour: png::ColorType::Rgb,
+                depth: png::BitDepth::Eight,
+            };
             write_png(out, frame, |rows| rows.write_all(&pixels))
         })
     }
@@ -89,9 +94,15 @@ impl Figure {
     fn draw<B: DrawingBackend>(&self, canvas: DrawingArea<B, Shift>) -> DrawResult<(), B> {
         canvas.fill(&WHITE)?;
         let (top, body) = canvas.split_vertically(TITLE);
-        top.draw_text(&printable(&self.title), &(FONT, 22).into(), ((MARGIN + Y_LABELS) as i32, MARGIN as i32))?;
-        for (panel, area) in
-            self.panels.iter().zip(body.split_evenly((self.panels.len().div_ceil(self.columns), self.columns)))
+        top.draw_text(
+            &printable(&self.title),
+            &(FONT, 22).into(),
+            ((MARGIN + Y_LABELS) as i32, MARGIN as i32),
+        )?;
+        for (panel, area) in self
+            .panels
+            .iter()
+            .zip(body.split_evenly((self.panels.len().div_ceil(self.columns), self.columns)))
         {
             panel.draw(&area)?;
         }
@@ -101,20 +112,36 @@ impl Figure {
 
 impl Panel {
     pub fn new(x_label: &str, y_label: &str, curves: Vec<Curve>) -> Self {
-        Self { x_label: printable(x_label), y_label: printable(y_label), curves, same_scale: false }
+        Self {
+            x_label: printable(x_label),
+            y_label: printable(y_label),
+            curves,
+            same_scale: false,
+        }
     }
 
     pub fn line(x_label: &str, y_label: &str, points: Vec<(f64, f64)>) -> Self {
-        Self::new(x_label, y_label, vec![Curve { points, ..Default::default() }])
+        Self::new(
+            x_label,
+            y_label,
+            vec![Curve {
+                points,
+                ..Default::default()
+            }],
+        )
     }
 
     fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> DrawResult<(), B> {
         let points = || self.curves.iter().flat_map(Curve::finite);
         let mut x = span(points().map(|point| point.0));
-        let mut y = span(points().flat_map(|(_, y, error)| [y - error.max(0.0), y + error.max(0.0)]));
+        let mut y =
+            span(points().flat_map(|(_, y, error)| [y - error.max(0.0), y + error.max(0.0)]));
         if self.same_scale {
             let (width, height) = area.dim_in_pixel();
-            let (width, height) = (f64::from(width - 2 * MARGIN - Y_LABELS), f64::from(height - 2 * MARGIN - X_LABELS));
+            let (width, height) = (
+                f64::from(width - 2 * MARGIN - Y_LABELS),
+                f64::from(height - 2 * MARGIN - X_LABELS),
+            );
             let per_pixel = ((x.end - x.start) / width).max((y.end - y.start) / height);
             (x, y) = (widen(&x, per_pixel * width), widen(&y, per_pixel * height));
         }
@@ -137,24 +164,42 @@ impl Panel {
         for (curve, &colour) in self.curves.iter().zip(COLOURS.iter().cycle()) {
             let places = || curve.finite().map(|(x, y, _)| (x, y));
             match curve.style {
-                Style::Dots => chart.draw_series(places().map(|at| Circle::new(at, 1, colour.mix(0.4).filled())))?,
+                Style::Dots => chart
+                    .draw_series(places().map(|at| Circle::new(at, 1, colour.mix(0.4).filled())))?,
                 _ => chart.draw_series(LineSeries::new(places(), colour))?,
             };
             if curve.style == Style::Route {
                 chart.draw_series(places().map(|at| Circle::new(at, 2, DOT.filled())))?;
             }
             for (x, y, error) in curve.finite().filter(|_| !curve.errors.is_empty()) {
-                let mark = if error.is_nan() { colour.into() } else { colour.filled() };
+                let mark = if error.is_nan() {
+                    colour.into()
+                } else {
+                    colour.filled()
+                };
                 chart.draw_series([Circle::new((x, y), 2, mark)])?;
-                chart.draw_series(LineSeries::new([(x, y - error.max(0.0)), (x, y + error.max(0.0))], colour))?;
+                chart.draw_series(LineSeries::new(
+                    [(x, y - error.max(0.0)), (x, y + error.max(0.0))],
+                    colour,
+                ))?;
             }
             if !curve.label.is_empty() {
                 // The upper corner that the curve leaves free.
-                let rises = places().next().zip(places().last()).is_some_and(|(first, last)| last.1 > first.1);
-                let left =
-                    *side.get_or_insert(if rises { MARGIN + Y_LABELS + 12 } else { area.dim_in_pixel().0 - 120 });
+                let rises = places()
+                    .next()
+                    .zip(places().last())
+                    .is_some_and(|(first, last)| last.1 > first.1);
+                let left = *side.get_or_insert(if rises {
+                    MARGIN + Y_LABELS + 12
+                } else {
+                    area.dim_in_pixel().0 - 120
+                });
                 let corner = (left as i32, MARGIN as i32 + 6 + 18 * legend);
-                area.draw_text(&printable(&curve.label), &(FONT, 15).into_font().color(&colour), corner)?;
+                area.draw_text(
+                    &printable(&curve.label),
+                    &(FONT, 15).into_font().color(&colour),
+                    corner,
+                )?;
                 legend += 1;
             }
         }
@@ -176,9 +221,15 @@ impl Curve {
 
 /// The values' range with a border, and never empty.
 fn span(values: impl Iterator<Item = f64>) -> Range<f64> {
-    let (low, high) =
-        values.map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or_default();
-    let least = if high > low { 1e-9 * high.abs() } else { (0.1 * high.abs()).max(1e-6) };
+    let (low, high) = values
+        .map(|value| (value, value))
+        .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+        .unwrap_or_default();
+    let least = if high > low {
+        1e-9 * high.abs()
+    } else {
+        (0.1 * high.abs()).max(1e-6)
+    };
     widen(&(low..high), (1.05 * (high - low)).max(least))
 }
 

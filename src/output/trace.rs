@@ -33,7 +33,12 @@ impl<const COLUMNS: usize> Trace<COLUMNS> {
         if let Some(file) = &mut file {
             writeln!(file.writer, "{}", header.join(",")).map_err(|cause| file.failed(cause))?;
         }
-        Ok(Self { file, kept: Vec::new(), keep_every: 1, rows: 0 })
+        Ok(Self {
+            file,
+            kept: Vec::new(),
+            keep_every: 1,
+            rows: 0,
+        })
     }
 
     /// NaN leaves a cell empty.
@@ -46,10 +51,16 @@ impl<const COLUMNS: usize> Trace<COLUMNS> {
             self.kept.push(row);
         }
         self.rows += 1;
-        let Some(file) = &mut self.file else { return Ok(()) };
+        let Some(file) = &mut self.file else {
+            return Ok(());
+        };
         let written = row.iter().enumerate().try_for_each(|(column, value)| {
             let end = if column + 1 == COLUMNS { '\n' } else { ',' };
-            if value.is_nan() { write!(file.writer, "{end}") } else { write!(file.writer, "{value}{end}") }
+            if value.is_nan() {
+                write!(file.writer, "{end}")
+            } else {
+                write!(file.writer, "{value}{end}")
+            }
         });
         written.map_err(|cause| file.failed(cause))
     }
@@ -61,14 +72,29 @@ impl<const COLUMNS: usize> Trace<COLUMNS> {
 
     pub fn save(&mut self) -> Result<SavedTrace> {
         let mut text = self.file.as_mut().map_or(Ok(Vec::new()), Draft::contents)?;
-        text.drain(..text.iter().position(|&byte| byte == b'\n').map_or(0, |end| end + 1));
-        Ok(SavedTrace { text, kept: self.kept.as_flattened().into(), keep_every: self.keep_every, rows: self.rows })
+        text.drain(
+            ..text
+                .iter()
+                .position(|&byte| byte == b'\n')
+                .map_or(0, |end| end + 1),
+        );
+        Ok(SavedTrace {
+            text,
+            kept: self.kept.as_flattened().into(),
+            keep_every: self.keep_every,
+            rows: self.rows,
+        })
     }
 
     pub fn restore(&mut self, saved: SavedTrace) -> Result<()> {
-        (self.kept, self.keep_every, self.rows) =
-            (saved.kept.as_chunks().0.into(), saved.keep_every.max(1), saved.rows);
-        self.file.as_mut().map_or(Ok(()), |file| file.append(&saved.text))
+        (self.kept, self.keep_every, self.rows) = (
+            saved.kept.as_chunks().0.into(),
+            saved.keep_every.max(1),
+            saved.rows,
+        );
+        self.file
+            .as_mut()
+            .map_or(Ok(()), |file| file.append(&saved.text))
     }
 
     pub fn finish(self) -> Result<()> {

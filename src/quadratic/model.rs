@@ -25,7 +25,11 @@ pub enum Domain {
 
 impl Domain {
     pub(crate) fn value(self, is_on: bool) -> i8 {
-        if is_on { 1 } else { -i8::from(self == Self::Spin) }
+        if is_on {
+            1
+        } else {
+            -i8::from(self == Self::Spin)
+        }
     }
 }
 
@@ -60,17 +64,45 @@ impl Model {
         offset: f64,
         terms: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        require!(ids.len() <= MAX_VARIABLES, "a model has at most {MAX_VARIABLES} variables");
-        require!(ids.is_sorted_by(|a, b| a < b), "the variables' ids must rise");
-        require!(offset.abs() <= MAX_WEIGHT, "the offset must be a finite number within +-{MAX_WEIGHT:e}");
+        require!(
+            ids.len() <= MAX_VARIABLES,
+            "a model has at most {MAX_VARIABLES} variables"
+        );
+        require!(
+            ids.is_sorted_by(|a, b| a < b),
+            "the variables' ids must rise"
+        );
+        require!(
+            offset.abs() <= MAX_WEIGHT,
+            "the offset must be a finite number within +-{MAX_WEIGHT:e}"
+        );
         let (mut linear, mut couplings) = (vec![0.0; ids.len()], Vec::new());
         for (i, j, weight) in terms {
-            require!(i.max(j) < ids.len(), "a term names variable {} of {}", i.max(j), ids.len());
-            require!(weight.abs() <= MAX_WEIGHT, "weights must be finite numbers within +-{MAX_WEIGHT:e}");
-            require!(couplings.len() < MAX_TERMS, "a model has at most {MAX_TERMS} terms");
-            if i == j { linear[i] += weight } else { couplings.push((i as u32, j as u32, weight)) }
+            require!(
+                i.max(j) < ids.len(),
+                "a term names variable {} of {}",
+                i.max(j),
+                ids.len()
+            );
+            require!(
+                weight.abs() <= MAX_WEIGHT,
+                "weights must be finite numbers within +-{MAX_WEIGHT:e}"
+            );
+            require!(
+                couplings.len() < MAX_TERMS,
+                "a model has at most {MAX_TERMS} terms"
+            );
+            if i == j {
+                linear[i] += weight
+            } else {
+                couplings.push((i as u32, j as u32, weight))
+            }
         }
-        let objective = if domain == Domain::Spin { "Ising energy" } else { "QUBO value" };
+        let objective = if domain == Domain::Spin {
+            "Ising energy"
+        } else {
+            "QUBO value"
+        };
         let restrictions = Restrictions::default();
         Ok(Self {
             maximize: false,
@@ -87,11 +119,22 @@ impl Model {
     }
 
     /// The weight of the edges `(i, j, weight)` between unlike spins, to be maximised.
-    pub fn max_cut(ids: Vec<i64>, edges: impl IntoIterator<Item = (usize, usize, f64)>) -> Result<Self> {
-        let terms = edges.into_iter().filter(|edge| edge.0 != edge.1).map(|(i, j, weight)| (i, j, -weight / 2.0));
+    pub fn max_cut(
+        ids: Vec<i64>,
+        edges: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Result<Self> {
+        let terms = edges
+            .into_iter()
+            .filter(|edge| edge.0 != edge.1)
+            .map(|(i, j, weight)| (i, j, -weight / 2.0));
         let model = Self::new(Domain::Spin, ids, 0.0, terms)?;
         let offset = model.couplings.iter().fold(0.0, |sum, term| sum - term.2);
-        Ok(Self { maximize: true, offset, objective: "cut", ..model })
+        Ok(Self {
+            maximize: true,
+            offset,
+            objective: "cut",
+            ..model
+        })
     }
 
     /// The variables' ids, in the order that every state has them.
@@ -106,14 +149,23 @@ impl Model {
 
     /// The objective at a state. The sum is compensated, so huge terms that cancel spare the small ones.
     pub fn value(&self, state: &[i8]) -> f64 {
-        let linear = self.linear.iter().zip(state).map(|(weight, &value)| weight * f64::from(value));
-        let pairs =
-            self.couplings.iter().map(|&(i, j, weight)| weight * f64::from(state[i as usize] * state[j as usize]));
-        let (sum, lost) = linear.chain(pairs).fold((self.offset, 0.0), |(sum, lost): (f64, f64), term| {
-            let next = sum + term;
-            let kept = next - sum;
-            (next, lost + ((sum - (next - kept)) + (term - kept)))
-        });
+        let linear = self
+            .linear
+            .iter()
+            .zip(state)
+            .map(|(weight, &value)| weight * f64::from(value));
+        let pairs = self
+            .couplings
+            .iter()
+            .map(|&(i, j, weight)| weight * f64::from(state[i as usize] * state[j as usize]));
+        let (sum, lost) =
+            linear
+                .chain(pairs)
+                .fold((self.offset, 0.0), |(sum, lost): (f64, f64), term| {
+                    let next = sum + term;
+                    let kept = next - sum;
+                    (next, lost + ((sum - (next - kept)) + (term - kept)))
+                });
         sum + lost
     }
 
@@ -133,7 +185,15 @@ impl Model {
 
     /// All that bears on a run.
     pub(super) fn identity(&self) -> impl Serialize {
-        (self.maximize, &self.restrictions, &self.ids, self.domain, self.offset, &self.linear, &self.couplings)
+        (
+            self.maximize,
+            &self.restrictions,
+            &self.ids,
+            self.domain,
+            self.offset,
+            &self.linear,
+            &self.couplings,
+        )
     }
 
     pub(crate) fn check_restrictions(&self) -> Result<()> {
@@ -142,17 +202,37 @@ impl Model {
 
     /// Quicker than a fingerprint of the identity, and only for telling models apart.
     pub(crate) fn digest(&self) -> u64 {
-        let terms = self.couplings.iter().map(|&(i, j, weight)| weight.to_bits() ^ (u64::from(i) << 32 | u64::from(j)));
-        let words = self.linear.iter().map(|weight| weight.to_bits()).chain(terms);
-        let mut hasher =
-            rustc_hash::FxHasher::with_seed(fingerprint(&(self.domain, self.offset, &self.restrictions)) as usize);
+        let terms = self
+            .couplings
+            .iter()
+            .map(|&(i, j, weight)| weight.to_bits() ^ (u64::from(i) << 32 | u64::from(j)));
+        let words = self
+            .linear
+            .iter()
+            .map(|weight| weight.to_bits())
+            .chain(terms);
+        let mut hasher = rustc_hash::FxHasher::with_seed(fingerprint(&(
+            self.domain,
+            self.offset,
+            &self.restrictions,
+        )) as usize);
         words.for_each(|word| hasher.write_u64(word.rotate_left(12)));
         hasher.finish()
     }
 
     /// The format, the objective and its sense, in words.
     pub fn description(&self) -> String {
-        let source = self.format.map_or(String::new(), |format| format!("{}: ", format.name()));
-        format!("{source}{} the {}", if self.maximize { "maximise" } else { "minimise" }, self.objective)
+        let source = self
+            .format
+            .map_or(String::new(), |format| format!("{}: ", format.name()));
+        format!(
+            "{source}{} the {}",
+            if self.maximize {
+                "maximise"
+            } else {
+                "minimise"
+            },
+            self.objective
+        )
     }
 }

@@ -18,9 +18,14 @@ pub(super) struct Qubo {
 impl Qubo {
     pub fn of(model: &Model, restrictions: &Resolved) -> Self {
         // A variable's value is `base + slope * x`; one that is held has no slope.
-        let (low, step) = if model.domain == Domain::Spin { (-1.0, 2.0) } else { (0.0, 1.0) };
+        let (low, step) = if model.domain == Domain::Spin {
+            (-1.0, 2.0)
+        } else {
+            (0.0, 1.0)
+        };
         let line = |variable: u32| {
-            restrictions.held[variable as usize].map_or((low, step), |is_on| (low + step * f64::from(is_on), 0.0))
+            restrictions.held[variable as usize]
+                .map_or((low, step), |is_on| (low + step * f64::from(is_on), 0.0))
         };
         let (mut offset, mut linear) = (model.signed(model.offset), vec![0.0; model.linear.len()]);
         for (variable, &weight) in (0..).zip(&model.linear) {
@@ -29,7 +34,8 @@ impl Qubo {
         }
         let mut couplings = Vec::with_capacity(model.couplings.len());
         for &(i, j, weight) in &model.couplings {
-            let (weight, (base_i, slope_i), (base_j, slope_j)) = (model.signed(weight), line(i), line(j));
+            let (weight, (base_i, slope_i), (base_j, slope_j)) =
+                (model.signed(weight), line(i), line(j));
             offset += weight * base_i * base_j;
             linear[i as usize] += weight * slope_i * base_j;
             linear[j as usize] += weight * slope_j * base_i;
@@ -39,34 +45,56 @@ impl Qubo {
         }
         // What all of a group's row have in common is paid whichever is on. It is often a penalty.
         for row in restrictions.rows() {
-            let least = row.iter().map(|&variable| linear[variable as usize]).fold(f64::INFINITY, f64::min);
-            row.iter().for_each(|&variable| linear[variable as usize] -= least);
+            let least = row
+                .iter()
+                .map(|&variable| linear[variable as usize])
+                .fold(f64::INFINITY, f64::min);
+            row.iter()
+                .for_each(|&variable| linear[variable as usize] -= least);
             offset += least;
         }
-        Self::new(offset, linear, restrictions.held.iter().map(Option::is_none).collect(), &couplings)
+        Self::new(
+            offset,
+            linear,
+            restrictions.held.iter().map(Option::is_none).collect(),
+            &couplings,
+        )
     }
 
     pub fn new(offset: f64, linear: Vec<f64>, free: Vec<bool>, couplings: &[Coupling]) -> Self {
         let mut ends = vec![0; linear.len()];
-        couplings.iter().flat_map(|&(i, j, _)| [i, j]).for_each(|variable| ends[variable as usize] += 1);
-        ends.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        couplings
+            .iter()
+            .flat_map(|&(i, j, _)| [i, j])
+            .for_each(|variable| ends[variable as usize] += 1);
+        ends.iter_mut()
+            .fold(0, |start, count| start + std::mem::replace(count, start));
         let mut entries = vec![(0, 0.0); 2 * couplings.len()];
-        for (row, entry) in couplings.iter().flat_map(|&(i, j, weight)| [(i, (j, weight)), (j, (i, weight))]) {
+        for (row, entry) in couplings
+            .iter()
+            .flat_map(|&(i, j, weight)| [(i, (j, weight)), (j, (i, weight))])
+        {
             entries[ends[row as usize]] = entry;
             ends[row as usize] += 1;
         }
 
         // Adds up repeats, in place. `place` is where a neighbour last stood, which counts only within this row.
-        let (mut starts, mut place, mut read, mut kept) = (vec![0], vec![usize::MAX; linear.len()], 0, 0);
+        let (mut starts, mut place, mut read, mut kept) =
+            (vec![0], vec![usize::MAX; linear.len()], 0, 0);
         for end in ends {
             let start = kept;
             for at in std::mem::replace(&mut read, end)..end {
                 let (neighbour, weight) = entries[at];
                 match place[neighbour as usize] {
-                    earlier if (start..kept).contains(&earlier) && entries[earlier].0 == neighbour => {
+                    earlier
+                        if (start..kept).contains(&earlier) && entries[earlier].0 == neighbour =>
+                    {
                         entries[earlier].1 += weight
                     }
-                    _ => (entries[kept], place[neighbour as usize], kept) = ((neighbour, weight), kept, kept + 1),
+                    _ => {
+                        (entries[kept], place[neighbour as usize], kept) =
+                            ((neighbour, weight), kept, kept + 1)
+                    }
                 }
             }
             for at in start..std::mem::replace(&mut kept, start) {
@@ -76,7 +104,13 @@ impl Qubo {
             starts.push(kept);
         }
         entries.truncate(kept);
-        Self { offset, linear, free, starts, entries }
+        Self {
+            offset,
+            linear,
+            free,
+            starts,
+            entries,
+        }
     }
 
     pub fn row(&self, variable: usize) -> &[(u32, f64)] {
@@ -104,6 +138,11 @@ impl Qubo {
     /// The root of the sum of a variable's squared couplings, as a spin: about the temperature at
     /// which it freezes in a spin glass.
     pub fn strength(&self, variable: usize) -> f64 {
-        self.row(variable).iter().map(|entry| entry.1 * entry.1).sum::<f64>().sqrt() / 4.0
+        self.row(variable)
+            .iter()
+            .map(|entry| entry.1 * entry.1)
+            .sum::<f64>()
+            .sqrt()
+            / 4.0
     }
 }

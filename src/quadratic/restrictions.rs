@@ -27,18 +27,34 @@ impl Restrictions {
     /// The sets in which exactly one variable is on: one-hot groups, and the rows and columns of permutations.
     pub(crate) fn groups(&self) -> Vec<Vec<usize>> {
         let mut groups = self.one_hot.clone();
-        for (square, side) in self.permutations.iter().map(|square| (square, square.len().isqrt())) {
+        for (square, side) in self
+            .permutations
+            .iter()
+            .map(|square| (square, square.len().isqrt()))
+        {
             groups.extend((0..side).flat_map(|line| {
-                [square[line * side..][..side].into(), square[line..].iter().copied().step_by(side).collect()]
+                [
+                    square[line * side..][..side].into(),
+                    square[line..].iter().copied().step_by(side).collect(),
+                ]
             }));
         }
         groups
     }
 
     pub(super) fn resolve(&self, ids: &[i64]) -> Result<Resolved> {
-        let grouped = || self.one_hot.iter().chain(&self.permutations).flatten().copied();
+        let grouped = || {
+            self.one_hot
+                .iter()
+                .chain(&self.permutations)
+                .flatten()
+                .copied()
+        };
         let mut named = grouped().chain(self.clamps.iter().map(|clamp| clamp.0));
-        require!(named.all(|variable| variable < ids.len()), "a restriction names a variable that the model lacks");
+        require!(
+            named.all(|variable| variable < ids.len()),
+            "a restriction names a variable that the model lacks"
+        );
         let (mut held, mut is_grouped) = (vec![None; ids.len()], vec![false; ids.len()]);
         for variable in grouped() {
             require!(
@@ -54,27 +70,43 @@ impl Restrictions {
                 ids[variable]
             );
         }
-        let mut resolved =
-            Resolved { held, one_hot: Vec::new(), permutations: Vec::new(), lines: vec![None; ids.len()] };
-        self.one_hot.iter().try_for_each(|group| resolved.add_one_hot(group))?;
-        self.permutations.iter().try_for_each(|square| resolved.add_permutation(square))?;
+        let mut resolved = Resolved {
+            held,
+            one_hot: Vec::new(),
+            permutations: Vec::new(),
+            lines: vec![None; ids.len()],
+        };
+        self.one_hot
+            .iter()
+            .try_for_each(|group| resolved.add_one_hot(group))?;
+        self.permutations
+            .iter()
+            .try_for_each(|square| resolved.add_permutation(square))?;
         Ok(resolved)
     }
 }
 
 impl Resolved {
     fn add_one_hot(&mut self, group: &[usize]) -> Result<()> {
-        let on = group.iter().filter(|&&variable| self.held[variable] == Some(true)).count();
-        let free: Vec<u32> =
-            group.iter().filter(|&&variable| self.held[variable].is_none()).map(|&variable| variable as u32).collect();
+        let on = group
+            .iter()
+            .filter(|&&variable| self.held[variable] == Some(true))
+            .count();
+        let free: Vec<u32> = group
+            .iter()
+            .filter(|&&variable| self.held[variable].is_none())
+            .map(|&variable| variable as u32)
+            .collect();
         require!(
             on == 1 || (on == 0 && !free.is_empty()),
             "the clamps leave a one-hot group no way to have exactly one variable on"
         );
         if on == 1 || free.len() == 1 {
-            free.iter().for_each(|&variable| self.held[variable as usize] = Some(on == 0));
+            free.iter()
+                .for_each(|&variable| self.held[variable as usize] = Some(on == 0));
         } else {
-            free.iter().for_each(|&variable| self.lines[variable as usize] = Some([free[0], variable]));
+            free.iter()
+                .for_each(|&variable| self.lines[variable as usize] = Some([free[0], variable]));
             self.one_hot.push(free);
         }
         Ok(())
@@ -91,24 +123,34 @@ impl Resolved {
             .filter(|&at| self.held[square[at]] == Some(true))
             .map(|at| (at / side, at % side))
             .collect();
-        let is_left = |at: &usize| on.iter().all(|&(row, column)| row != at / side && column != at % side);
-        let left: Vec<u32> = (0..square.len()).filter(is_left).map(|at| square[at] as u32).collect();
+        let is_left = |at: &usize| {
+            on.iter()
+                .all(|&(row, column)| row != at / side && column != at % side)
+        };
+        let left: Vec<u32> = (0..square.len())
+            .filter(is_left)
+            .map(|at| square[at] as u32)
+            .collect();
         require!(
             on.len() <= side && left.len() == (side - on.len()).pow(2),
             "two clamps share a row or column of a permutation"
         );
         require!(
-            left.iter().all(|&variable| self.held[variable as usize].is_none()),
+            left.iter()
+                .all(|&variable| self.held[variable as usize].is_none()),
             "a permutation's variable can be clamped on, but not off"
         );
-        (0..square.len()).filter(|at| !is_left(at)).for_each(|at| _ = self.held[square[at]].get_or_insert(false));
+        (0..square.len())
+            .filter(|at| !is_left(at))
+            .for_each(|at| _ = self.held[square[at]].get_or_insert(false));
         let side = side - on.len();
         if side == 1 {
             self.held[left[0] as usize] = Some(true);
         } else if side > 1 {
             // A row goes by its first variable and a column by its top one, so no other group has either.
-            (0..left.len())
-                .for_each(|at| self.lines[left[at] as usize] = Some([left[at / side * side], left[at % side]]));
+            (0..left.len()).for_each(|at| {
+                self.lines[left[at] as usize] = Some([left[at / side * side], left[at % side]])
+            });
             self.permutations.push(left);
         }
         Ok(())
@@ -125,12 +167,17 @@ impl Resolved {
     /// Whether the two are never on together, so that their coupling, often a penalty, has no effect.
     pub fn exclude_each_other(&self, a: u32, b: u32) -> bool {
         self.has_groups()
-            && self.lines[a as usize].zip(self.lines[b as usize]).is_some_and(|(a, b)| a[0] == b[0] || a[1] == b[1])
+            && self.lines[a as usize]
+                .zip(self.lines[b as usize])
+                .is_some_and(|(a, b)| a[0] == b[0] || a[1] == b[1])
     }
 
     /// The rows of every group: sets in which exactly one variable is on.
     pub fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        let of_squares = self.permutations.iter().flat_map(|square| square.chunks(square.len().isqrt()));
+        let of_squares = self
+            .permutations
+            .iter()
+            .flat_map(|square| square.chunks(square.len().isqrt()));
         self.one_hot.iter().map(Vec::as_slice).chain(of_squares)
     }
 }

@@ -33,7 +33,10 @@ impl Scale {
     pub fn new(temperature: f64) -> Self {
         let scale = (temperature * std::f64::consts::LN_2).min(f64::from((1 << 23) - 8));
         let shift = (26 - libm::frexp(scale).1).clamp(3, 31);
-        Self { mantissa: libm::ldexp(scale, shift - 6) as u32, shift: shift as u32 }
+        Self {
+            mantissa: libm::ldexp(scale, shift - 6) as u32,
+            shift: shift as u32,
+        }
     }
 
     /// floor(-T ln u): a move passes if it costs no more than this.
@@ -46,7 +49,8 @@ impl Scale {
     #[inline(always)]
     pub fn gumbel(self, word: u32) -> i32 {
         // Near u = 1 the inner logarithm has few digits, and -ln u = (1 - u)(1 + (1 - u) / 2) serves better.
-        let near_one = exponential(!word) as i32 + GUMBEL_SHIFT - (((!word >> 16) * 47_274) >> 16) as i32;
+        let near_one =
+            exponential(!word) as i32 + GUMBEL_SHIFT - (((!word >> 16) * 47_274) >> 16) as i32;
         self.times_signed(if !word < 1 << 27 {
             near_one
         } else {
@@ -83,7 +87,12 @@ impl Heat {
     pub fn new(key: super::Key, temperature: f64) -> Self {
         let temperature = temperature.min(1e30);
         let lift = (libm::frexp(temperature).1 - 22).max(0);
-        Self { key, scale: Scale::new(libm::ldexp(temperature, -lift)), lift: lift.min(63) as u32, padding: 0 }
+        Self {
+            key,
+            scale: Scale::new(libm::ldexp(temperature, -lift)),
+            lift: lift.min(63) as u32,
+            padding: 0,
+        }
     }
 }
 
@@ -94,9 +103,15 @@ mod tests {
     #[test]
     fn the_logarithm_keeps_its_stated_error() {
         for shift in [0, 7, 15] {
-            for word in (1..=u32::MAX >> shift).step_by(4099 >> (shift / 2)).map(|word| word | 1) {
+            for word in (1..=u32::MAX >> shift)
+                .step_by(4099 >> (shift / 2))
+                .map(|word| word | 1)
+            {
                 let exact = -(f64::from(word) / 2f64.powi(32)).log2() * 65_536.0;
-                assert!((f64::from(exponential(word)) - exact).abs() <= 4.0, "{word}");
+                assert!(
+                    (f64::from(exponential(word)) - exact).abs() <= 4.0,
+                    "{word}"
+                );
             }
         }
     }
@@ -107,12 +122,18 @@ mod tests {
         for word in (99..u32::MAX - 99).step_by(65_537) {
             let u = f64::from(word) / 2f64.powi(32);
             assert!(
-                (f64::from(scale.times_signed(logistic(word))) / temperature - ((1.0 - u) / u).ln()).abs()
+                (f64::from(scale.times_signed(logistic(word))) / temperature
+                    - ((1.0 - u) / u).ln())
+                .abs()
                     < 2e-4 + 2.0 / f64::from(word),
                 "{word}"
             );
-            let standard = f64::from(scale.gumbel(word)) / temperature - (32.0 * std::f64::consts::LN_2).ln();
-            assert!(((-(-standard).exp()).exp() - u).abs() < 2e-3 * u.min(1.0 - u) + 1e-7, "{word}");
+            let standard =
+                f64::from(scale.gumbel(word)) / temperature - (32.0 * std::f64::consts::LN_2).ln();
+            assert!(
+                ((-(-standard).exp()).exp() - u).abs() < 2e-3 * u.min(1.0 - u) + 1e-7,
+                "{word}"
+            );
         }
     }
 
@@ -122,7 +143,10 @@ mod tests {
             for word in [1, 77, 1 << 20, 0x7654_3211, u32::MAX] {
                 let exact = -temperature * (f64::from(word) / 2f64.powi(32)).ln();
                 let error = (f64::from(Scale::new(temperature).allowance(word)) - exact).abs();
-                assert!(error <= 1.0 + 1.1e-4 * temperature, "T = {temperature}, word {word}: {error}");
+                assert!(
+                    error <= 1.0 + 1.1e-4 * temperature,
+                    "T = {temperature}, word {word}: {error}"
+                );
             }
         }
         assert!(Scale::new(1e300).allowance(0) < 1 << 28);

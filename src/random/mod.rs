@@ -47,7 +47,12 @@ pub(crate) enum Purpose {
 }
 
 pub(crate) fn key(seed: u64, sweep: u64) -> Key {
-    [seed as u32, (seed >> 32) as u32, sweep as u32, (sweep >> 32) as u32]
+    [
+        seed as u32,
+        (seed >> 32) as u32,
+        sweep as u32,
+        (sweep >> 32) as u32,
+    ]
 }
 
 /// A sequential generator for decisions that the host makes alone.

@@ -15,7 +15,12 @@ impl<V> Xoshiro<V> {
     {
         let [a, b, c, d] = self.0;
         // No two lines share a partial result, so each is one three-input logic instruction.
-        self.0 = [(a ^ d) ^ b, (b ^ c) ^ a, (c ^ (b << 9)) ^ a, rotate_left(d ^ b, 11)];
+        self.0 = [
+            (a ^ d) ^ b,
+            (b ^ c) ^ a,
+            (c ^ (b << 9)) ^ a,
+            rotate_left(d ^ b, 11),
+        ];
         rotate_left(a + d, 7) + a
     }
 

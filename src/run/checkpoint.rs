@@ -41,7 +41,8 @@ pub(crate) struct Origin {
 
 impl Origin {
     pub fn is_hardware(&self) -> bool {
-        self.adapter.is_some_and(|kind| kind != AdapterKind::Software)
+        self.adapter
+            .is_some_and(|kind| kind != AdapterKind::Software)
     }
 
     /// A default for the CPU, a hardware GPU, or a software adapter, which is given little to do.
@@ -58,8 +59,14 @@ impl Checkpoint {
     /// Reads a checkpoint, and refuses one that is damaged.
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause| Error::unreadable(path, cause);
-        memory::reserve(3 * u128::from(path.metadata().map_err(unreadable)?.len()), "the checkpoint")?;
-        Ok(Self { path: path.into(), ..unseal(path, &std::fs::read(path).map_err(unreadable)?)? })
+        memory::reserve(
+            3 * u128::from(path.metadata().map_err(unreadable)?.len()),
+            "the checkpoint",
+        )?;
+        Ok(Self {
+            path: path.into(),
+            ..unseal(path, &std::fs::read(path).map_err(unreadable)?)?
+        })
     }
 
     pub(super) fn write(&self, destination: &Destination) -> Result<()> {
@@ -76,7 +83,10 @@ pub(crate) fn seal(value: &impl Serialize) -> Vec<u8> {
 
 pub(crate) fn unseal<T: serde::de::DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
     if !bytes.starts_with(MARK) {
-        return Err(Error::in_file(path, "is not a heatbath checkpoint, or is damaged"));
+        return Err(Error::in_file(
+            path,
+            "is not a heatbath checkpoint, or is damaged",
+        ));
     }
     let (version, body) = bytes
         .split_last_chunk()
@@ -85,7 +95,10 @@ pub(crate) fn unseal<T: serde::de::DeserializeOwned>(path: &Path, bytes: &[u8]) 
         .ok_or_else(|| Error::in_file(path, "is damaged: its checksum does not match"))?;
     match u32::from_le_bytes(*version) {
         VERSION => decode(path, body),
-        other => Err(Error::in_file(path, format!("has format {other}, which needs a later heatbath"))),
+        other => Err(Error::in_file(
+            path,
+            format!("has format {other}, which needs a later heatbath"),
+        )),
     }
 }
 
@@ -94,7 +107,8 @@ pub(super) fn encode(value: &impl Serialize, out: impl Write) {
 }
 
 pub(super) fn decode<T: serde::de::DeserializeOwned>(path: &Path, bytes: &[u8]) -> Result<T> {
-    ciborium::from_reader(bytes).map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))
+    ciborium::from_reader(bytes)
+        .map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))
 }
 
 pub(crate) fn fingerprint(value: &impl Serialize) -> u64 {
@@ -105,5 +119,11 @@ pub(crate) fn fingerprint(value: &impl Serialize) -> u64 {
 
 /// For a state that passes its checksum and still does not fit the job.
 pub(crate) fn expect_fit(fits: bool) -> Result<()> {
-    if fits { Ok(()) } else { Err(Error::Invalid("the checkpoint does not fit this job".into())) }
+    if fits {
+        Ok(())
+    } else {
+        Err(Error::Invalid(
+            "the checkpoint does not fit this job".into(),
+        ))
+    }
 }

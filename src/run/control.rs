@@ -52,7 +52,10 @@ impl Control {
 
     /// Calls `report` after every batch of work, on one of the engine's threads.
     pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { on_progress: Arc::new(report), ..self }
+        Self {
+            on_progress: Arc::new(report),
+            ..self
+        }
     }
 
     /// Asks the job to stop soon and deliver its results so far. Clones share the request.
@@ -77,7 +80,11 @@ impl Control {
 
     /// The same hold, on a job that starts now.
     pub(crate) fn restarted(&self) -> Self {
-        Self { started: Instant::now(), earlier: 0.0, ..self.unsaved() }
+        Self {
+            started: Instant::now(),
+            earlier: 0.0,
+            ..self.unsaved()
+        }
     }
 
     pub(crate) fn report(&self, progress: Progress) {

@@ -71,7 +71,11 @@ pub(crate) fn thinning_pause(done: u64, least: u64) -> u64 {
     let decade = 10u64.pow(done.max(1).ilog10());
     let every = (decade / 10).max(least);
     // Where the spacing changes there is a pause, or the next would depend on where a batch ended.
-    ((done / every + 1) * every).min(if decade > least { 10 * decade } else { u64::MAX })
+    ((done / every + 1) * every).min(if decade > least {
+        10 * decade
+    } else {
+        u64::MAX
+    })
 }
 
 /// A run: a number of sweeps, a deadline, or whichever comes first.
@@ -106,25 +110,46 @@ pub(crate) struct Outcome {
     pub seconds: f64,
 }
 
-pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, control: &Control) -> Result<Outcome> {
+pub(crate) fn drive(
+    chains: &mut dyn Chains,
+    plan: &Plan,
+    engine: &Engine,
+    control: &Control,
+) -> Result<Outcome> {
     let limit = plan.sweeps.or(plan.schedule.own_sweeps());
     require!(
-        plan.schedule.pace.is_none() || (plan.deadline.is_none() && limit == plan.schedule.own_sweeps()),
+        plan.schedule.pace.is_none()
+            || (plan.deadline.is_none() && limit == plan.schedule.own_sweeps()),
         "a schedule with @pace sets the length of the run: leave out --time-limit and --sweeps"
     );
     let changes = plan.schedule.as_constant().is_none();
     let fitted = changes && (limit.is_some() || plan.schedule.has_end());
-    let length = limit.unwrap_or(if fitted { FITTED_CURVE_SWEEPS } else { MAX_SWEEPS });
+    let length = limit.unwrap_or(if fitted {
+        FITTED_CURVE_SWEEPS
+    } else {
+        MAX_SWEEPS
+    });
     let mut reader = plan.schedule.reader(length);
-    let Cursor { mut done, mut pace, seconds } = plan.from.clone();
-    let mut clock = Clock { started: Instant::now(), earlier: seconds, deadline: plan.deadline, last_leg: None };
+    let Cursor {
+        mut done,
+        mut pace,
+        seconds,
+    } = plan.from.clone();
+    let mut clock = Clock {
+        started: Instant::now(),
+        earlier: seconds,
+        deadline: plan.deadline,
+        last_leg: None,
+    };
     let mut batch_sweeps = engine.batch_sweeps().unwrap_or(1);
     let (mut temperatures, mut stop) = (Vec::new(), Stop::Done);
 
     while stop == Stop::Done && (done < pace.sweeps() || pace.curve_sweeps() < length) {
         if done >= pace.sweeps() {
             let left = length - pace.curve_sweeps();
-            let Some((sweeps, advance)) = clock.next_leg(left, fitted, limit.is_some()) else { break };
+            let Some((sweeps, advance)) = clock.next_leg(left, fitted, limit.is_some()) else {
+                break;
+            };
             pace.push(sweeps, advance);
         }
         let (sweeps, leg_started) = (pace.sweeps() - done, Instant::now());
@@ -136,9 +161,17 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
             let end = (done + size).min(pause).min(pace.sweeps());
             temperatures.clear();
             temperatures.extend((done..end).map(|sweep| reader.at(pace.position(sweep))));
-            let fraction = |done| clock.fraction().max(limit.map_or(0.0, |limit| done as f64 / limit as f64));
+            let fraction = |done| {
+                clock
+                    .fraction()
+                    .max(limit.map_or(0.0, |limit| done as f64 / limit as f64))
+            };
             let batch_started = Instant::now();
-            chains.advance(&Batch { first: done, temperatures: &temperatures, fraction: fraction(done) })?;
+            chains.advance(&Batch {
+                first: done,
+                temperatures: &temperatures,
+                fraction: fraction(done),
+            })?;
             if engine.batch_sweeps().is_none() && end - done == size {
                 let speedup = BATCH_SECONDS / batch_started.elapsed().as_secs_f64();
                 batch_sweeps = (size as f64 * speedup.clamp(0.5, 2.0)).round().max(1.0) as u64;
@@ -156,18 +189,34 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
             }
             if goes_on && control.is_save_due() {
                 chains.settle()?;
-                chains.save(Cursor { done, pace: pace.clone(), seconds: clock.seconds() }, control)?;
+                chains.save(
+                    Cursor {
+                        done,
+                        pace: pace.clone(),
+                        seconds: clock.seconds(),
+                    },
+                    control,
+                )?;
             }
             let (unit, work) = chains.work();
             let rate = work * done as f64 / clock.seconds();
-            control.report(Progress { phase: plan.phase, fraction: fraction(done), rate, unit });
+            control.report(Progress {
+                phase: plan.phase,
+                fraction: fraction(done),
+                rate,
+                unit,
+            });
         }
         chains.settle()?;
         clock.last_leg = Some((sweeps, leg_started.elapsed().as_secs_f64()));
     }
 
     let mut schedule = plan.schedule.clone();
-    let mut sweeps = if fitted || plan.deadline.is_none() { length } else { done };
+    let mut sweeps = if fitted || plan.deadline.is_none() {
+        length
+    } else {
+        done
+    };
     if !pace.is_even() {
         if pace.curve_sweeps() < length {
             pace.push(1, length - pace.curve_sweeps());
@@ -175,7 +224,13 @@ pub(crate) fn drive(chains: &mut dyn Chains, plan: &Plan, engine: &Engine, contr
         sweeps = pace.sweeps();
         schedule.pace = Some(pace);
     }
-    Ok(Outcome { stop, done, schedule, sweeps, seconds: clock.seconds() })
+    Ok(Outcome {
+        stop,
+        done,
+        schedule,
+        sweeps,
+        seconds: clock.seconds(),
+    })
 }
 
 /// Cuts a run into legs that end with its time.
@@ -194,32 +249,54 @@ impl Clock {
     }
 
     fn budget(&self) -> Option<f64> {
-        self.deadline.map(|deadline| self.earlier + deadline.saturating_duration_since(self.started).as_secs_f64())
+        self.deadline.map(|deadline| {
+            self.earlier
+                + deadline
+                    .saturating_duration_since(self.started)
+                    .as_secs_f64()
+        })
     }
 
     fn fraction(&self) -> f64 {
-        self.budget().map_or(0.0, |budget| (self.seconds() / budget).min(1.0))
+        self.budget()
+            .map_or(0.0, |budget| (self.seconds() / budget).min(1.0))
     }
 
     /// The next leg's sweeps, and how many of the curve's `left` sweeps they cover. A `fitted` curve
     /// must end with the time; a `capped` one may be squeezed but not stretched.
     fn next_leg(&self, left: u64, fitted: bool, capped: bool) -> Option<(u64, u64)> {
-        let Some(budget) = self.budget() else { return Some((left, left)) };
-        let Some((last_sweeps, last_seconds)) = self.last_leg else { return Some((1, 1)) };
+        let Some(budget) = self.budget() else {
+            return Some((left, left));
+        };
+        let Some((last_sweeps, last_seconds)) = self.last_leg else {
+            return Some((1, 1));
+        };
         let remaining = budget - self.seconds();
         let rate = last_sweeps as f64 / last_seconds;
         if !fitted && remaining * rate < 1.0 {
             return None;
         }
         let is_last = remaining <= (budget * LAST_LEG).max(2.0 / rate);
-        let seconds = if is_last { remaining } else { (budget * LONGEST_LEG).min(remaining / 2.0) };
+        let seconds = if is_last {
+            remaining
+        } else {
+            (budget * LONGEST_LEG).min(remaining / 2.0)
+        };
         let sweeps = ((seconds * rate) as u64).clamp(1, last_sweeps.saturating_mul(4));
-        let sweeps = if capped || !fitted { sweeps.min(left) } else { sweeps };
+        let sweeps = if capped || !fitted {
+            sweeps.min(left)
+        } else {
+            sweeps
+        };
         // The first legs are too short to time, and would squeeze a curve that has time to spare.
         if !fitted || (capped && self.fraction() < LAST_LEG) {
             return Some((sweeps, sweeps));
         }
-        let share = if is_last { 1.0 } else { sweeps as f64 / (remaining * rate) };
+        let share = if is_last {
+            1.0
+        } else {
+            sweeps as f64 / (remaining * rate)
+        };
         let least = if capped { sweeps } else { 1 };
         Some((sweeps, ((left as f64 * share) as u64).clamp(least, left)))
     }
@@ -231,9 +308,15 @@ mod tests {
 
     #[test]
     fn pauses_do_not_depend_on_where_batches_end() {
-        for (least, done) in [1, 8, 16, 300].into_iter().flat_map(|least| (0..20_000).map(move |done| (least, done))) {
+        for (least, done) in [1, 8, 16, 300]
+            .into_iter()
+            .flat_map(|least| (0..20_000).map(move |done| (least, done)))
+        {
             let pause = thinning_pause(done, least);
-            assert!(pause == done + 1 || pause == thinning_pause(done + 1, least), "{least} {done}");
+            assert!(
+                pause == done + 1 || pause == thinning_pause(done + 1, least),
+                "{least} {done}"
+            );
         }
     }
 }

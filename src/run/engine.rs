@@ -49,7 +49,10 @@ pub struct Device {
 
 impl Device {
     pub(crate) fn of(gpu: &Gpu) -> Self {
-        Self { backend: Backend::Gpu, name: gpu.info.name.clone() }
+        Self {
+            backend: Backend::Gpu,
+            name: gpu.info.name.clone(),
+        }
     }
 }
 
@@ -68,12 +71,20 @@ impl Engine {
     /// Starts the threads. With [`Backend::Gpu`] or a named adapter, also opens the device.
     pub fn new(options: EngineOptions) -> Result<Self> {
         require!(
-            options.threads.is_none_or(|threads| (1..=MAX_THREADS).contains(&threads)),
+            options
+                .threads
+                .is_none_or(|threads| (1..=MAX_THREADS).contains(&threads)),
             "--threads must be between 1 and {MAX_THREADS}"
         );
-        require!(options.batch_sweeps != Some(0), "a batch needs at least one sweep");
+        require!(
+            options.batch_sweeps != Some(0),
+            "a batch needs at least one sweep"
+        );
         let named = options.gpu.adapter.is_some();
-        require!(!(named && options.backend == Backend::Cpu), "--adapter names a GPU, but --backend is cpu");
+        require!(
+            !(named && options.backend == Backend::Cpu),
+            "--adapter names a GPU, but --backend is cpu"
+        );
         let gpu = OnceLock::new();
         if named || options.backend == Backend::Gpu {
             let opened = Gpu::open(&options.gpu)?;
@@ -88,7 +99,12 @@ impl Engine {
             .num_threads(options.threads.unwrap_or(0))
             .build()
             .map_err(|error| Error::System(format!("cannot start threads: {error}")))?;
-        Ok(Self { simd: options.simd.unwrap_or_else(SimdLevel::best), options, pool: Arc::new(pool), gpu: gpu.into() })
+        Ok(Self {
+            simd: options.simd.unwrap_or_else(SimdLevel::best),
+            options,
+            pool: Arc::new(pool),
+            gpu: gpu.into(),
+        })
     }
 
     /// Gives up the GPU at once, from any thread. Jobs that are on it end with [`Error::Gpu`].
@@ -100,14 +116,22 @@ impl Engine {
 
     /// Whether it had a GPU, and can never use it again.
     pub fn has_lost_device(&self) -> bool {
-        self.gpu.get().into_iter().flatten().any(|gpu| gpu.is_lost())
+        self.gpu
+            .get()
+            .into_iter()
+            .flatten()
+            .any(|gpu| gpu.is_lost())
     }
 
     /// The GPU for a job, if it is to have one. `gains` says whether the job would repay the start-up.
     pub(crate) fn gpu_for(&self, gains: bool) -> Option<Arc<Gpu>> {
         let hardware = || {
-            let present = crate::gpu::adapters().first().is_some_and(AdapterInfo::is_hardware);
-            present.then(|| Gpu::open(&self.options.gpu).ok().map(Arc::new)).flatten()
+            let present = crate::gpu::adapters()
+                .first()
+                .is_some_and(AdapterInfo::is_hardware);
+            present
+                .then(|| Gpu::open(&self.options.gpu).ok().map(Arc::new))
+                .flatten()
         };
         match self.options.backend {
             Backend::Cpu => None,
@@ -137,10 +161,12 @@ impl Engine {
     /// For a model that a GPU refuses: nothing under `auto`, which takes the CPU, and otherwise an error that says why.
     pub(crate) fn unless_refused<T>(&self, attempt: Result<T>) -> Result<Option<T>> {
         match attempt {
-            Err(Error::Invalid(_) | Error::Memory(_)) if self.options.backend == Backend::Auto => Ok(None),
-            Err(Error::Invalid(cause)) => {
-                Err(Error::Invalid(format!("the GPU cannot run this model: {cause}; use --backend cpu")))
+            Err(Error::Invalid(_) | Error::Memory(_)) if self.options.backend == Backend::Auto => {
+                Ok(None)
             }
+            Err(Error::Invalid(cause)) => Err(Error::Invalid(format!(
+                "the GPU cannot run this model: {cause}; use --backend cpu"
+            ))),
             other => other.map(Some),
         }
     }
@@ -148,8 +174,15 @@ impl Engine {
     /// Its instruction set and threads.
     pub fn cpu(&self) -> Device {
         let threads = self.threads();
-        let name = format!("CPU ({}, {threads} thread{})", self.simd, if threads == 1 { "" } else { "s" });
-        Device { backend: Backend::Cpu, name }
+        let name = format!(
+            "CPU ({}, {threads} thread{})",
+            self.simd,
+            if threads == 1 { "" } else { "s" }
+        );
+        Device {
+            backend: Backend::Cpu,
+            name,
+        }
     }
 
     /// What a job runs on, given its GPU if it has one.

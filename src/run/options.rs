@@ -75,32 +75,46 @@ impl RunOptions {
         require!(self.chains != Some(0), "--chains must be at least 1");
         self.chain_range(self.chains.unwrap_or(1))?;
         require!(
-            self.sweeps.is_none_or(|sweeps| (1..=MAX_SWEEPS).contains(&sweeps)),
+            self.sweeps
+                .is_none_or(|sweeps| (1..=MAX_SWEEPS).contains(&sweeps)),
             "--sweeps must be between 1 and 2^53"
         );
         require!(
-            self.time_limit.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS),
+            self.time_limit
+                .is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS),
             "--time-limit must be a positive number of seconds, at most {MAX_SECONDS:e}"
         );
-        require!(self.target.is_none_or(f64::is_finite), "--target must be a finite number");
+        require!(
+            self.target.is_none_or(f64::is_finite),
+            "--target must be a finite number"
+        );
         Ok(())
     }
 
     pub(crate) fn chain_range(&self, chains: u32) -> Result<Range<u32>> {
         let end = u64::from(self.first_chain) + u64::from(chains);
-        require!(end <= CHAIN_LIMIT, "--first-chain plus --chains must not exceed {CHAIN_LIMIT}");
+        require!(
+            end <= CHAIN_LIMIT,
+            "--first-chain plus --chains must not exceed {CHAIN_LIMIT}"
+        );
         Ok(self.first_chain..end as u32)
     }
 
     /// A warning, if the time limit has been passed by more than a twentieth.
     pub(crate) fn overrun(&self, control: &Control) -> Option<String> {
-        let limit = self.time_limit.filter(|limit| control.seconds() > 1.05 * limit + 0.01)?;
-        Some(format!("the time limit of {limit} s is too short for setting this job up and finishing it"))
+        let limit = self
+            .time_limit
+            .filter(|limit| control.seconds() > 1.05 * limit + 0.01)?;
+        Some(format!(
+            "the time limit of {limit} s is too short for setting this job up and finishing it"
+        ))
     }
 
     /// When the work must end, if the report and files will take `closing` seconds.
     pub(crate) fn deadline(&self, control: &Control, closing: f64) -> Option<Instant> {
-        self.time_limit
-            .map(|seconds| control.started + Duration::from_secs_f64((seconds - control.earlier - closing).max(0.0)))
+        self.time_limit.map(|seconds| {
+            control.started
+                + Duration::from_secs_f64((seconds - control.earlier - closing).max(0.0))
+        })
     }
 }

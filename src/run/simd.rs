@@ -27,7 +27,15 @@ impl SimdLevel {
         let named = [("neon", best.as_neon().map(Simd::level))];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
         let named = [("portable", Some(best))];
-        named.into_iter().filter_map(|(name, level)| Some(Self { name, level: level? })).collect()
+        named
+            .into_iter()
+            .filter_map(|(name, level)| {
+                Some(Self {
+                    name,
+                    level: level?,
+                })
+            })
+            .collect()
     }
 
     /// The fastest level of this processor.
@@ -47,9 +55,13 @@ impl FromStr for SimdLevel {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let levels = Self::available();
-        levels.iter().copied().find(|level| level.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let names: Vec<_> = levels.iter().map(|level| level.name).collect();
-            Error::Invalid(format!("this processor has {}", names.join(", ")))
-        })
+        levels
+            .iter()
+            .copied()
+            .find(|level| level.name.eq_ignore_ascii_case(name))
+            .ok_or_else(|| {
+                let names: Vec<_> = levels.iter().map(|level| level.name).collect();
+                Error::Invalid(format!("this processor has {}", names.join(", ")))
+            })
     }
 }

@@ -27,7 +27,12 @@ impl Drop for Abandon<'_> {
 }
 
 /// Calls `work(phase, task)` once for each pair. A phase's calls see all writes of earlier phases.
-pub(crate) fn in_phases(threads: usize, phases: usize, tasks: usize, work: impl Fn(usize, usize) + Sync) {
+pub(crate) fn in_phases(
+    threads: usize,
+    phases: usize,
+    tasks: usize,
+    work: impl Fn(usize, usize) + Sync,
+) {
     let threads = threads.min(tasks);
     if threads <= 1 {
         return (0..phases).for_each(|phase| (0..tasks).for_each(|task| work(phase, task)));
@@ -46,14 +51,24 @@ pub(crate) fn in_phases(threads: usize, phases: usize, tasks: usize, work: impl 
             }
             let take = |&task: &usize| {
                 taken[task].0.load(Relaxed) == phase
-                    && taken[task].0.compare_exchange(phase, phase + 1, AcqRel, Relaxed).is_ok()
+                    && taken[task]
+                        .0
+                        .compare_exchange(phase, phase + 1, AcqRel, Relaxed)
+                        .is_ok()
             };
-            let order = own.clone().chain((0..own.start).rev()).chain((own.end..tasks).rev());
+            let order = own
+                .clone()
+                .chain((0..own.start).rev())
+                .chain((own.end..tasks).rev());
             let done = order.filter(take).map(|task| work(phase, task)).count();
             finished.0.fetch_add(done, Release);
             while finished.0.load(Relaxed) / tasks == phase && !abandoned.load(Relaxed) {
                 spins = (spins + 1) % PATIENCE;
-                if spins == 0 { std::thread::yield_now() } else { std::hint::spin_loop() }
+                if spins == 0 {
+                    std::thread::yield_now()
+                } else {
+                    std::hint::spin_loop()
+                }
             }
         }
     };

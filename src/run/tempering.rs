@@ -12,7 +12,11 @@ const MAX_RUNGS: usize = 1024;
 
 /// Checks the temperatures that a user gives above the wanted one.
 pub(crate) fn check_ladder(wanted: f64, above: &[f64]) -> crate::Result<()> {
-    let rises = [0.0, wanted].iter().chain(above).chain(&[f64::INFINITY]).is_sorted_by(|a, b| a < b);
+    let rises = [0.0, wanted]
+        .iter()
+        .chain(above)
+        .chain(&[f64::INFINITY])
+        .is_sorted_by(|a, b| a < b);
     crate::error::require!(
         above.is_empty() || (rises && above.len() < MAX_RUNGS),
         "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one, which is constant and above 0"
@@ -84,17 +88,29 @@ impl Tempering {
 
     /// Writes each chain's rung.
     pub fn place(&self, rungs: &mut [u32]) {
-        self.chains.iter().enumerate().for_each(|(at, &chain)| rungs[chain] = (at % self.ladder.len()) as u32);
+        self.chains
+            .iter()
+            .enumerate()
+            .for_each(|(at, &chain)| rungs[chain] = (at % self.ladder.len()) as u32);
     }
 
     /// Offers every other pair of rungs a swap, and returns the pairs that took it. `gap` is the energy
     /// on the colder rung less that on the hotter.
     pub fn exchange(&mut self, gap: impl Fn(Pair) -> f64) -> Vec<Pair> {
-        let (key, rungs, mut swapped) = (random::key(self.seed, self.exchanges), self.ladder.len(), Vec::new());
+        let (key, rungs, mut swapped) = (
+            random::key(self.seed, self.exchanges),
+            self.ladder.len(),
+            Vec::new(),
+        );
         for (set, chains) in self.chains.chunks_mut(rungs).enumerate() {
-            let mut rng = random::host_rng(key, [self.first_set + set as u32, 0, 0], Purpose::Tempering);
+            let mut rng =
+                random::host_rng(key, [self.first_set + set as u32, 0, 0], Purpose::Tempering);
             for cold in (self.exchanges as usize % 2..rungs - 1).step_by(2) {
-                let pair = Pair { set, cold, chains: [chains[cold], chains[cold + 1]] };
+                let pair = Pair {
+                    set,
+                    cold,
+                    chains: [chains[cold], chains[cold + 1]],
+                };
                 let coldness = 1.0 / self.ladder[cold] - 1.0 / self.ladder[cold + 1];
                 let chance = libm::exp((coldness * gap(pair)).min(0.0));
                 self.accepted[cold] += chance;
@@ -115,7 +131,14 @@ impl Tempering {
 
     /// Whether a saved ladder is for as many rungs and chains as this one.
     pub fn is_like(&self, other: &Self) -> bool {
-        let shape = |of: &Self| (of.ladder.len(), of.accepted.len(), of.chains.len(), of.journeys.len());
+        let shape = |of: &Self| {
+            (
+                of.ladder.len(),
+                of.accepted.len(),
+                of.chains.len(),
+                of.journeys.len(),
+            )
+        };
         shape(self) == shape(other) && self.chains.iter().all(|&chain| chain < self.chains.len())
     }
 
@@ -126,9 +149,15 @@ impl Tempering {
 
     pub fn rates(&self) -> TemperingRates {
         let sets = (self.chains.len() / self.ladder.len()) as f64;
-        let offers = |cold: usize| sets * ((self.exchanges + 1 - cold as u64 % 2) / 2).max(1) as f64;
+        let offers =
+            |cold: usize| sets * ((self.exchanges + 1 - cold as u64 % 2) / 2).max(1) as f64;
         TemperingRates {
-            swap_rates: self.accepted.iter().enumerate().map(|(cold, sum)| sum / offers(cold)).collect(),
+            swap_rates: self
+                .accepted
+                .iter()
+                .enumerate()
+                .map(|(cold, sum)| sum / offers(cold))
+                .collect(),
             round_trip_rate: self.round_trips as f64 / (sets * self.exchanges.max(1) as f64),
         }
     }
@@ -141,15 +170,27 @@ impl Tempering {
     /// A ladder with the same ends, whose pairs would refuse equally often by what this one has seen.
     pub fn respaced(&self, rungs: usize) -> Vec<f64> {
         // The little extra keeps rungs apart where every swap was accepted.
-        let refusals: Vec<f64> = self.rates().swap_rates.iter().map(|rate| 1.001 - rate).collect();
+        let refusals: Vec<f64> = self
+            .rates()
+            .swap_rates
+            .iter()
+            .map(|rate| 1.001 - rate)
+            .collect();
         let total: f64 = refusals.iter().sum();
         let inner = (1..rungs - 1).map(|rung| {
             let (mut pair, mut left) = (0, total * rung as f64 / (rungs - 1) as f64);
             while pair + 1 < refusals.len() && left > refusals[pair] {
                 (left, pair) = (left - refusals[pair], pair + 1);
             }
-            self.ladder[pair] * libm::pow(self.ladder[pair + 1] / self.ladder[pair], left / refusals[pair])
+            self.ladder[pair]
+                * libm::pow(
+                    self.ladder[pair + 1] / self.ladder[pair],
+                    left / refusals[pair],
+                )
         });
-        std::iter::once(self.ladder[0]).chain(inner).chain(self.ladder.last().copied()).collect()
+        std::iter::once(self.ladder[0])
+            .chain(inner)
+            .chain(self.ladder.last().copied())
+            .collect()
     }
 }

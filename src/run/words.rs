@@ -23,7 +23,11 @@ impl Words {
 
     pub fn share(&mut self) -> SharedWords<'_> {
         let words = self.as_mut_slice();
-        SharedWords { start: words.as_mut_ptr(), len: words.len(), borrow: PhantomData }
+        SharedWords {
+            start: words.as_mut_ptr(),
+            len: words.len(),
+            borrow: PhantomData,
+        }
     }
 }
 

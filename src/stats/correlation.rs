@@ -13,7 +13,8 @@ pub(super) fn spread(series: &[Vec<f64>]) -> Spread {
     let length = series[0].len();
     let points = (series.len() * length) as f64;
     let covariance = |lag: usize| {
-        let products = |one: &Vec<f64>| one.iter().zip(&one[lag..]).map(|(a, b)| a * b).sum::<f64>();
+        let products =
+            |one: &Vec<f64>| one.iter().zip(&one[lag..]).map(|(a, b)| a * b).sum::<f64>();
         series.iter().map(products).sum::<f64>() / points
     };
     let variance = covariance(0);
@@ -31,5 +32,8 @@ pub(super) fn spread(series: &[Vec<f64>]) -> Spread {
     let unbiased = sum / (1.0 - window / points).max(0.5);
     // Noise can make the sum as small as it likes; no chain here beats independent draws by much.
     let long_run = unbiased.max(variance / 2.0);
-    Spread { long_run, inefficiency: long_run / variance }
+    Spread {
+        long_run,
+        inefficiency: long_run / variance,
+    }
 }

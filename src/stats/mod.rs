@@ -30,43 +30,71 @@ impl Estimate {
     pub(crate) fn from_terms(value: f64, terms: impl Iterator<Item = f64> + Clone) -> Self {
         let count = terms.clone().count() as f64;
         let mean = terms.clone().sum::<f64>() / count;
-        let error = (terms.map(|term| (term - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt();
-        Self { mean: value, error: (count >= MIN_TERMS as f64 && error.is_finite()).then_some(error) }
+        let error =
+            (terms.map(|term| (term - mean).powi(2)).sum::<f64>() / (count * (count - 1.0))).sqrt();
+        Self {
+            mean: value,
+            error: (count >= MIN_TERMS as f64 && error.is_finite()).then_some(error),
+        }
     }
 
     /// The mean of independent numbers.
     pub(crate) fn of(numbers: impl Iterator<Item = f64> + Clone) -> Self {
-        Self::from_terms(numbers.clone().sum::<f64>() / numbers.clone().count() as f64, numbers)
+        Self::from_terms(
+            numbers.clone().sum::<f64>() / numbers.clone().count() as f64,
+            numbers,
+        )
     }
 
     /// The weighted mean of independent estimates. It has no error if one has none, or if they disagree.
     pub(crate) fn pooled(parts: &[(Self, f64)]) -> Self {
         let total: f64 = parts.iter().map(|part| part.1).sum();
-        let mean = parts.iter().map(|(part, weight)| part.mean * weight / total).sum();
-        let variance: Option<f64> =
-            parts.iter().map(|(part, weight)| Some((part.error? * weight / total).powi(2))).sum();
-        let pooled = Self { mean, error: variance.map(f64::sqrt) };
+        let mean = parts
+            .iter()
+            .map(|(part, weight)| part.mean * weight / total)
+            .sum();
+        let variance: Option<f64> = parts
+            .iter()
+            .map(|(part, weight)| Some((part.error? * weight / total).powi(2)))
+            .sum();
+        let pooled = Self {
+            mean,
+            error: variance.map(f64::sqrt),
+        };
         // Each part is judged by the error that one of its weight typically has.
         let agrees = |(part, weight): &(Self, f64)| {
-            part.is_near(Self { mean, ..pooled.scaled((total / weight).sqrt(), 0.0) }, 4.5, 1e-12 * mean.abs())
+            part.is_near(
+                Self {
+                    mean,
+                    ..pooled.scaled((total / weight).sqrt(), 0.0)
+                },
+                4.5,
+                1e-12 * mean.abs(),
+            )
         };
         pooled.trusted(parts.iter().all(agrees))
     }
 
     pub(crate) fn trusted(self, trusts: bool) -> Self {
-        Self { error: self.error.filter(|_| trusts), ..self }
+        Self {
+            error: self.error.filter(|_| trusts),
+            ..self
+        }
     }
 
     /// The estimate of `factor * x + shift`, for a positive factor.
     pub(crate) fn scaled(self, factor: f64, shift: f64) -> Self {
-        Self { mean: factor * self.mean + shift, error: self.error.map(|error| factor * error) }
+        Self {
+            mean: factor * self.mean + shift,
+            error: self.error.map(|error| factor * error),
+        }
     }
 
     /// Whether two estimates differ by at most this many standard errors, plus `slack`.
     pub(crate) fn is_near(self, other: Self, errors: f64, slack: f64) -> bool {
-        self.error
-            .zip(other.error)
-            .is_some_and(|(a, b)| (self.mean - other.mean).abs() <= errors * (a * a + b * b).sqrt() + slack)
+        self.error.zip(other.error).is_some_and(|(a, b)| {
+            (self.mean - other.mean).abs() <= errors * (a * a + b * b).sqrt() + slack
+        })
     }
 }
 
@@ -80,7 +108,9 @@ impl fmt::Display for Estimate {
                 let digits = (1.0 - error.log10().floor()).clamp(0.0, 17.0) as usize;
                 write!(out, "{:>width$.digits$} +- {error:.digits$}", self.mean)
             }
-            None if self.mean != 0.0 && self.mean.abs() < 1e-4 => write!(out, "{:>width$.2e}", self.mean),
+            None if self.mean != 0.0 && self.mean.abs() < 1e-4 => {
+                write!(out, "{:>width$.2e}", self.mean)
+            }
             None => write!(out, "{:>width$.6}", self.mean),
         }
     }
@@ -100,7 +130,9 @@ impl fmt::Display for Doubt {
         out.write_str(match self {
             Self::TooShort => "the run is too short for its autocorrelation time; raise --sweeps",
             Self::Drifting => "the averages still drift; raise --burn-in and --sweeps",
-            Self::ChainsDisagree => "the chains disagree, so some are stuck; raise --sweeps or change --start",
+            Self::ChainsDisagree => {
+                "the chains disagree, so some are stuck; raise --sweeps or change --start"
+            }
             Self::Frozen => "the state hardly ever changed; raise --sweeps or --chains",
         })
     }

@@ -23,16 +23,27 @@ impl Agreement {
         let sorted = Vec::from_iter(order.iter().map(|pair| pair.0));
         let (scores, median) = (normal_scores(&order), quantile(&sorted, 0.5));
         // Two runs, which a stable sort merges.
-        order.iter_mut().for_each(|pair| pair.0 = (pair.0 - median).abs());
+        order
+            .iter_mut()
+            .for_each(|pair| pair.0 = (pair.0 - median).abs());
         order[..sorted.partition_point(|&draw| draw < median)].reverse();
         order.sort_by(|a, b| a.0.total_cmp(&b.0));
         let folded = normal_scores(&order);
-        let mut means: Vec<f64> = scores.chunks(length).map(|chain| moments(chain).0).collect();
+        let mut means: Vec<f64> = scores
+            .chunks(length)
+            .map(|chain| moments(chain).0)
+            .collect();
         let middle = median_of(&mut means);
-        means.iter_mut().for_each(|mean| *mean = (*mean - middle).abs());
+        means
+            .iter_mut()
+            .for_each(|mean| *mean = (*mean - middle).abs());
         let reach = (STUCK * median_of(&mut means) / NORMAL_MAD).max(1.0);
         let has_stuck_chain = length >= 16 && means.iter().any(|&distance| distance > reach);
-        Self { r_hat: split_r_hat(&scores, length).max(split_r_hat(&folded, length)), has_stuck_chain, sorted }
+        Self {
+            r_hat: split_r_hat(&scores, length).max(split_r_hat(&folded, length)),
+            has_stuck_chain,
+            sorted,
+        }
     }
 }
 
@@ -40,23 +51,32 @@ impl Agreement {
 pub(crate) fn quantile(sorted: &[f64], share: f64) -> f64 {
     let place = share * (sorted.len() - 1) as f64;
     let (below, above) = (sorted[place as usize], sorted[place.ceil() as usize]);
-    if below == above { below } else { below + place.fract() * (above - below) }
+    if below == above {
+        below
+    } else {
+        below + place.fract() * (above - below)
+    }
 }
 
 fn median_of(values: &mut [f64]) -> f64 {
-    *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1
+    *values
+        .select_nth_unstable_by(values.len() / 2, f64::total_cmp)
+        .1
 }
 
 /// For rising values, each with its index: by index, its rank as a standard normal variate. Ties share their mean rank.
 fn normal_scores(order: &[(f64, usize)]) -> Vec<f64> {
     let (mut scores, mut before) = (vec![0.0; order.len()], 0.0);
     for tied in order.chunk_by(|a, b| a.0 == b.0) {
-        let share = (before + (tied.len() as f64 + 1.0) / 2.0 - 0.375) / (order.len() as f64 + 0.25);
+        let share =
+            (before + (tied.len() as f64 + 1.0) / 2.0 - 0.375) / (order.len() as f64 + 0.25);
         // Abramowitz and Stegun's 26.2.23, good to 0.00045.
         let t = (-2.0 * libm::log(share.min(1.0 - share))).sqrt();
         let size = t
-            - (2.515_517 + t * (0.802_853 + t * 0.010_328)) / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)));
-        tied.iter().for_each(|&(_, index)| scores[index] = size.copysign(share - 0.5));
+            - (2.515_517 + t * (0.802_853 + t * 0.010_328))
+                / (1.0 + t * (1.432_788 + t * (0.189_269 + t * 0.001_308)));
+        tied.iter()
+            .for_each(|&(_, index)| scores[index] = size.copysign(share - 0.5));
         before += tied.len() as f64;
     }
     scores
@@ -66,12 +86,21 @@ fn normal_scores(order: &[(f64, usize)]) -> Vec<f64> {
 fn moments(values: &[f64]) -> (f64, f64) {
     let (count, first) = (values.len() as f64, values.first().unwrap_or(&0.0));
     let mean = first + values.iter().map(|value| value - first).sum::<f64>() / count;
-    (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0))
+    (
+        mean,
+        values
+            .iter()
+            .map(|value| (value - mean).powi(2))
+            .sum::<f64>()
+            / (count - 1.0),
+    )
 }
 
 fn split_r_hat(scores: &[f64], length: usize) -> f64 {
     let half = length / 2;
-    let halves = scores.chunks(length).flat_map(|chain| [&chain[..half], &chain[length - half..]]);
+    let halves = scores
+        .chunks(length)
+        .flat_map(|chain| [&chain[..half], &chain[length - half..]]);
     let (means, variances): (Vec<f64>, Vec<f64>) = halves.map(moments).unzip();
     (1.0 - 1.0 / half as f64 + moments(&means).1 / moments(&variances).0).sqrt()
 }
@@ -86,7 +115,10 @@ mod tests {
     fn a_shift_another_width_and_one_stuck_chain_are_each_seen() {
         let of = |chains: usize, change: fn(usize, f64) -> f64| {
             let mut rng = HostRng::seed_from_u64(1);
-            Agreement::of(&Vec::from_iter((0..400 * chains).map(|draw| change(draw / 400, normal(&mut rng)))), 400)
+            Agreement::of(
+                &Vec::from_iter((0..400 * chains).map(|draw| change(draw / 400, normal(&mut rng)))),
+                400,
+            )
         };
         let alike = of(200, |_, x| x);
         assert!((alike.r_hat - 1.0).abs() < 0.002 && !alike.has_stuck_chain);

@@ -28,19 +28,35 @@ impl<const K: usize> Derived<K> {
     /// With these slopes, and none in the other means.
     pub fn new<const N: usize>(value: f64, slopes: [(usize, f64); N]) -> Self {
         let mut gradient = [0.0; K];
-        slopes.into_iter().for_each(|(mean, slope)| gradient[mean] = slope);
+        slopes
+            .into_iter()
+            .for_each(|(mean, slope)| gradient[mean] = slope);
         Self { value, gradient }
     }
 
     /// `base - factor * fourth / second²`, for these two of the means.
-    pub fn cumulant(means: &[f64; K], [second, fourth]: [usize; 2], (base, factor): (f64, f64)) -> Self {
+    pub fn cumulant(
+        means: &[f64; K],
+        [second, fourth]: [usize; 2],
+        (base, factor): (f64, f64),
+    ) -> Self {
         let ratio = factor * means[fourth] / (means[second] * means[second]);
-        Self::new(base - ratio, [(fourth, -ratio / means[fourth]), (second, 2.0 * ratio / means[second])])
+        Self::new(
+            base - ratio,
+            [
+                (fourth, -ratio / means[fourth]),
+                (second, 2.0 * ratio / means[second]),
+            ],
+        )
     }
 
     /// The change of the value when the means change by these.
     pub fn along(&self, changes: &[f64; K]) -> f64 {
-        self.gradient.iter().zip(changes).map(|(slope, change)| slope * change).sum()
+        self.gradient
+            .iter()
+            .zip(changes)
+            .map(|(slope, change)| slope * change)
+            .sum()
     }
 }
 
@@ -60,12 +76,23 @@ pub(crate) struct Series<const K: usize> {
 impl<const K: usize> Series<K> {
     pub fn new(chains: usize) -> Self {
         let open_block = vec![[0.0; K]; chains.min(MAX_SETS)];
-        Self { chains, max_blocks: MAX_BLOCKS, samples: 0, block_samples: 1, blocks: Vec::new(), open_block }
+        Self {
+            chains,
+            max_blocks: MAX_BLOCKS,
+            samples: 0,
+            block_samples: 1,
+            blocks: Vec::new(),
+            open_block,
+        }
     }
 
     /// Keeps every chain apart, in few blocks, for [`Self::chain_means`] alone.
     pub fn unpooled(chains: usize) -> Self {
-        Self { max_blocks: 16, open_block: vec![[0.0; K]; chains], ..Self::new(chains) }
+        Self {
+            max_blocks: 16,
+            open_block: vec![[0.0; K]; chains],
+            ..Self::new(chains)
+        }
     }
 
     /// Samples taken of each chain.
@@ -81,16 +108,31 @@ impl<const K: usize> Series<K> {
 
     /// The series of these chains and then those, if both have as many samples.
     pub fn joined(&self, later: &Self) -> Option<Self> {
-        let shape =
-            |of: &Self| (of.samples, of.block_samples, of.max_blocks, of.blocks.len().checked_div(of.open_block.len()));
-        if shape(self) != shape(later) || self.open_block.is_empty() || self.chains.max(later.chains) > 1 << 31 {
+        let shape = |of: &Self| {
+            (
+                of.samples,
+                of.block_samples,
+                of.max_blocks,
+                of.blocks.len().checked_div(of.open_block.len()),
+            )
+        };
+        if shape(self) != shape(later)
+            || self.open_block.is_empty()
+            || self.chains.max(later.chains) > 1 << 31
+        {
             return None;
         }
-        let mut both =
-            if self.max_blocks == MAX_BLOCKS { Self::new } else { Self::unpooled }(self.chains + later.chains);
+        let mut both = if self.max_blocks == MAX_BLOCKS {
+            Self::new
+        } else {
+            Self::unpooled
+        }(self.chains + later.chains);
         let sets = both.open_block.len();
-        (both.samples, both.block_samples, both.blocks) =
-            (self.samples, self.block_samples, vec![[0.0; K]; self.blocks().len() * sets]);
+        (both.samples, both.block_samples, both.blocks) = (
+            self.samples,
+            self.block_samples,
+            vec![[0.0; K]; self.blocks().len() * sets],
+        );
         for (part, first) in [(self, 0), (later, self.chains)] {
             for (to, from) in both
                 .blocks
@@ -98,7 +140,9 @@ impl<const K: usize> Series<K> {
                 .chain([&mut both.open_block[..]])
                 .zip(part.blocks().chain([&part.open_block[..]]))
             {
-                from.iter().enumerate().for_each(|(set, sums)| add(&mut to[(first + set) % sets], sums));
+                from.iter()
+                    .enumerate()
+                    .for_each(|(set, sums)| add(&mut to[(first + set) % sets], sums));
             }
         }
         Some(both)
@@ -107,7 +151,10 @@ impl<const K: usize> Series<K> {
     /// Adds one sample of every chain.
     pub fn push(&mut self, mut chains: impl Iterator<Item = [f64; K]>) {
         for _ in 0..self.chains.div_ceil(self.open_block.len()) {
-            self.open_block.iter_mut().zip(&mut chains).for_each(|(sums, values)| add(sums, &values));
+            self.open_block
+                .iter_mut()
+                .zip(&mut chains)
+                .for_each(|(sums, values)| add(sums, &values));
         }
         self.samples += 1;
         if self.samples.is_multiple_of(self.block_samples) {
@@ -126,7 +173,8 @@ impl<const K: usize> Series<K> {
             let sets = self.open_block.len();
             for at in 0..self.blocks.len() / 2 {
                 let first = at + at / sets * sets;
-                self.blocks[at] = std::array::from_fn(|k| self.blocks[first][k] + self.blocks[first + sets][k]);
+                self.blocks[at] =
+                    std::array::from_fn(|k| self.blocks[first][k] + self.blocks[first + sets][k]);
             }
             self.blocks.truncate(self.blocks.len() / 2);
             self.block_samples *= 2;
@@ -135,24 +183,37 @@ impl<const K: usize> Series<K> {
 
     pub fn means(&self) -> [f64; K] {
         let mut total = [0.0; K];
-        self.blocks.iter().chain(&self.open_block).for_each(|sums| add(&mut total, sums));
+        self.blocks
+            .iter()
+            .chain(&self.open_block)
+            .for_each(|sums| add(&mut total, sums));
         total.map(|sum| sum / (self.samples as f64 * self.chains as f64))
     }
 
     /// Each chain's means over these quarters of the run, of an unpooled series.
     pub fn chain_means(&self, quarters: std::ops::Range<usize>) -> Vec<[f64; K]> {
-        let blocks = quarters.start * self.blocks().len() / 4..quarters.end * self.blocks().len() / 4;
+        let blocks =
+            quarters.start * self.blocks().len() / 4..quarters.end * self.blocks().len() / 4;
         let mut totals = vec![[0.0; K]; self.chains];
         for block in self.blocks().take(blocks.end).skip(blocks.start) {
-            totals.iter_mut().zip(block).for_each(|(total, sums)| add(total, sums));
+            totals
+                .iter_mut()
+                .zip(block)
+                .for_each(|(total, sums)| add(total, sums));
         }
         let samples = (blocks.len() as u64 * self.block_samples) as f64;
-        totals.into_iter().map(|total| total.map(|sum| sum / samples)).collect()
+        totals
+            .into_iter()
+            .map(|total| total.map(|sum| sum / samples))
+            .collect()
     }
 
     /// Samples of a chain that are worth one independent sample of this quantity, by its variance.
     pub fn inefficiency(&self, quantity: usize, variance: f64) -> f64 {
-        let error = self.estimate(&self.plain(quantity), true).error.unwrap_or(f64::NAN);
+        let error = self
+            .estimate(&self.plain(quantity), true)
+            .error
+            .unwrap_or(f64::NAN);
         error * error * self.samples as f64 * self.chains as f64 / variance
     }
 
@@ -165,10 +226,14 @@ impl<const K: usize> Series<K> {
     pub fn estimate(&self, derived: &Derived<K>, trusts: bool) -> Estimate {
         let error = (trusts && !self.blocks.is_empty()).then(|| {
             let blocks = self.samples as f64 / self.block_samples as f64;
-            let variance = spread(&self.deviations(derived)).long_run * self.open_block.len() as f64 * blocks;
+            let variance =
+                spread(&self.deviations(derived)).long_run * self.open_block.len() as f64 * blocks;
             variance.sqrt() / (self.samples as f64 * self.chains as f64)
         });
-        Estimate { mean: derived.value, error: error.filter(|error| error.is_finite()) }
+        Estimate {
+            mean: derived.value,
+            error: error.filter(|error| error.is_finite()),
+        }
     }
 
     /// Why this quantity's history does not look like equilibrium, if it does not.
@@ -178,8 +243,18 @@ impl<const K: usize> Series<K> {
             return Some(Doubt::TooShort);
         }
         let series = self.deviations(&self.plain(quantity));
-        if series.iter().flat_map(|set| set.windows(2)).filter(|pair| pair[0] != pair[1]).count() < MIN_CHANGES {
-            return Some(if blocks < 2 * MIN_CHANGES { Doubt::TooShort } else { Doubt::Frozen });
+        if series
+            .iter()
+            .flat_map(|set| set.windows(2))
+            .filter(|pair| pair[0] != pair[1])
+            .count()
+            < MIN_CHANGES
+        {
+            return Some(if blocks < 2 * MIN_CHANGES {
+                Doubt::TooShort
+            } else {
+                Doubt::Frozen
+            });
         }
         let is_long = |series: &[Vec<f64>]| {
             let effective = blocks as f64 / spread(series).inefficiency;
@@ -188,7 +263,11 @@ impl<const K: usize> Series<K> {
         if !is_long(&series) {
             let each_centred: Vec<_> = series.iter().map(|set| less(set, mean(set))).collect();
             let mixes_alone = blocks as f64 / spread(&each_centred).inefficiency >= MIN_EFFECTIVE;
-            return Some(if mixes_alone { Doubt::ChainsDisagree } else { Doubt::TooShort });
+            return Some(if mixes_alone {
+                Doubt::ChainsDisagree
+            } else {
+                Doubt::TooShort
+            });
         }
         drifts(&series).then_some(Doubt::Drifting)
     }
@@ -197,8 +276,13 @@ impl<const K: usize> Series<K> {
     fn deviations(&self, derived: &Derived<K>) -> Vec<Vec<f64>> {
         let means = self.means();
         let of_set = |set: usize| {
-            let samples = ((self.chains - set).div_ceil(MAX_SETS) as u64 * self.block_samples) as f64;
-            let project = |sums: &[f64; K]| (0..K).map(|k| derived.gradient[k] * (sums[k] - samples * means[k])).sum();
+            let samples =
+                ((self.chains - set).div_ceil(MAX_SETS) as u64 * self.block_samples) as f64;
+            let project = |sums: &[f64; K]| {
+                (0..K)
+                    .map(|k| derived.gradient[k] * (sums[k] - samples * means[k]))
+                    .sum()
+            };
             self.blocks().map(|block| project(&block[set])).collect()
         };
         (0..self.open_block.len()).map(of_set).collect()
@@ -208,8 +292,13 @@ impl<const K: usize> Series<K> {
 /// Geweke's test: the first eighth against the rest, in units of the rest's own noise.
 fn drifts(series: &[Vec<f64>]) -> bool {
     let early = series[0].len() / 8;
-    let pooled = |part: &dyn Fn(&[f64]) -> f64| series.iter().map(|set| part(set)).sum::<f64>() / series.len() as f64;
-    let (start, rest) = (pooled(&|set| mean(&set[..early])), pooled(&|set| mean(&set[early..])));
+    let pooled = |part: &dyn Fn(&[f64]) -> f64| {
+        series.iter().map(|set| part(set)).sum::<f64>() / series.len() as f64
+    };
+    let (start, rest) = (
+        pooled(&|set| mean(&set[..early])),
+        pooled(&|set| mean(&set[early..])),
+    );
     let settled: Vec<_> = series.iter().map(|set| less(&set[early..], rest)).collect();
     let weight = (1.0 / early as f64 + 1.0 / settled[0].len() as f64) / series.len() as f64;
     (start - rest).abs() > MAX_DRIFT * (spread(&settled).long_run * weight).sqrt()
@@ -217,7 +306,9 @@ fn drifts(series: &[Vec<f64>]) -> bool {
 
 #[inline]
 fn add<const K: usize>(sums: &mut [f64; K], values: &[f64; K]) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
+    sums.iter_mut()
+        .zip(values)
+        .for_each(|(sum, value)| *sum += value);
 }
 
 fn mean(values: &[f64]) -> f64 {
@@ -235,14 +326,26 @@ mod tests {
     use rand::{RngExt, SeedableRng};
 
     /// Autoregressive chains of unit variance, plus `shift(chain, sample)`.
-    fn series(chains: usize, samples: usize, rho: f64, shift: impl Fn(usize, usize) -> f64) -> Series<1> {
+    fn series(
+        chains: usize,
+        samples: usize,
+        rho: f64,
+        shift: impl Fn(usize, usize) -> f64,
+    ) -> Series<1> {
         let mut rng = HostRng::seed_from_u64(1);
         let mut noise = move || rng.random_range(-1.0..1.0) * 3f64.sqrt();
         let mut state: Vec<f64> = (0..chains).map(|_| noise()).collect();
         let mut series = Series::new(chains);
         for sample in 0..samples {
-            state.iter_mut().for_each(|x| *x = rho * *x + (1.0 - rho * rho).sqrt() * noise());
-            series.push(state.iter().enumerate().map(|(chain, x)| [x + shift(chain, sample)]));
+            state
+                .iter_mut()
+                .for_each(|x| *x = rho * *x + (1.0 - rho * rho).sqrt() * noise());
+            series.push(
+                state
+                    .iter()
+                    .enumerate()
+                    .map(|(chain, x)| [x + shift(chain, sample)]),
+            );
         }
         series
     }
@@ -261,10 +364,22 @@ mod tests {
 
     #[test]
     fn each_fault_is_named() {
-        assert_eq!(series(1, 500, 0.99, |_, _| 0.0).doubt(0), Some(Doubt::TooShort));
-        assert_eq!(series(8, 5_000, 0.5, |chain, _| f64::from(chain == 3)).doubt(0), Some(Doubt::ChainsDisagree));
+        assert_eq!(
+            series(1, 500, 0.99, |_, _| 0.0).doubt(0),
+            Some(Doubt::TooShort)
+        );
+        assert_eq!(
+            series(8, 5_000, 0.5, |chain, _| f64::from(chain == 3)).doubt(0),
+            Some(Doubt::ChainsDisagree)
+        );
         let transient = |_, sample: usize| 0.3 * (-(sample as f64) / 50.0).exp();
-        assert_eq!(series(64, 500, 0.0, transient).doubt(0), Some(Doubt::Drifting));
-        assert_eq!(series(2, 5_000, 1.0, |_, _| 0.0).doubt(0), Some(Doubt::Frozen));
+        assert_eq!(
+            series(64, 500, 0.0, transient).doubt(0),
+            Some(Doubt::Drifting)
+        );
+        assert_eq!(
+            series(2, 5_000, 1.0, |_, _| 0.0).doubt(0),
+            Some(Doubt::Frozen)
+        );
     }
 }

@@ -20,13 +20,21 @@ impl Tally {
     pub fn new(quantities: usize, chains: usize) -> Result<Self> {
         let sets = chains.min(MAX_SETS);
         memory::reserve(8 * (sets * quantities) as u128, "the averages")?;
-        Ok(Self { sums: vec![vec![0.0; quantities]; sets], counts: vec![0.0; sets], squares: vec![0.0; quantities] })
+        Ok(Self {
+            sums: vec![vec![0.0; quantities]; sets],
+            counts: vec![0.0; sets],
+            squares: vec![0.0; quantities],
+        })
     }
 
     /// One sample of every quantity from one chain.
     pub fn add(&mut self, chain: usize, values: impl IntoIterator<Item = f64>) {
         self.counts[chain % MAX_SETS] += 1.0;
-        for ((sum, square), value) in self.sums[chain % MAX_SETS].iter_mut().zip(&mut self.squares).zip(values) {
+        for ((sum, square), value) in self.sums[chain % MAX_SETS]
+            .iter_mut()
+            .zip(&mut self.squares)
+            .zip(values)
+        {
             *sum += value;
             *square += value * value;
         }
@@ -35,7 +43,11 @@ impl Tally {
     /// Whether a saved tally is for as many quantities and chains as this one.
     pub fn is_like(&self, other: &Self) -> bool {
         let shape = |of: &Self| (of.sums.len(), of.counts.len(), of.squares.len());
-        shape(self) == shape(other) && self.sums.iter().all(|sums| sums.len() == self.squares.len())
+        shape(self) == shape(other)
+            && self
+                .sums
+                .iter()
+                .all(|sums| sums.len() == self.squares.len())
     }
 
     pub fn samples(&self) -> f64 {
@@ -46,8 +58,12 @@ impl Tally {
     fn moments(&self, quantity: usize) -> (f64, f64) {
         let (samples, sets) = (self.samples(), self.sums.len() as f64);
         let mean = self.sums.iter().map(|sums| sums[quantity]).sum::<f64>() / samples;
-        let scatter: f64 =
-            self.sums.iter().zip(&self.counts).map(|(sums, count)| (sums[quantity] - count * mean).powi(2)).sum();
+        let scatter: f64 = self
+            .sums
+            .iter()
+            .zip(&self.counts)
+            .map(|(sums, count)| (sums[quantity] - count * mean).powi(2))
+            .sum();
         (mean, scatter * sets / (sets - 1.0) / (samples * samples))
     }
 
@@ -56,7 +72,8 @@ impl Tally {
         let (mean, variance) = self.moments(quantity);
         Estimate {
             mean,
-            error: (trusts && self.sums.len() >= MIN_TERMS && variance.is_finite()).then(|| variance.sqrt()),
+            error: (trusts && self.sums.len() >= MIN_TERMS && variance.is_finite())
+                .then(|| variance.sqrt()),
         }
     }
 

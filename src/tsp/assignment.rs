@@ -23,7 +23,9 @@ pub(super) fn reduce(table: &mut [i32], cities: usize) -> Vec<Option<usize>> {
             .filter(move |entry| entry.0 != row)
     };
     let mut prices = vec![i64::MAX; cities];
-    (0..cities).flat_map(row_of).for_each(|(column, cost)| prices[column] = prices[column].min(cost));
+    (0..cities)
+        .flat_map(row_of)
+        .for_each(|(column, cost)| prices[column] = prices[column].min(cost));
     let (mut successors, mut owners) = (vec![None; cities], vec![NOBODY; cities]);
     let mut reads = 0;
     for start in 0..cities {
@@ -42,8 +44,10 @@ pub(super) fn reduce(table: &mut [i32], cities: usize) -> Vec<Option<usize>> {
                 }
             }
             reads += 2 * open.len();
-            let nearest = (0..open.len()).min_by_key(|&index| (distances[open[index]], owners[open[index]] != NOBODY));
-            let column = open.swap_remove(nearest.expect("a row is unassigned, so a column is free"));
+            let nearest = (0..open.len())
+                .min_by_key(|&index| (distances[open[index]], owners[open[index]] != NOBODY));
+            let column =
+                open.swap_remove(nearest.expect("a row is unassigned, so a column is free"));
             if owners[column] == NOBODY {
                 break column;
             }
@@ -51,7 +55,9 @@ pub(super) fn reduce(table: &mut [i32], cities: usize) -> Vec<Option<usize>> {
             row = owners[column];
             base = distances[column] - (i64::from(table[row * cities + column]) - prices[column]);
         };
-        settled.iter().for_each(|&column| prices[column] += distances[column] - distances[end]);
+        settled
+            .iter()
+            .for_each(|&column| prices[column] += distances[column] - distances[end]);
         let mut column = Some(end);
         while let Some(taken) = column {
             owners[taken] = came_from[taken];
@@ -61,8 +67,11 @@ pub(super) fn reduce(table: &mut [i32], cities: usize) -> Vec<Option<usize>> {
 
     for (row, costs) in table.chunks_mut(cities).enumerate() {
         let priced = |column: usize, cost: i32| i64::from(cost) - prices[column];
-        let least =
-            (0..cities).filter(|&column| column != row).map(|column| priced(column, costs[column])).min().unwrap_or(0);
+        let least = (0..cities)
+            .filter(|&column| column != row)
+            .map(|column| priced(column, costs[column]))
+            .min()
+            .unwrap_or(0);
         for (column, cost) in costs.iter_mut().enumerate().filter(|entry| entry.0 != row) {
             *cost = (priced(column, *cost) - least).min(MAX_TABLE_COST.into()) as i32;
         }
@@ -78,15 +87,28 @@ mod tests {
     #[test]
     fn the_assignment_costs_nothing_and_nothing_costs_less() {
         let (cities, mut rng) = (40, crate::random::HostRng::seed_from_u64(1));
-        let before: Vec<i32> = (0..cities * cities).map(|_| rng.random_range(0..30)).collect();
+        let before: Vec<i32> = (0..cities * cities)
+            .map(|_| rng.random_range(0..30))
+            .collect();
         let mut after = before.clone();
-        let mut successors: Vec<_> = reduce(&mut after, cities).into_iter().map(Option::unwrap).collect();
+        let mut successors: Vec<_> = reduce(&mut after, cities)
+            .into_iter()
+            .map(Option::unwrap)
+            .collect();
         assert!(after.iter().all(|&cost| cost >= 0));
-        assert!(successors.iter().enumerate().all(|(city, &next)| city != next && after[city * cities + next] == 0));
+        assert!(
+            successors
+                .iter()
+                .enumerate()
+                .all(|(city, &next)| city != next && after[city * cities + next] == 0)
+        );
         successors.sort_unstable();
         assert!(successors.into_iter().eq(0..cities));
         let saving = |step: usize| {
-            (0..cities).map(|city| city * cities + (city + step) % cities).map(|at| before[at] - after[at]).sum::<i32>()
+            (0..cities)
+                .map(|city| city * cities + (city + step) % cities)
+                .map(|at| before[at] - after[at])
+                .sum::<i32>()
         };
         assert!((2..cities).all(|step| saving(step) == saving(1)));
     }

@@ -6,7 +6,12 @@ pub(super) const MAX_NODES: usize = 9;
 
 pub(super) fn shortest_tour(problem: &Problem, any_tour: Vec<u32>) -> Vec<u32> {
     let mut best = (problem.tour_cost(&any_tour), any_tour);
-    permute(problem, &mut (0..problem.nodes as u32).collect::<Vec<_>>(), 1, &mut best);
+    permute(
+        problem,
+        &mut (0..problem.nodes as u32).collect::<Vec<_>>(),
+        1,
+        &mut best,
+    );
     best.1
 }
 

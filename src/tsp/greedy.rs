@@ -48,26 +48,45 @@ impl Fragments {
 /// Each edge counts as up to `1 + noise` times its cost.
 pub(super) fn greedy_tour(problem: &Problem, noise: f32, rng: &mut HostRng) -> Vec<u32> {
     let nodes = problem.nodes as u32;
-    let mut fragments = Fragments { links: vec![[NO_NODE; 2]; problem.nodes], far_end: (0..nodes).collect() };
+    let mut fragments = Fragments {
+        links: vec![[NO_NODE; 2]; problem.nodes],
+        far_end: (0..nodes).collect(),
+    };
     for (node, partners) in (0..).zip(&problem.fixed) {
-        partners.iter().filter(|&&partner| partner < node).for_each(|&partner| fragments.link(node, partner));
+        partners
+            .iter()
+            .filter(|&&partner| partner < node)
+            .for_each(|&partner| fragments.link(node, partner));
     }
     let is_real = |node: u32| (node as usize) < problem.first_free;
-    let mut add_cheapest = |fragments: &mut Fragments, edges: &mut dyn Iterator<Item = (u32, u32, f32)>| {
-        // Positive floats sort as their bits do.
-        let weigh = |(a, b, cost): (u32, u32, f32)| ((cost * (1.0 + noise * rng.random::<f32>())).to_bits(), a, b);
-        let mut edges: Vec<_> = edges.map(weigh).collect();
-        edges.par_sort_unstable();
-        edges.into_iter().filter(|&(_, a, b)| fragments.join(a, b)).count()
-    };
+    let mut add_cheapest =
+        |fragments: &mut Fragments, edges: &mut dyn Iterator<Item = (u32, u32, f32)>| {
+            // Positive floats sort as their bits do.
+            let weigh = |(a, b, cost): (u32, u32, f32)| {
+                ((cost * (1.0 + noise * rng.random::<f32>())).to_bits(), a, b)
+            };
+            let mut edges: Vec<_> = edges.map(weigh).collect();
+            edges.par_sort_unstable();
+            edges
+                .into_iter()
+                .filter(|&(_, a, b)| fragments.join(a, b))
+                .count()
+        };
 
     let lists = (0..).zip(&problem.candidates[..problem.first_free]);
     // A little more lets the noise break ties at zero too, but in favour of the first candidate.
     let extras = [0.25, 0.5, 0.5, 0.5];
     let mut near = lists.flat_map(|(node, list)| {
-        list.iter().zip(extras).map(move |(other, extra)| (node, other.node, other.cost as f32 + extra))
+        list.iter()
+            .zip(extras)
+            .map(move |(other, extra)| (node, other.node, other.cost as f32 + extra))
     });
-    add_cheapest(&mut fragments, &mut near.by_ref().filter(|edge| is_real(edge.1) && problem.allows(edge.0, edge.1)));
+    add_cheapest(
+        &mut fragments,
+        &mut near
+            .by_ref()
+            .filter(|edge| is_real(edge.1) && problem.allows(edge.0, edge.1)),
+    );
     let mut ends: Vec<u32> = (0..problem.first_free as u32).collect();
     loop {
         ends.retain(|&node| fragments.is_end(node));
@@ -76,7 +95,9 @@ pub(super) fn greedy_tour(problem: &Problem, noise: f32, rng: &mut HostRng) -> V
         }
         let finder = problem.finder(&ends);
         let pairs = |&end: &u32| {
-            finder.nearest::<END_NEIGHBOURS>(end).map(move |other| (end, other, problem.cost(end, other) as f32 + 0.5))
+            finder
+                .nearest::<END_NEIGHBOURS>(end)
+                .map(move |other| (end, other, problem.cost(end, other) as f32 + 0.5))
         };
         let joined = add_cheapest(&mut fragments, &mut ends.iter().flat_map(pairs));
         if joined == 0 {
@@ -85,7 +106,9 @@ pub(super) fn greedy_tour(problem: &Problem, noise: f32, rng: &mut HostRng) -> V
         // In some matrices all ends want the same few partners, and each pass would serve only those.
         if problem.points.is_empty() && 8 * joined < ends.len() {
             for &end in &ends {
-                let partners = ends.iter().filter(|&&other| fragments.fits(end, other) && problem.allows(end, other));
+                let partners = ends
+                    .iter()
+                    .filter(|&&other| fragments.fits(end, other) && problem.allows(end, other));
                 if let Some(&other) = partners.min_by_key(|&&other| problem.cost(end, other)) {
                     fragments.link(end, other);
                 }

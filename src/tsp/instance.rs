@@ -27,7 +27,10 @@ pub enum Id {
 impl From<&str> for Id {
     /// Only text that a number prints as becomes one, so "007" keeps its zeros.
     fn from(text: &str) -> Self {
-        let number = text.parse().ok().filter(|number: &i64| number.to_string() == text);
+        let number = text
+            .parse()
+            .ok()
+            .filter(|number: &i64| number.to_string() == text);
         number.map_or_else(|| Self::Name(text.into()), Self::Number)
     }
 }
@@ -80,28 +83,57 @@ impl Instance {
     /// Points in two or three dimensions, at their unrounded Euclidean distances.
     pub fn from_points<const D: usize>(points: &[[f64; D]]) -> Result<Self> {
         const { assert!(D == 2 || D == 3, "points have two or three coordinates") };
-        require!((1..=MAX_CITIES).contains(&points.len()), "an instance has 1 to {MAX_CITIES} cities");
         require!(
-            points.as_flattened().iter().all(|coordinate| coordinate.abs() <= MAX_MAGNITUDE),
+            (1..=MAX_CITIES).contains(&points.len()),
+            "an instance has 1 to {MAX_CITIES} cities"
+        );
+        require!(
+            points
+                .as_flattened()
+                .iter()
+                .all(|coordinate| coordinate.abs() <= MAX_MAGNITUDE),
             "coordinates must be finite numbers within +-{MAX_MAGNITUDE:e}"
         );
         let map = points.iter().map(|point| [point[0], point[1]]).collect();
-        let points: Vec<_> =
-            points.iter().map(|point| [point[0], point[1], if D == 3 { point[D - 1] } else { 0.0 }]).collect();
+        let points: Vec<_> = points
+            .iter()
+            .map(|point| [point[0], point[1], if D == 3 { point[D - 1] } else { 0.0 }])
+            .collect();
         let description = format!("{D}D points");
-        Ok(Self { map, ..Self::new(points.len(), Distances::Points { points, rule: Rule::Euclidean }, description) })
+        Ok(Self {
+            map,
+            ..Self::new(
+                points.len(),
+                Distances::Points {
+                    points,
+                    rule: Rule::Euclidean,
+                },
+                description,
+            )
+        })
     }
 
     /// Places as `[latitude, longitude]` in degrees, at great-circle distances in kilometres.
     pub fn from_places(places: &[[f64; 2]]) -> Result<Self> {
         require!(
-            places.iter().all(|place| place[0].abs() <= 90.0 && place[1].abs() <= 360.0),
+            places
+                .iter()
+                .all(|place| place[0].abs() <= 90.0 && place[1].abs() <= 360.0),
             "latitudes must lie within +-90 degrees, and longitudes within +-360"
         );
-        let turned: Vec<_> = places.iter().map(|&[latitude, longitude]| [longitude, latitude]).collect();
-        let points = places.iter().map(|&[latitude, longitude]| on_earth(latitude, longitude)).collect();
+        let turned: Vec<_> = places
+            .iter()
+            .map(|&[latitude, longitude]| [longitude, latitude])
+            .collect();
+        let points = places
+            .iter()
+            .map(|&[latitude, longitude]| on_earth(latitude, longitude))
+            .collect();
         Ok(Self {
-            distances: Distances::Points { points, rule: Rule::GreatCircle },
+            distances: Distances::Points {
+                points,
+                rule: Rule::GreatCircle,
+            },
             geographic: true,
             description: "latitude and longitude, great-circle kilometres".into(),
             ..Self::from_points(&turned)?
@@ -114,9 +146,19 @@ impl Instance {
             (1..=MAX_MATRIX_CITIES).contains(&cities),
             "a matrix has 1 to {MAX_MATRIX_CITIES} cities, not {cities}"
         );
-        require!(distances.len() == cities * cities, "a matrix of {cities} cities has {} entries", cities * cities);
-        distances.iter_mut().step_by(cities + 1).for_each(|diagonal| *diagonal = 0.0);
-        if let Some(at) = distances.iter().position(|distance| distance.is_nan() || distance.abs() > MAX_MAGNITUDE) {
+        require!(
+            distances.len() == cities * cities,
+            "a matrix of {cities} cities has {} entries",
+            cities * cities
+        );
+        distances
+            .iter_mut()
+            .step_by(cities + 1)
+            .for_each(|diagonal| *diagonal = 0.0);
+        if let Some(at) = distances
+            .iter()
+            .position(|distance| distance.is_nan() || distance.abs() > MAX_MAGNITUDE)
+        {
             let (row, column) = (at / cities + 1, at % cities + 1);
             require!(
                 false,
@@ -124,7 +166,11 @@ impl Instance {
                 distances[at]
             );
         }
-        let mut instance = Self::new(cities, Distances::Matrix(distances), "distance matrix".into());
+        let mut instance = Self::new(
+            cities,
+            Distances::Matrix(distances),
+            "distance matrix".into(),
+        );
         if !instance.is_symmetric() {
             instance.description.insert_str(0, "asymmetric ");
         }
@@ -167,13 +213,21 @@ impl Instance {
 
     /// The length of a tour, or of an `open` path, through cities in this order.
     pub fn length(&self, order: &[usize], open: bool) -> f64 {
-        let closing =
-            order.last().zip(order.first()).filter(|_| !open).map(|(&last, &first)| self.distance(last, first));
-        order.windows(2).map(|pair| self.distance(pair[0], pair[1])).chain(closing).fold(0.0, |sum, edge| sum + edge)
+        let closing = order
+            .last()
+            .zip(order.first())
+            .filter(|_| !open)
+            .map(|(&last, &first)| self.distance(last, first));
+        order
+            .windows(2)
+            .map(|pair| self.distance(pair[0], pair[1]))
+            .chain(closing)
+            .fold(0.0, |sum, edge| sum + edge)
     }
 
     pub(super) fn is_symmetric(&self) -> bool {
-        let mirrored = |from: usize| (0..from).all(|to| self.distance(from, to) == self.distance(to, from));
+        let mirrored =
+            |from: usize| (0..from).all(|to| self.distance(from, to) == self.distance(to, from));
         matches!(self.distances, Distances::Points { .. }) || (0..self.cities()).all(mirrored)
     }
 }

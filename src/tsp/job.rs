@@ -50,7 +50,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. Run with no time limit, they give the same tour.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub first_chain: u32,
@@ -107,18 +110,31 @@ struct Found {
 impl Job {
     fn validate(&self, instance: &Instance, control: &Control) -> Result<Outputs> {
         self.run.validate()?;
-        let RunOptions { chains, sweeps, ref schedule, time_limit, .. } = self.run;
+        let RunOptions {
+            chains,
+            sweeps,
+            ref schedule,
+            time_limit,
+            ..
+        } = self.run;
         require!(
             self.plan.is_none() || time_limit.is_none(),
             "--plan repeats a search exactly, which --time-limit would not allow"
         );
         require!(
             self.evaluate.is_none()
-                || (self.start.is_none() && self.trace.is_none() && chains.is_none() && sweeps.is_none()),
+                || (self.start.is_none()
+                    && self.trace.is_none()
+                    && chains.is_none()
+                    && sweeps.is_none()),
             "--evaluate searches nothing: leave out --start, --trace, --chains and --sweeps"
         );
         let inputs = [&instance.path, &self.start, &self.evaluate].map(Option::as_deref);
-        let inputs = [inputs.as_slice(), &[schedule.as_ref().and_then(Schedule::path)]].concat();
+        let inputs = [
+            inputs.as_slice(),
+            &[schedule.as_ref().and_then(Schedule::path)],
+        ]
+        .concat();
         let files = Outputs::check([&self.output, &self.trace, &self.plot], TOUR_FORMATS)?;
         control.keep_apart(&inputs, &files.all())?;
         instance.check_outputs(files.output.as_ref(), files.plot.as_ref())?;
@@ -130,13 +146,26 @@ impl Job {
             // TSPLIB files may pad their numbers with zeros.
             let as_number = id.to_string().parse().ok().map(Id::Number);
             let find = |id: &Id| instance.ids.iter().position(|other| other == id);
-            let unknown = || Error::Invalid(format!("there is no city {}", excerpt(&id.to_string())));
-            find(id).or_else(|| find(as_number.as_ref()?)).ok_or_else(unknown)
+            let unknown =
+                || Error::Invalid(format!("there is no city {}", excerpt(&id.to_string())));
+            find(id)
+                .or_else(|| find(as_number.as_ref()?))
+                .ok_or_else(unknown)
         };
-        let (from, to) = (self.from.as_ref().map(city).transpose()?, self.to.as_ref().map(city).transpose()?);
+        let (from, to) = (
+            self.from.as_ref().map(city).transpose()?,
+            self.to.as_ref().map(city).transpose()?,
+        );
         let returns = from.is_some() && from == to;
-        require!(!(returns && self.open && instance.cities() > 1), "an open path cannot end where it starts");
-        Ok(Ends { open: self.open || (to.is_some() && !returns), from, to })
+        require!(
+            !(returns && self.open && instance.cities() > 1),
+            "an open path cannot end where it starts"
+        );
+        Ok(Ends {
+            open: self.open || (to.is_some() && !returns),
+            from,
+            to,
+        })
     }
 
     /// Whether the annealing is long and wide enough to repay opening a GPU. Where tours are
@@ -147,18 +176,20 @@ impl Job {
         } else {
             self.run.chains.map_or(usize::MAX, |chains| chains as usize)
         };
-        let proposals = self
-            .run
-            .sweeps
-            .map_or(f64::INFINITY, |sweeps| sweeps as f64 * nodes as f64 * f64::from(self.run.chains.unwrap_or(4096)));
-        let is_long = proposals >= 1e9 && nodes >= 100 && self.run.time_limit.is_none_or(|seconds| seconds >= 2.0);
+        let proposals = self.run.sweeps.map_or(f64::INFINITY, |sweeps| {
+            sweeps as f64 * nodes as f64 * f64::from(self.run.chains.unwrap_or(4096))
+        });
+        let is_long = proposals >= 1e9
+            && nodes >= 100
+            && self.run.time_limit.is_none_or(|seconds| seconds >= 2.0);
         width >= 256 && is_long && (self.no_merge || self.run.chains.is_some())
     }
 
     /// The time that the report and files will take, which a time limit must leave room for.
     fn closing_seconds(&self, cities: usize) -> f64 {
-        let per_city =
-            4e-7 + if self.output.is_some() { 5e-7 } else { 0.0 } + if self.plot.is_some() { 1e-6 } else { 0.0 };
+        let per_city = 4e-7
+            + if self.output.is_some() { 5e-7 } else { 0.0 }
+            + if self.plot.is_some() { 1e-6 } else { 0.0 };
         0.002 + per_city * cities as f64 + if self.plot.is_some() { 0.1 } else { 0.0 }
     }
 }
@@ -170,21 +201,51 @@ pub fn run(instance: &Instance, job: &Job, engine: &Engine, control: &Control) -
 
 fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     let (files, ends) = (job.validate(instance, control)?, job.ends(instance)?);
-    let start = job.start.as_deref().map(|path| instance.read_tour(path)).transpose()?;
+    let start = job
+        .start
+        .as_deref()
+        .map(|path| instance.read_tour(path))
+        .transpose()?;
     let gpu = engine.gpu_for(job.evaluate.is_none() && job.gains_from_gpu(instance.cities()));
     let settings = (job.no_merge, ends.open, ends.from, ends.to, &job.plan);
-    let origin =
-        control.begin(&job.run, gpu.as_deref(), &("tsp", &instance.distances, &instance.fixed, &start, settings))?;
+    let origin = control.begin(
+        &job.run,
+        gpu.as_deref(),
+        &(
+            "tsp",
+            &instance.distances,
+            &instance.fixed,
+            &start,
+            settings,
+        ),
+    )?;
     let mut warnings = instance.warnings.clone();
-    let Found { order, plan, device, stop, proposals_per_second } = match &job.evaluate {
+    let Found {
+        order,
+        plan,
+        device,
+        stop,
+        proposals_per_second,
+    } = match &job.evaluate {
         Some(path) => {
             let order = instance.read_tour(path)?;
-            warnings.extend((!instance.obeys(&order, ends)).then(|| "this tour lacks a fixed edge or end".into()));
-            Found { order, plan: Vec::new(), device: engine.cpu(), stop: Stop::Done, proposals_per_second: 0.0 }
+            warnings.extend(
+                (!instance.obeys(&order, ends))
+                    .then(|| "this tour lacks a fixed edge or end".into()),
+            );
+            Found {
+                order,
+                plan: Vec::new(),
+                device: engine.cpu(),
+                stop: Stop::Done,
+                proposals_per_second: 0.0,
+            }
         }
         None => {
             require!(
-                start.as_ref().is_none_or(|start| instance.obeys(start, ends)),
+                start
+                    .as_ref()
+                    .is_none_or(|start| instance.obeys(start, ends)),
                 "the tour of --start lacks a fixed edge or end"
             );
             memory::reserve(BYTES_PER_CITY * instance.cities() as u128, "the search")?;
@@ -195,19 +256,41 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
                     "--chains has no effect beyond {MAX_CHAIN_NODES} cities, where one tour is annealed in pieces"
                 ));
             }
-            let workshop = Workshop { engine, gpu, seed: origin.seed };
+            let workshop = Workshop {
+                engine,
+                gpu,
+                seed: origin.seed,
+            };
             let trace = Trace::new(files.trace.as_ref(), TRACE_HEADER)?;
             let nodes = start.as_ref().map(|start| reduction.nodes(start));
-            let found = search((instance, &reduction), job, (&workshop, origin, control), nodes, trace)?;
+            let found = search(
+                (instance, &reduction),
+                job,
+                (&workshop, origin, control),
+                nodes,
+                trace,
+            )?;
             // The search rounds costs and joins twins, either of which can hide a start's last digit.
-            let is_shorter =
-                |start: &Vec<usize>| instance.length(start, ends.open) < instance.length(&found.order, ends.open);
+            let is_shorter = |start: &Vec<usize>| {
+                instance.length(start, ends.open) < instance.length(&found.order, ends.open)
+            };
             let begins_right = |start: &Vec<usize>| ends.from.is_none_or(|from| start[0] == from);
-            Found { order: start.filter(is_shorter).filter(begins_right).unwrap_or(found.order), ..found }
+            Found {
+                order: start
+                    .filter(is_shorter)
+                    .filter(begins_right)
+                    .unwrap_or(found.order),
+                ..found
+            }
         }
     };
 
-    let route = Route { instance, order: &order, open: ends.open, length: instance.length(&order, ends.open) };
+    let route = Route {
+        instance,
+        order: &order,
+        open: ends.open,
+        length: instance.length(&order, ends.open),
+    };
     files.output.iter().try_for_each(|file| route.write(file))?;
     files.plot.iter().try_for_each(|file| route.draw(file))?;
     warnings.extend(job.run.overrun(control));
@@ -220,7 +303,10 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
         input: instance.description.clone(),
         length: route.length,
         proposals_per_second,
-        tour: order.iter().map(|&city| instance.ids[city].clone()).collect(),
+        tour: order
+            .iter()
+            .map(|&city| instance.ids[city].clone())
+            .collect(),
         order,
     })
 }
@@ -236,18 +322,53 @@ fn search(
     trace: Trace<7>,
 ) -> Result<Found> {
     let problem = &reduction.problem;
-    let greedy = || greedy_tour(problem, 0.0, &mut random::host_rng(random::key(0, 0), [0; 3], Purpose::TourStart));
+    let greedy = || {
+        greedy_tour(
+            problem,
+            0.0,
+            &mut random::host_rng(random::key(0, 0), [0; 3], Purpose::TourStart),
+        )
+    };
     let is_tiny = problem.nodes <= exhaustive::MAX_NODES;
     let first = start.clone().unwrap_or_else(greedy);
-    let first = if is_tiny { exhaustive::shortest_tour(problem, first) } else { first };
-    let record = Record::new((instance, reduction), control, job.run.target, trace, &first);
+    let first = if is_tiny {
+        exhaustive::shortest_tour(problem, first)
+    } else {
+        first
+    };
+    let record = Record::new(
+        (instance, reduction),
+        control,
+        job.run.target,
+        trace,
+        &first,
+    );
     let first_chain = job.run.first_chain;
-    let mut search =
-        Search { problem, workshop, control, record, first_chain, start, space: Default::default(), device: None };
+    let mut search = Search {
+        problem,
+        workshop,
+        control,
+        record,
+        first_chain,
+        start,
+        space: Default::default(),
+        device: None,
+    };
 
-    let deadline = job.run.deadline(control, job.closing_seconds(instance.cities()));
-    let planner = Planner { problem, options: &job.run, merge: !job.no_merge, origin, deadline };
-    job.plan.iter().flatten().try_for_each(|step| step.validate(problem))?;
+    let deadline = job
+        .run
+        .deadline(control, job.closing_seconds(instance.cities()));
+    let planner = Planner {
+        problem,
+        options: &job.run,
+        merge: !job.no_merge,
+        origin,
+        deadline,
+    };
+    job.plan
+        .iter()
+        .flatten()
+        .try_for_each(|step| step.validate(problem))?;
     if let Some((underway, stage)) = search.record.restore()? {
         search.take(underway, stage)?;
     }
@@ -255,21 +376,40 @@ fn search(
     while !is_tiny && search.stop() == Stop::Done && search.goes_on(Stage::default)? {
         let Record { ref done, cost, .. } = search.record;
         let next = match &job.plan {
-            Some(plan) => plan.get(done.len()).map(|step| (step.clone(), Deadlines::default())),
+            Some(plan) => plan
+                .get(done.len())
+                .map(|step| (step.clone(), Deadlines::default())),
             None => planner.next(done, cost)?,
         };
         let Some((step, deadlines)) = next else { break };
-        search.take(Underway { step, deadlines, started: control.seconds(), cost_before: cost }, Stage::Start)?;
+        search.take(
+            Underway {
+                step,
+                deadlines,
+                started: control.seconds(),
+                cost_before: cost,
+            },
+            Stage::Start,
+        )?;
     }
 
     let (stop, (proposals, seconds)) = (search.stop(), search.record.annealed);
     search.record.trace.finish()?;
     Ok(Found {
         order: reduction.cities(&search.record.order),
-        plan: search.record.done.into_iter().map(|done| done.step).collect(),
+        plan: search
+            .record
+            .done
+            .into_iter()
+            .map(|done| done.step)
+            .collect(),
         device: search.device.unwrap_or_else(|| workshop.device()),
         stop,
-        proposals_per_second: if seconds > 0.0 { proposals / seconds } else { 0.0 },
+        proposals_per_second: if seconds > 0.0 {
+            proposals / seconds
+        } else {
+            0.0
+        },
     })
 }
 
@@ -277,7 +417,11 @@ impl Settings {
     fn new(job: &Job, seed: u64, open: bool, plan: Vec<Step>) -> Self {
         let (chains, annealing) = match plan.as_slice() {
             _ if !job.no_merge => (None, None),
-            [Step::Round { chains, annealing, .. }] => (Some(*chains), Some(annealing)),
+            [
+                Step::Round {
+                    chains, annealing, ..
+                },
+            ] => (Some(*chains), Some(annealing)),
             [Step::Pieces { annealing, .. }] => (None, Some(annealing)),
             _ => (None, None),
         };

@@ -61,12 +61,17 @@ impl Problem {
 
     /// Fixed edges count as nothing: every tour has them.
     pub fn tour_cost(&self, order: &[u32]) -> i64 {
-        edges(order).filter(|&(a, b)| !self.is_fixed(a, b)).map(|(a, b)| self.cost(a, b)).sum()
+        edges(order)
+            .filter(|&(a, b)| !self.is_fixed(a, b))
+            .map(|(a, b)| self.cost(a, b))
+            .sum()
     }
 
     #[inline]
     pub fn is_fixed(&self, a: u32, b: u32) -> bool {
-        self.fixed.get(a as usize).is_some_and(|partners| partners.contains(&b))
+        self.fixed
+            .get(a as usize)
+            .is_some_and(|partners| partners.contains(&b))
     }
 
     pub fn is_directed(&self) -> bool {
@@ -79,7 +84,12 @@ impl Problem {
 
     /// Whether a tour has every fixed edge and no forbidden one.
     pub fn admits(&self, order: &[u32]) -> bool {
-        let fixed_ends = self.fixed.as_flattened().iter().filter(|&&partner| partner != NO_NODE).count();
+        let fixed_ends = self
+            .fixed
+            .as_flattened()
+            .iter()
+            .filter(|&&partner| partner != NO_NODE)
+            .count();
         edges(order).all(|(a, b)| self.allows(a, b))
             && 2 * edges(order).filter(|&(a, b)| self.is_fixed(a, b)).count() >= fixed_ends
     }
@@ -94,38 +104,72 @@ impl Problem {
 
     /// A node's place in space, in the user's units, where the problem has points.
     pub fn place(&self, node: u32) -> Option<Point> {
-        let Costs::Points(rule) = self.costs else { return None };
-        self.points.get(node as usize).map(|point| rule.embed(point))
+        let Costs::Points(rule) = self.costs else {
+            return None;
+        };
+        self.points
+            .get(node as usize)
+            .map(|point| rule.embed(point))
     }
 
     /// A search for near neighbours among these nodes, none of which is free.
     pub fn finder<'a>(&'a self, among: &'a [u32]) -> Finder<'a> {
-        let places: Option<Vec<_>> = among.iter().map(|&node| Some((self.place(node)?, node))).collect();
-        Finder { problem: self, among, tree: places.map(KdTree::new) }
+        let places: Option<Vec<_>> = among
+            .iter()
+            .map(|&node| Some((self.place(node)?, node)))
+            .collect();
+        Finder {
+            problem: self,
+            among,
+            tree: places.map(KdTree::new),
+        }
     }
 
     /// Fills in the candidates. Nodes between two fixed edges can take no other, and are left out.
     pub fn with_candidates(mut self) -> Self {
-        let is_open = |node: &u32| self.fixed.get(*node as usize).is_none_or(|partners| partners[1] == NO_NODE);
+        let is_open = |node: &u32| {
+            self.fixed
+                .get(*node as usize)
+                .is_none_or(|partners| partners[1] == NO_NODE)
+        };
         let among: Vec<u32> = (0..self.first_free as u32).filter(is_open).collect();
-        let ends: Vec<u32> = (self.first_free as u32..self.nodes as u32).filter(is_open).collect();
+        let ends: Vec<u32> = (self.first_free as u32..self.nodes as u32)
+            .filter(is_open)
+            .collect();
         let finder = self.finder(&among);
         let list = |node: u32| {
             let mut list = match node as usize >= self.first_free {
-                true => among.iter().copied().filter(|&other| self.allows(node, other)).take(CANDIDATES).collect(),
+                true => among
+                    .iter()
+                    .copied()
+                    .filter(|&other| self.allows(node, other))
+                    .take(CANDIDATES)
+                    .collect(),
                 false => finder.candidates(node),
             };
             // Any node may end an open path.
-            if let Some(&end) = ends.iter().find(|&&end| (node as usize) < self.first_free && self.allows(node, end)) {
+            if let Some(&end) = ends
+                .iter()
+                .find(|&&end| (node as usize) < self.first_free && self.allows(node, end))
+            {
                 list.insert(list.len().min(AIMED - 1), end);
             }
             // Short lists repeat. A node with no candidate names one that no move can join it to.
-            let spare = self.fixed.get(node as usize).map_or(node, |partners| partners[0].min(self.nodes as u32 - 1));
+            let spare = self
+                .fixed
+                .get(node as usize)
+                .map_or(node, |partners| partners[0].min(self.nodes as u32 - 1));
             let mut nodes = list.iter().copied().cycle();
-            std::array::from_fn(|_| nodes.next().unwrap_or(spare))
-                .map(|other| Candidate { node: other, cost: self.cost(node, other) })
+            std::array::from_fn(|_| nodes.next().unwrap_or(spare)).map(|other| Candidate {
+                node: other,
+                cost: self.cost(node, other),
+            })
         };
-        self.candidates = (0..self.nodes as u32).into_par_iter().with_min_len(64).map(list).collect();
+        self.candidates = (0..self.nodes as u32)
+            .into_par_iter()
+            .with_min_len(64)
+            .map(list)
+            .collect();
         self
     }
 
@@ -134,7 +178,10 @@ impl Problem {
         let cost = self.cost(a, b);
         for (node, other) in [(a, b), (b, a)] {
             let list = &mut self.candidates[node as usize];
-            let place = list.iter().position(|candidate| candidate.node == other).unwrap_or(CANDIDATES - 1);
+            let place = list
+                .iter()
+                .position(|candidate| candidate.node == other)
+                .unwrap_or(CANDIDATES - 1);
             list[..=place].rotate_right(1);
             list[0] = Candidate { node: other, cost };
         }
@@ -148,12 +195,20 @@ impl Problem {
             first_free: nodes.partition_point(|&node| (node as usize) < self.first_free),
             costs: self.costs.clone(),
             unit: self.unit,
-            points: nodes.iter().filter_map(|&node| self.points.get(node as usize).copied()).collect(),
+            points: nodes
+                .iter()
+                .filter_map(|&node| self.points.get(node as usize).copied())
+                .collect(),
             fixed: Vec::new(),
             candidates: Vec::new(),
         };
         for (index, &node) in nodes.iter().enumerate() {
-            let partners = self.fixed.get(node as usize).into_iter().flatten().filter(|&&partner| partner < node);
+            let partners = self
+                .fixed
+                .get(node as usize)
+                .into_iter()
+                .flatten()
+                .filter(|&&partner| partner < node);
             partners
                 .filter_map(|partner| nodes.binary_search(partner).ok())
                 .for_each(|other| part.fix(index as u32, other as u32));
@@ -165,12 +220,19 @@ impl Problem {
 #[inline(always)]
 pub(super) fn directed_cost(table: &[i32], cities: usize, a: usize, b: usize) -> i32 {
     let (leaves, arrives) = if a % 2 == 1 { (a, b) } else { (b, a) };
-    if a % 2 == b % 2 { FORBIDDEN } else { table[leaves / 2 * cities + arrives / 2] }
+    if a % 2 == b % 2 {
+        FORBIDDEN
+    } else {
+        table[leaves / 2 * cities + arrives / 2]
+    }
 }
 
 /// The edges of a closed tour, each from a node to the next.
 pub(super) fn edges(order: &[u32]) -> impl Iterator<Item = (u32, u32)> {
-    order.iter().copied().zip(order[1..].iter().chain(&order[..1]).copied())
+    order
+        .iter()
+        .copied()
+        .zip(order[1..].iter().chain(&order[..1]).copied())
 }
 
 /// Fills `order` with the tour in which each node has these two neighbours, from node 0.
@@ -194,19 +256,28 @@ impl Finder<'_> {
     /// The nearest nodes that this one could be joined to, the nearest first.
     pub fn nearest<const K: usize>(&self, node: u32) -> impl Iterator<Item = u32> + use<K> {
         let nodes = match self.tree.as_ref().zip(self.problem.place(node)) {
-            Some((tree, place)) => tree.around::<K>(&place, node, false).nearest.map(|found| found.1),
+            Some((tree, place)) => tree
+                .around::<K>(&place, node, false)
+                .nearest
+                .map(|found| found.1),
             None => {
                 // Scanning on from the node itself spreads ties over all nodes.
-                let (before, after) = self.among.split_at(self.among.partition_point(|&other| other <= node));
+                let (before, after) = self
+                    .among
+                    .split_at(self.among.partition_point(|&other| other <= node));
                 let usable = |&&other: &&u32| {
-                    other != node && self.problem.allows(node, other) && !self.problem.is_fixed(node, other)
+                    other != node
+                        && self.problem.allows(node, other)
+                        && !self.problem.is_fixed(node, other)
                 };
                 let mut least = [(i64::MAX, NO_NODE); K];
                 after
                     .iter()
                     .chain(before)
                     .filter(usable)
-                    .for_each(|&other| keep_least(&mut least, (self.problem.cost(node, other), other)));
+                    .for_each(|&other| {
+                        keep_least(&mut least, (self.problem.cost(node, other), other))
+                    });
                 least.map(|found| found.1)
             }
         };
@@ -221,7 +292,11 @@ impl Finder<'_> {
         let mut around = tree.around::<CANDIDATES>(&place, node, true);
         around.orthants.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut list = Vec::with_capacity(CANDIDATES + 1);
-        for &(_, other) in around.nearest[..NEAREST].iter().chain(&around.orthants).chain(&around.nearest[NEAREST..]) {
+        for &(_, other) in around.nearest[..NEAREST]
+            .iter()
+            .chain(&around.orthants)
+            .chain(&around.nearest[NEAREST..])
+        {
             if other != NO_NODE
                 && list.len() < CANDIDATES
                 && !list.contains(&other)

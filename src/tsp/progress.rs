@@ -66,7 +66,10 @@ impl Tours {
     pub fn orders(&self, nodes: usize) -> Result<Vec<Vec<u32>>> {
         let is_tour = |order: &[u32]| {
             let mut is_left = vec![true; nodes];
-            order.len() == nodes && order.iter().all(|&node| is_left.get_mut(node as usize).is_some_and(std::mem::take))
+            order.len() == nodes
+                && order
+                    .iter()
+                    .all(|&node| is_left.get_mut(node as usize).is_some_and(std::mem::take))
         };
         expect_fit(!self.0.is_empty() && self.0.chunks(nodes).all(is_tour))?;
         Ok(self.0.chunks(nodes).map(<[u32]>::to_vec).collect())
@@ -78,11 +81,19 @@ mod time_left {
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
     use std::time::{Duration, Instant};
 
-    pub fn serialize<S: Serializer>(deadline: &Option<Instant>, serializer: S) -> Result<S::Ok, S::Error> {
-        deadline.map(|deadline| deadline.saturating_duration_since(Instant::now())).serialize(serializer)
+    pub fn serialize<S: Serializer>(
+        deadline: &Option<Instant>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        deadline
+            .map(|deadline| deadline.saturating_duration_since(Instant::now()))
+            .serialize(serializer)
     }
 
-    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Instant>, D::Error> {
-        Ok(Option::<Duration>::deserialize(deserializer)?.and_then(|left| Instant::now().checked_add(left)))
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Option<Instant>, D::Error> {
+        Ok(Option::<Duration>::deserialize(deserializer)?
+            .and_then(|left| Instant::now().checked_add(left)))
     }
 }

@@ -7,8 +7,15 @@ use crate::output::{SavedTrace, Trace};
 use crate::run::Flow;
 use crate::{Control, Result};
 
-pub(super) const TRACE_HEADER: [&str; 7] =
-    ["seconds", "step", "sweep", "temperature", "generation", "best_length", "mean_length"];
+pub(super) const TRACE_HEADER: [&str; 7] = [
+    "seconds",
+    "step",
+    "sweep",
+    "temperature",
+    "generation",
+    "best_length",
+    "mean_length",
+];
 
 /// Where a step of the search stands.
 #[derive(Clone, Copy)]
@@ -75,7 +82,11 @@ impl<'a> Record<'a> {
     }
 
     pub fn save(&mut self, stage: Stage) -> Result<()> {
-        let (done, underway, best) = (self.done.clone(), self.underway.clone(), Tours::new([&self.order]));
+        let (done, underway, best) = (
+            self.done.clone(),
+            self.underway.clone(),
+            Tours::new([&self.order]),
+        );
         self.control.save(&Saved {
             done,
             underway,
@@ -89,7 +100,9 @@ impl<'a> Record<'a> {
 
     /// Takes up a saved search, if there is one, and returns the step that it was in.
     pub fn restore(&mut self) -> Result<Option<(Underway, Stage)>> {
-        let Some(saved) = self.control.restore::<Saved>()? else { return Ok(None) };
+        let Some(saved) = self.control.restore::<Saved>()? else {
+            return Ok(None);
+        };
         self.order = saved.best.orders(self.order.len())?.swap_remove(0);
         (self.cost, self.length) = (self.reduction.problem.tour_cost(&self.order), saved.length);
         (self.done, self.annealed) = (saved.done, saved.annealed);
@@ -117,7 +130,10 @@ impl<'a> Record<'a> {
     }
 
     fn measure(&mut self) {
-        self.length = self.instance.length(&self.reduction.cities(&self.order), self.reduction.ends.open);
+        self.length = self.instance.length(
+            &self.reduction.cities(&self.order),
+            self.reduction.ends.open,
+        );
     }
 
     /// The length, in the user's units, that a cost stands for.
@@ -126,7 +142,11 @@ impl<'a> Record<'a> {
     }
 
     pub fn flow(&self) -> Flow {
-        if self.target.is_some_and(|target| self.length <= target) { Flow::TargetReached } else { Flow::Continue }
+        if self.target.is_some_and(|target| self.length <= target) {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        }
     }
 
     /// Adds a row to the trace. A mean that is NaN stays empty.

@@ -32,7 +32,10 @@ impl Rule {
         let [x, y, z] = offset(a, b);
         match self {
             Self::Euclidean => square(a, b).sqrt(),
-            Self::GreatCircle => 2.0 * EARTH_RADIUS * libm::asin((square(a, b).sqrt() / (2.0 * EARTH_RADIUS)).min(1.0)),
+            Self::GreatCircle => {
+                2.0 * EARTH_RADIUS
+                    * libm::asin((square(a, b).sqrt() / (2.0 * EARTH_RADIUS)).min(1.0))
+            }
             Self::Rounded => self.cost(a, b, 1.0) as f64,
             Self::Ceiling => square(a, b).sqrt().ceil(),
             Self::Pseudo => (square(a, b) / 10.0).sqrt().ceil(),
@@ -87,7 +90,11 @@ pub(super) fn on_earth(latitude: f64, longitude: f64) -> Point {
 
 fn on_sphere(latitude: f64, longitude: f64, radius: f64) -> Point {
     let parallel = radius * libm::cos(latitude);
-    [parallel * libm::cos(longitude), parallel * libm::sin(longitude), radius * libm::sin(latitude)]
+    [
+        parallel * libm::cos(longitude),
+        parallel * libm::sin(longitude),
+        radius * libm::sin(latitude),
+    ]
 }
 
 /// Degrees from TSPLIB's DDD.MM.
@@ -97,15 +104,22 @@ pub(super) fn geo_degrees(coordinate: f64) -> f64 {
 
 /// A point for [`Rule::Geo`], from TSPLIB's DDD.MM.
 pub(super) fn geo_point(latitude: f64, longitude: f64) -> Point {
-    [TSPLIB_PI * geo_degrees(latitude) / 180.0, TSPLIB_PI * geo_degrees(longitude) / 180.0, 0.0]
+    [
+        TSPLIB_PI * geo_degrees(latitude) / 180.0,
+        TSPLIB_PI * geo_degrees(longitude) / 180.0,
+        0.0,
+    ]
 }
 
 /// The least and greatest coordinates on each axis.
 pub(super) fn bounds<'a>(points: impl IntoIterator<Item = &'a Point>) -> [Point; 2] {
-    points.into_iter().fold([[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]], |[low, high], point| {
-        [
-            std::array::from_fn(|axis| low[axis].min(point[axis])),
-            std::array::from_fn(|axis| high[axis].max(point[axis])),
-        ]
-    })
+    points.into_iter().fold(
+        [[f64::INFINITY; 3], [f64::NEG_INFINITY; 3]],
+        |[low, high], point| {
+            [
+                std::array::from_fn(|axis| low[axis].min(point[axis])),
+                std::array::from_fn(|axis| high[axis].max(point[axis])),
+            ]
+        },
+    )
 }

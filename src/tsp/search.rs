@@ -39,47 +39,107 @@ impl<'a> Search<'a> {
 
     /// Takes a step from `stage` on, and notes it as it was really run.
     pub fn take(&mut self, underway: Underway, stage: Stage) -> Result<()> {
-        let Underway { mut step, deadlines, started, cost_before } = underway.clone();
+        let Underway {
+            mut step,
+            deadlines,
+            started,
+            cost_before,
+        } = underway.clone();
         step.validate(self.problem)?;
         self.record.underway = Some(underway);
         let (mut own_cost, mut is_whole) = (None, true);
         match &mut step {
-            Step::Round { chains, annealing, merged, generations } => {
+            Step::Round {
+                chains,
+                annealing,
+                merged,
+                generations,
+            } => {
                 memory::reserve(
                     u128::from(*merged) * (self.problem.nodes * merge::BYTES_PER_NODE) as u128,
                     "the merge",
                 )?;
                 let (seed, id) = (self.workshop.seed, self.record.step());
                 let population = match stage {
-                    Stage::Merging(saved) => Some(Population::restore(self.problem, saved, seed, id)?),
+                    Stage::Merging(saved) => {
+                        Some(Population::restore(self.problem, saved, seed, id)?)
+                    }
                     stage => {
-                        let orders = self.anneal_round((*chains, *merged), annealing, deadlines, stage)?;
+                        let orders =
+                            self.anneal_round((*chains, *merged), annealing, deadlines, stage)?;
                         let merges = orders.len() >= 2 && self.stop() == Stop::Done;
-                        merges.then(|| Population::new(self.problem, orders, seed, id, self.record.order.clone()))
+                        merges.then(|| {
+                            Population::new(
+                                self.problem,
+                                orders,
+                                seed,
+                                id,
+                                self.record.order.clone(),
+                            )
+                        })
                     }
                 };
-                if let Some(Underway { step: Step::Round { annealing: noted, .. }, .. }) = &mut self.record.underway {
+                if let Some(Underway {
+                    step:
+                        Step::Round {
+                            annealing: noted, ..
+                        },
+                    ..
+                }) = &mut self.record.underway
+                {
                     *noted = annealing.clone();
                 }
-                let merged = population.map(|population| self.merge_round(population, *generations, deadlines.step));
+                let merged = population
+                    .map(|population| self.merge_round(population, *generations, deadlines.step));
                 (*generations, own_cost) = merged.transpose()?.unwrap_or_default();
             }
-            Step::Pieces { cities, cut_every, annealing } => {
+            Step::Pieces {
+                cities,
+                cut_every,
+                annealing,
+            } => {
                 let (from, mut orders) = self.starts(stage, Some(self.record.order.clone()))?;
-                let (start, shape) = ((self.first_chain, orders.swap_remove(0)), (*cities, *cut_every));
-                let mut pieces = Pieces::new(self.workshop, self.problem, &mut self.record, start, shape);
-                let annealed = anneal(&mut pieces, annealing, (deadlines, from), (self.workshop, self.control))?;
+                let (start, shape) = (
+                    (self.first_chain, orders.swap_remove(0)),
+                    (*cities, *cut_every),
+                );
+                let mut pieces =
+                    Pieces::new(self.workshop, self.problem, &mut self.record, start, shape);
+                let annealed = anneal(
+                    &mut pieces,
+                    annealing,
+                    (deadlines, from),
+                    (self.workshop, self.control),
+                )?;
                 self.device = Some(pieces.device.clone());
                 drop(pieces);
                 self.count(annealed);
             }
-            Step::Windows { cities, chains, count } => {
-                let first = if let Stage::Windows(visited) = stage { visited } else { 0 };
-                (*count, is_whole) = self.windows(*cities, *chains, first..*count, deadlines.step)?;
+            Step::Windows {
+                cities,
+                chains,
+                count,
+            } => {
+                let first = if let Stage::Windows(visited) = stage {
+                    visited
+                } else {
+                    0
+                };
+                (*count, is_whole) =
+                    self.windows(*cities, *chains, first..*count, deadlines.step)?;
             }
         }
-        let (seconds, own_cost) = (self.control.seconds() - started, own_cost.unwrap_or(self.record.cost));
-        self.record.done.push(Done { step, seconds, is_whole, cost_before, own_cost });
+        let (seconds, own_cost) = (
+            self.control.seconds() - started,
+            own_cost.unwrap_or(self.record.cost),
+        );
+        self.record.done.push(Done {
+            step,
+            seconds,
+            is_whole,
+            cost_before,
+            own_cost,
+        });
         self.record.underway = None;
         Ok(())
     }
@@ -88,12 +148,16 @@ impl<'a> Search<'a> {
     fn starts(&self, stage: Stage, start: Option<Vec<u32>>) -> Result<(Cursor, Vec<Vec<u32>>)> {
         match stage {
             Stage::Annealing(cursor, tours) => Ok((cursor, tours.orders(self.problem.nodes)?)),
-            stage => expect_fit(matches!(stage, Stage::Start)).map(|()| (Cursor::default(), Vec::from_iter(start))),
+            stage => expect_fit(matches!(stage, Stage::Start))
+                .map(|()| (Cursor::default(), Vec::from_iter(start))),
         }
     }
 
     fn count(&mut self, (proposals, seconds): (f64, f64)) {
-        self.record.annealed = (self.record.annealed.0 + proposals, self.record.annealed.1 + seconds);
+        self.record.annealed = (
+            self.record.annealed.0 + proposals,
+            self.record.annealed.1 + seconds,
+        );
     }
 
     /// Returns the tours to merge.
@@ -104,15 +168,35 @@ impl<'a> Search<'a> {
         deadlines: Deadlines,
         stage: Stage,
     ) -> Result<Vec<Vec<u32>>> {
-        let space = self.space.get_or_init(|| Arc::new(Space::whole(self.problem))).clone();
-        let numbers = RunOptions { first_chain: self.first_chain, ..Default::default() }.chain_range(chains)?;
-        let is_first = !self.record.done.iter().any(|done| matches!(done.step, Step::Round { .. }));
+        let space = self
+            .space
+            .get_or_init(|| Arc::new(Space::whole(self.problem)))
+            .clone();
+        let numbers = RunOptions {
+            first_chain: self.first_chain,
+            ..Default::default()
+        }
+        .chain_range(chains)?;
+        let is_first = !self
+            .record
+            .done
+            .iter()
+            .any(|done| matches!(done.step, Step::Round { .. }));
         let (from, starts) = self.starts(stage, self.start.clone().filter(|_| is_first))?;
-        let mut independent =
-            Independent::new(self.workshop, (self.problem, space), (numbers, self.record.step()), &starts)?;
+        let mut independent = Independent::new(
+            self.workshop,
+            (self.problem, space),
+            (numbers, self.record.step()),
+            &starts,
+        )?;
         self.device = Some(independent.device().clone());
         independent.record = Some(&mut self.record);
-        let annealed = anneal(&mut independent, annealing, (deadlines, from), (self.workshop, self.control))?;
+        let annealed = anneal(
+            &mut independent,
+            annealing,
+            (deadlines, from),
+            (self.workshop, self.control),
+        )?;
         // The annealer's metric is close to the instance's but not the same, so all are ranked again.
         let orders = independent.shortest(if merged > 1 { merged } else { chains } as usize)?;
         drop(independent);
@@ -142,11 +226,21 @@ impl<'a> Search<'a> {
             if cost < self.record.cost {
                 self.record.offer(best);
             }
-            self.record.note(Moment::Merging { generation: population.generations }, self.record.length_at(mean))?;
+            self.record.note(
+                Moment::Merging {
+                    generation: population.generations,
+                },
+                self.record.length_at(mean),
+            )?;
             // The tours draw together as the merge goes on, which is all that foretells its end.
             let fraction = (1.0 - (mean - cost as f64) / first_spread).clamp(0.0, 1.0);
             let rate = population.generations as f64 / started.elapsed().as_secs_f64();
-            self.control.report(Progress { phase: "merging", fraction, rate, unit: "generations" });
+            self.control.report(Progress {
+                phase: "merging",
+                fraction,
+                rate,
+                unit: "generations",
+            });
         }
         Ok((population.generations, Some(population.own_cost())))
     }
@@ -169,12 +263,19 @@ impl<'a> Search<'a> {
         deadline: Option<Instant>,
     ) -> Result<(usize, bool)> {
         let place = [self.first_chain, self.record.step(), 1];
-        let mut rng = random::host_rng(random::key(self.workshop.seed, 0), place, Purpose::TourPieces);
+        let mut rng = random::host_rng(
+            random::key(self.workshop.seed, 0),
+            place,
+            Purpose::TourPieces,
+        );
         let (started, mut timekeeper) = (Instant::now(), Timekeeper::new(deadline));
         let windows = tile(self.problem, nodes, &mut rng);
         let seeds: Vec<u64> = windows.iter().map(|_| rng.random()).collect();
         for (visited, nodes) in windows.iter().enumerate().skip(wanted.start) {
-            if visited == wanted.end || !timekeeper.has_time() || !self.goes_on(|| Stage::Windows(visited))? {
+            if visited == wanted.end
+                || !timekeeper.has_time()
+                || !self.goes_on(|| Stage::Windows(visited))?
+            {
                 return Ok((visited, false));
             }
             let window = Window::new(self.problem, &self.record.order, nodes);
@@ -184,12 +285,25 @@ impl<'a> Search<'a> {
             };
             let gain = window.problem.tour_cost(&window.order) - window.problem.tour_cost(&order);
             if gain > 0 {
-                self.record.improve(window.splice(&self.record.order, &order), gain);
+                self.record
+                    .improve(window.splice(&self.record.order, &order), gain);
             }
-            self.record.note(Moment::Merging { generation: visited as u64 + 1 }, f64::NAN)?;
-            let (fraction, rate) =
-                ((visited + 1) as f64 / windows.len() as f64, (visited + 1) as f64 / started.elapsed().as_secs_f64());
-            self.control.report(Progress { phase: "refining", fraction, rate, unit: "windows" });
+            self.record.note(
+                Moment::Merging {
+                    generation: visited as u64 + 1,
+                },
+                f64::NAN,
+            )?;
+            let (fraction, rate) = (
+                (visited + 1) as f64 / windows.len() as f64,
+                (visited + 1) as f64 / started.elapsed().as_secs_f64(),
+            );
+            self.control.report(Progress {
+                phase: "refining",
+                fraction,
+                rate,
+                unit: "windows",
+            });
         }
         Ok((windows.len(), true))
     }
@@ -203,19 +317,45 @@ impl<'a> Search<'a> {
         seed: u64,
         deadline: Option<Instant>,
     ) -> Result<Option<Vec<u32>>> {
-        let (problem, workshop) = (&window.problem, Workshop { engine: self.workshop.engine, gpu: None, seed });
-        let mut independent =
-            Independent::new(&workshop, (problem, Arc::new(Space::whole(problem))), (0..chains, 0), &[])?;
+        let (problem, workshop) = (
+            &window.problem,
+            Workshop {
+                engine: self.workshop.engine,
+                gpu: None,
+                seed,
+            },
+        );
+        let mut independent = Independent::new(
+            &workshop,
+            (problem, Arc::new(Space::whole(problem))),
+            (0..chains, 0),
+            &[],
+        )?;
         let quiet = self.control.unsaved().on_progress(|_| {});
-        let (mut annealing, deadlines) =
-            (brief_annealing(problem)?, Deadlines { annealing: deadline, ..Default::default() });
+        let (mut annealing, deadlines) = (
+            brief_annealing(problem)?,
+            Deadlines {
+                annealing: deadline,
+                ..Default::default()
+            },
+        );
         let unhurried = annealing.schedule.clone();
-        self.count(anneal(&mut independent, &mut annealing, (deadlines, Cursor::default()), (&workshop, &quiet))?);
+        self.count(anneal(
+            &mut independent,
+            &mut annealing,
+            (deadlines, Cursor::default()),
+            (&workshop, &quiet),
+        )?);
         if annealing.schedule != unhurried {
             return Ok(None);
         }
-        let mut population =
-            Population::new(problem, independent.shortest(chains as usize)?, seed, 0, window.order.clone());
+        let mut population = Population::new(
+            problem,
+            independent.shortest(chains as usize)?,
+            seed,
+            0,
+            window.order.clone(),
+        );
         let mut timekeeper = Timekeeper::new(deadline);
         while !population.has_stalled() {
             if self.control.is_interrupted() || !timekeeper.has_time() {
@@ -235,13 +375,21 @@ fn anneal(
     (workshop, control): (&Workshop, &Control),
 ) -> Result<(f64, f64)> {
     let sweeps = (!deadlines.fills).then_some(annealing.sweeps);
-    let plan =
-        Plan { phase: "annealing", schedule: annealing.schedule.clone(), sweeps, deadline: deadlines.annealing, from };
+    let plan = Plan {
+        phase: "annealing",
+        schedule: annealing.schedule.clone(),
+        sweeps,
+        deadline: deadlines.annealing,
+        from,
+    };
     let outcome = drive(chains, &plan, workshop.engine, control)?;
     if chains.next_pause(outcome.done.saturating_sub(1)) != outcome.done {
         chains.pause(outcome.done)?;
     }
-    *annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
+    *annealing = Annealing {
+        sweeps: outcome.sweeps,
+        schedule: outcome.schedule,
+    };
     Ok((chains.work().1 * outcome.done as f64, outcome.seconds))
 }
 
@@ -253,7 +401,10 @@ struct Timekeeper {
 
 impl Timekeeper {
     fn new(deadline: Option<Instant>) -> Self {
-        Self { deadline, last_turn: Instant::now() }
+        Self {
+            deadline,
+            last_turn: Instant::now(),
+        }
     }
 
     fn has_time(&mut self) -> bool {

@@ -51,10 +51,14 @@ pub enum Step {
 impl Step {
     pub(super) fn validate(&self, problem: &Problem) -> Result<()> {
         let (chains, annealing, part) = match self {
-            Self::Round { chains, annealing, .. } => (*chains, Some(annealing), None),
-            Self::Pieces { cities, cut_every, annealing } => {
-                (u32::from(*cut_every > 0), Some(annealing), Some(*cities))
-            }
+            Self::Round {
+                chains, annealing, ..
+            } => (*chains, Some(annealing), None),
+            Self::Pieces {
+                cities,
+                cut_every,
+                annealing,
+            } => (u32::from(*cut_every > 0), Some(annealing), Some(*cities)),
             Self::Windows { cities, chains, .. } => (*chains, None, Some(*cities)),
         };
         require!(
@@ -62,9 +66,14 @@ impl Step {
             "every step of a plan needs at least one chain and one sweep"
         );
         match part {
-            None => require!(problem.nodes <= MAX_CHAIN_NODES, "a round takes at most {MAX_CHAIN_NODES} cities"),
+            None => require!(
+                problem.nodes <= MAX_CHAIN_NODES,
+                "a round takes at most {MAX_CHAIN_NODES} cities"
+            ),
             Some(cities) => require!(
-                !problem.points.is_empty() && problem.nodes >= LEAST_PART && (LEAST_PART..=MOST_PART).contains(&cities),
+                !problem.points.is_empty()
+                    && problem.nodes >= LEAST_PART
+                    && (LEAST_PART..=MOST_PART).contains(&cities),
                 "pieces and windows need coordinates, and hold {LEAST_PART} to {MOST_PART} cities"
             ),
         }

@@ -34,25 +34,49 @@ fn every_json_object_has_the_common_keys_and_its_own() {
             "lattice --size 16 --plot a.png",
             "energy abs_magnetization specific_heat susceptibility binder updates_per_ns state_hash",
         ),
-        ("scan --sizes 4,8 --precision 0.2 --plot a.png", "points critical_temperature"),
-        ("lattice --size 4 --bonds pm --ground-state", "ground_energies"),
-        ("tsp square.csv --plot b.png", "length tour proposals_per_second"),
+        (
+            "scan --sizes 4,8 --precision 0.2 --plot a.png",
+            "points critical_temperature",
+        ),
+        (
+            "lattice --size 4 --bonds pm --ground-state",
+            "ground_energies",
+        ),
+        (
+            "tsp square.csv --plot b.png",
+            "length tour proposals_per_second",
+        ),
         ("solve ring --plot a.png", "value variables assignment hits"),
         ("sample ring --plot b.png", "marginals log_z energy"),
-        (&format!("mcmc {examples}/models/gibbs.toml --plot a.png"), "variables"),
-        (&format!("minimize {examples}/models/rosenbrock.toml --sweeps 9 --plot a.png"), "value point"),
-        (&format!("learn {examples}/games/dilemma.nfg --steps 99 --plot a.png"), "profiles"),
+        (
+            &format!("mcmc {examples}/models/gibbs.toml --plot a.png"),
+            "variables",
+        ),
+        (
+            &format!("minimize {examples}/models/rosenbrock.toml --sweeps 9 --plot a.png"),
+            "value point",
+        ),
+        (
+            &format!("learn {examples}/games/dilemma.nfg --steps 99 --plot a.png"),
+            "profiles",
+        ),
         (
             "exact ring --mixing",
             "log_z energy ground_energy marginals spectral_gap mixing_time conductance mixing_bound",
         ),
-        (&format!("exact {examples}/games/dilemma.nfg"), "stable_profiles"),
+        (
+            &format!("exact {examples}/games/dilemma.nfg"),
+            "stable_profiles",
+        ),
         ("devices", "adapters"),
         ("bench --backend cpu --seconds 0.01", "kernels"),
     ] {
         let output = command(&folder, arguments).arg("--json").output().unwrap();
         assert!(output.status.success(), "{output:?}");
-        for key in "version backend device seed seconds warnings settings".split(' ').chain(own.split(' ')) {
+        for key in "version backend device seed seconds warnings settings"
+            .split(' ')
+            .chain(own.split(' '))
+        {
             assert!(json(&output).get(key).is_some(), "{arguments} lacks {key}");
         }
     }
@@ -63,15 +87,33 @@ fn every_json_object_has_the_common_keys_and_its_own() {
 fn reported_settings_repeat_a_run_on_the_other_backend() {
     let folder = Folder::new();
     let first = json(
-        &command(&folder, "lattice --size 30x6x4 --coupling -2 --field -0.5 --sweeps 90 --json").output().unwrap(),
+        &command(
+            &folder,
+            "lattice --size 30x6x4 --coupling -2 --field -0.5 --sweeps 90 --json",
+        )
+        .output()
+        .unwrap(),
     );
     let mut again = command(&folder, "lattice --backend gpu --json");
-    for (name, value) in first["settings"].as_object().unwrap().iter().filter(|setting| !setting.1.is_null()) {
-        again.arg(format!("--{}", name.replace('_', "-"))).arg(value.as_str().map_or(value.to_string(), String::from));
+    for (name, value) in first["settings"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|setting| !setting.1.is_null())
+    {
+        again
+            .arg(format!("--{}", name.replace('_', "-")))
+            .arg(value.as_str().map_or(value.to_string(), String::from));
     }
     let second = json(&again.output().unwrap());
-    assert_eq!((&first["backend"], &second["backend"]), (&"cpu".into(), &"gpu".into()));
-    assert_eq!((&first["state_hash"], &first["energy"]), (&second["state_hash"], &second["energy"]));
+    assert_eq!(
+        (&first["backend"], &second["backend"]),
+        (&"cpu".into(), &"gpu".into())
+    );
+    assert_eq!(
+        (&first["state_hash"], &first["energy"]),
+        (&second["state_hash"], &second["energy"])
+    );
 }
 
 #[test]
@@ -80,7 +122,10 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
     folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
     folder.write("heat.csv", "2\n2\n");
     for (arguments, cause) in [
-        ("lattice --size 7 --geometry honeycomb --trace a.csv", "even sides"),
+        (
+            "lattice --size 7 --geometry honeycomb --trace a.csv",
+            "even sides",
+        ),
         ("lattice --size 0", "each side"),
         ("lattice --size 4x4x4x4", "4096x2048"),
         ("lattice --size 10000000 --trace a.csv", "not enough memory"),
@@ -93,16 +138,31 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         ("lattice --time-limit 0", "--time-limit"),
         ("lattice --threads 0", "--threads"),
         ("lattice --adapter nonesuch", "no adapter matches"),
-        ("lattice --sweeps 1000000000 --snapshot absent/a.png", "cannot be written"),
+        (
+            "lattice --sweeps 1000000000 --snapshot absent/a.png",
+            "cannot be written",
+        ),
         ("lattice --snapshot a.jpg", ".png"),
         ("lattice --snapshot a.png --plot a.png", "two outputs"),
-        ("lattice --snapshot a.png --snapshot-crop 0,0,999,1", "--snapshot-crop"),
-        ("sample ring --schedule file:heat.csv --trace heat.csv", "is an input"),
+        (
+            "lattice --snapshot a.png --snapshot-crop 0,0,999,1",
+            "--snapshot-crop",
+        ),
+        (
+            "sample ring --schedule file:heat.csv --trace heat.csv",
+            "is an input",
+        ),
         ("lattice --bonds pm", "give --temperature"),
         ("lattice --bonds pm:p=2 --temperature 1", "between 0 and 1"),
         ("lattice --bonds absent.npy", "absent.npy"),
-        ("lattice --size 8 --bonds gaussian --field 1e9 --temperature 1", "lose its digits"),
-        ("lattice --bonds pm --temperature 1 --disorder-samples 9 --replicas 3", "even number"),
+        (
+            "lattice --size 8 --bonds gaussian --field 1e9 --temperature 1",
+            "lose its digits",
+        ),
+        (
+            "lattice --bonds pm --temperature 1 --disorder-samples 9 --replicas 3",
+            "even number",
+        ),
         ("lattice --temperature 2 --ladder 3,2.5", "rising"),
         ("scan --sizes 8,8x8x8", "mixes"),
         ("scan --temperatures 0:2:3", "above 0"),
@@ -115,8 +175,14 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         ("tsp square.csv --from 9", "no city '9'"),
     ] {
         let output = command(&folder, arguments).output().unwrap();
-        assert!(output.status.code() == Some(2) && output.stdout.is_empty(), "{arguments}: {output:?}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains(cause), "{arguments}: {output:?}");
+        assert!(
+            output.status.code() == Some(2) && output.stdout.is_empty(),
+            "{arguments}: {output:?}"
+        );
+        assert!(
+            String::from_utf8_lossy(&output.stderr).contains(cause),
+            "{arguments}: {output:?}"
+        );
     }
     assert_eq!(folder.names(), ["heat.csv", "ring", "square.csv"]);
 }
@@ -124,16 +190,32 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
 #[test]
 fn gpu_never_falls_back_and_auto_needs_none() {
     let folder = Folder::new();
-    let without_adapter = |arguments| command(&folder, arguments).env("WGPU_BACKEND", "noop").output().unwrap();
-    assert_eq!(without_adapter("lattice --backend gpu").status.code(), Some(1));
-    assert_eq!(json(&without_adapter("lattice --size 4096 --time-limit 1.1 --target 0 --json"))["backend"], "cpu");
+    let without_adapter = |arguments| {
+        command(&folder, arguments)
+            .env("WGPU_BACKEND", "noop")
+            .output()
+            .unwrap()
+    };
+    assert_eq!(
+        without_adapter("lattice --backend gpu").status.code(),
+        Some(1)
+    );
+    assert_eq!(
+        json(&without_adapter(
+            "lattice --size 4096 --time-limit 1.1 --target 0 --json"
+        ))["backend"],
+        "cpu"
+    );
 }
 
 #[cfg(unix)]
 #[test]
 fn an_interrupt_writes_the_results_so_far() {
     let folder = Folder::new();
-    let cities: String = crate::tsp_search::random_points(300, 1).iter().map(|[x, y]| format!("{x} {y}\n")).collect();
+    let cities: String = crate::tsp_search::random_points(300, 1)
+        .iter()
+        .map(|[x, y]| format!("{x} {y}\n"))
+        .collect();
     folder.write("cities.txt", cities);
     folder.write("cost.toml", "cost = 'x^2'\nvariables.x = {}");
     for (arguments, result, signal) in [
@@ -149,9 +231,18 @@ fn an_interrupt_writes_the_results_so_far() {
         while !folder.names().iter().any(|name| name.ends_with(".part")) {
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
-        assert!(Command::new("sh").args(["-c", &format!("kill -{signal} {}", child.id())]).status().unwrap().success());
+        assert!(
+            Command::new("sh")
+                .args(["-c", &format!("kill -{signal} {}", child.id())])
+                .status()
+                .unwrap()
+                .success()
+        );
         let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), &json(&output)["stop"]), (Some(130), &"interrupted".into()));
+        assert_eq!(
+            (output.status.code(), &json(&output)["stop"]),
+            (Some(130), &"interrupted".into())
+        );
         assert!(folder.path(result).exists() && folder.path("a.csv").exists());
         assert!(folder.names().iter().all(|name| !name.ends_with(".part")));
     }

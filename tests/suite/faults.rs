@@ -25,17 +25,31 @@ fn limited(folder: &Folder, limits: &str, arguments: &str) -> Output {
 #[test]
 fn absurd_sizes_are_refused_within_a_small_memory() {
     let folder = Folder::new();
-    folder.write("a.tsp", "TYPE: TSP\nDIMENSION: 3000000000\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n");
+    folder.write(
+        "a.tsp",
+        "TYPE: TSP\nDIMENSION: 3000000000\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n1 0 0\n",
+    );
     folder.write("b.tsp", "TYPE: TSP\nDIMENSION: 7999\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION\n1\n");
     folder.write("graph", "3000000000 3000000000\n1 2 1\n");
-    folder.write("a.toml", "log_density = '-sum(x^2)'\nvariables.x.size = 3000000000");
+    folder.write(
+        "a.toml",
+        "log_density = '-sum(x^2)'\nvariables.x.size = 3000000000",
+    );
     folder.write(
         "b.toml",
         "cost = 'sum(sum(sum(i*j*k*x for i in range(999)) for j in range(999)) for k in range(999))'\nvariables.x = {}",
     );
     folder.write("a.nfg", "NFG 1 R \"\" { \"\" } { 3000000000 }");
     let header = "{'descr': '<f8', 'fortran_order': False, 'shape': (3000000000, 3000000000), }\n";
-    folder.write("a.npy", [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes()].concat());
+    folder.write(
+        "a.npy",
+        [
+            b"\x93NUMPY\x01\x00",
+            &(header.len() as u16).to_le_bytes()[..],
+            header.as_bytes(),
+        ]
+        .concat(),
+    );
     for arguments in [
         "tsp a.tsp",
         "tsp b.tsp",
@@ -56,8 +70,15 @@ fn absurd_sizes_are_refused_within_a_small_memory() {
         &format!("mcmc {EXAMPLES}/models/schools.toml --samples 4000000000"),
         &format!("learn {EXAMPLES}/games/wifi.toml --chains 2000000000"),
     ] {
-        let output = limited(&folder, "ulimit -v 1000000", &format!("{arguments} --threads 1"));
-        assert!(output.status.code() == Some(2) && output.stderr.starts_with(b"error: "), "{arguments}: {output:?}");
+        let output = limited(
+            &folder,
+            "ulimit -v 1000000",
+            &format!("{arguments} --threads 1"),
+        );
+        assert!(
+            output.status.code() == Some(2) && output.stderr.starts_with(b"error: "),
+            "{arguments}: {output:?}"
+        );
     }
 }
 
@@ -68,11 +89,15 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_file_and_the_last_checkpoint_w
     folder.write("a.npy", "old");
     // Past this size a write fails as on a full disk or, if the signal is not ignored, kills the process.
     for (trap, status) in [("trap '' XFSZ", Some(1)), (":", None)] {
-        let output =
-            limited(&folder, &format!("{trap}; ulimit -f 64 -c 0"), "lattice --size 512 --sweeps 5 --output a.npy");
+        let output = limited(
+            &folder,
+            &format!("{trap}; ulimit -f 64 -c 0"),
+            "lattice --size 512 --sweeps 5 --output a.npy",
+        );
         assert!(
             output.status.code() == status
-                && (status.is_none() || String::from_utf8_lossy(&output.stderr).contains("cannot write a.npy"))
+                && (status.is_none()
+                    || String::from_utf8_lossy(&output.stderr).contains("cannot write a.npy"))
         );
         assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), b"old");
         assert!(status.is_none() || folder.names() == ["a.npy"]);
@@ -86,59 +111,124 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_file_and_the_last_checkpoint_w
     assert_eq!(output.status.code(), Some(1), "{output:?}");
     let [resumed, whole] = ["resume saved --checkpoint-every 99", arguments]
         .map(|arguments| json(&command(&folder, arguments).output().unwrap()));
-    assert_eq!((&resumed["state_hash"], &resumed["energy"]), (&whole["state_hash"], &whole["energy"]));
+    assert_eq!(
+        (&resumed["state_hash"], &resumed["energy"]),
+        (&whole["state_hash"], &whole["energy"])
+    );
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
     let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
     drop(reader);
-    let output = command(&folder, "lattice --size 8 --output a.npy").stdout(writer).output().unwrap();
-    assert!(output.status.code() == Some(1) && output.stderr.is_empty() && folder.path("a.npy").exists(), "{output:?}");
+    let output = command(&folder, "lattice --size 8 --output a.npy")
+        .stdout(writer)
+        .output()
+        .unwrap();
+    assert!(
+        output.status.code() == Some(1)
+            && output.stderr.is_empty()
+            && folder.path("a.npy").exists(),
+        "{output:?}"
+    );
 }
 
 #[test]
 fn formulas_and_games_report_a_lost_device() {
-    let run = RunOptions { sweeps: Some(3000), ..Default::default() };
+    let run = RunOptions {
+        sweeps: Some(3000),
+        ..Default::default()
+    };
     type Job<'a> = &'a dyn Fn(&heatbath::Engine, &Control) -> heatbath::Result<()>;
     let jobs: [Job; 3] = [
         &|engine, control| {
-            mcmc::run(&"log_density = '-x^2'\nvariables.x = {}".parse()?, &Default::default(), engine, control)
-                .map(drop)
+            mcmc::run(
+                &"log_density = '-x^2'\nvariables.x = {}".parse()?,
+                &Default::default(),
+                engine,
+                control,
+            )
+            .map(drop)
         },
         &|engine, control| {
-            minimize::run(&"cost = 'x^2'\nvariables.x = {}".parse()?, &Default::default(), engine, control).map(drop)
+            minimize::run(
+                &"cost = 'x^2'\nvariables.x = {}".parse()?,
+                &Default::default(),
+                engine,
+                control,
+            )
+            .map(drop)
         },
         &|engine, control| {
-            let job = learn::Job { run: run.clone(), ..Default::default() };
-            learn::run(&include_str!("../../examples/games/dilemma.nfg").parse()?, &job, engine, control).map(drop)
+            let job = learn::Job {
+                run: run.clone(),
+                ..Default::default()
+            };
+            learn::run(
+                &include_str!("../../examples/games/dilemma.nfg").parse()?,
+                &job,
+                engine,
+                control,
+            )
+            .map(drop)
         },
     ];
     for job in jobs {
         let engine = gpu(GpuOptions::default(), Some(5));
         let saboteur = engine.clone();
-        let outcome = job(&engine, &Control::new().on_progress(move |_| saboteur.destroy_device()));
-        assert!(matches!(outcome, Err(Error::Gpu(_))) && engine.has_lost_device(), "{outcome:?}");
+        let outcome = job(
+            &engine,
+            &Control::new().on_progress(move |_| saboteur.destroy_device()),
+        );
+        assert!(
+            matches!(outcome, Err(Error::Gpu(_))) && engine.has_lost_device(),
+            "{outcome:?}"
+        );
     }
 }
 
 #[test]
 fn names_stay_text_in_a_graph_of_resistances() {
     let folder = Folder::new();
-    folder.write("a.toml", "actions = ['\"]; x -> y; \\', '<b>&']\npayoff = [0.1, 0.2]\nagents.a = {}");
-    assert!(command(&folder, "exact a.toml --output a.dot").output().unwrap().status.success());
+    folder.write(
+        "a.toml",
+        "actions = ['\"]; x -> y; \\', '<b>&']\npayoff = [0.1, 0.2]\nagents.a = {}",
+    );
+    assert!(
+        command(&folder, "exact a.toml --output a.dot")
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
     let text = std::fs::read_to_string(folder.path("a.dot")).unwrap();
-    assert!(text.contains(r#"[label="\"]; x -> y; \\\npotential"#) && text.contains("<b>&amp;"), "{text}");
+    assert!(
+        text.contains(r#"[label="\"]; x -> y; \\\npotential"#) && text.contains("<b>&amp;"),
+        "{text}"
+    );
 }
 
 #[test]
 fn counts_of_more_than_2_to_the_32_spins_are_right() {
-    let mut lattice = Lattice::new(&Model::new("65536x65600".parse().unwrap()), 0..1, 1, &CPU).unwrap();
+    let mut lattice =
+        Lattice::new(&Model::new("65536x65600".parse().unwrap()), 0..1, 1, &CPU).unwrap();
     lattice.restart(&Start::Up, 0.0).unwrap();
-    let [ordered] = lattice.measure().unwrap()[..] else { panic!() };
+    let [ordered] = lattice.measure().unwrap()[..] else {
+        panic!()
+    };
     assert_eq!((ordered.energy, ordered.magnetization), (-2.0, 1.0));
     lattice.sweep([1e30]).unwrap();
-    let ([hot], error) = (lattice.measure().unwrap().try_into().unwrap(), 0.5f64.powi(16));
-    let heatbath::lattice::Measurement { energy, magnetization, .. } = hot;
-    assert!(magnetization.abs() < SIGMAS * error && energy.abs() < SIGMAS * 2f64.sqrt() * error, "{hot:?}");
+    let ([hot], error) = (
+        lattice.measure().unwrap().try_into().unwrap(),
+        0.5f64.powi(16),
+    );
+    let heatbath::lattice::Measurement {
+        energy,
+        magnetization,
+        ..
+    } = hot;
+    assert!(
+        magnetization.abs() < SIGMAS * error && energy.abs() < SIGMAS * 2f64.sqrt() * error,
+        "{hot:?}"
+    );
 }

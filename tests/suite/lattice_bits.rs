@@ -16,23 +16,45 @@ const TEMPERATURES: [f64; 4] = [4.0, 2.2, 0.7, 0.0];
 fn random_models(count: usize) -> Vec<Model> {
     let mut rng = rng(1);
     let model = |index: usize| {
-        let boundary = *[Boundary::Periodic, Boundary::Open].choose(&mut rng).unwrap();
+        let boundary = *[Boundary::Periodic, Boundary::Open]
+            .choose(&mut rng)
+            .unwrap();
         let mut side = |sides: &[usize]| {
-            *sides.choose(&mut rng).unwrap() - usize::from(boundary == Boundary::Open && rng.random())
+            *sides.choose(&mut rng).unwrap()
+                - usize::from(boundary == Boundary::Open && rng.random())
         };
-        let (long, short) = ([2, 4, 6, 10, 24, 34, 62, 64, 66, 100, 130, 514, 578, 1002], [2, 4, 6, 8]);
+        let (long, short) = (
+            [2, 4, 6, 10, 24, 34, 62, 64, 66, 100, 130, 514, 578, 1002],
+            [2, 4, 6, 8],
+        );
         let size = match index % 4 {
-            0 => Size { width: side(&short), height: side(&short), depth: Some(side(&long)) },
-            1 => Size { width: side(&[2, 6, 34]), height: side(&long[..11]), depth: Some(side(&short)) },
-            _ => Size { width: side(&long[..9]), height: side(&long), depth: None },
+            0 => Size {
+                width: side(&short),
+                height: side(&short),
+                depth: Some(side(&long)),
+            },
+            1 => Size {
+                width: side(&[2, 6, 34]),
+                height: side(&long[..11]),
+                depth: Some(side(&short)),
+            },
+            _ => Size {
+                width: side(&long[..9]),
+                height: side(&long),
+                depth: None,
+            },
         };
-        let (coupling, field) =
-            (*[1.0, -0.7].choose(&mut rng).unwrap(), *[0.0, 0.0, 0.3, -2.0].choose(&mut rng).unwrap());
+        let (coupling, field) = (
+            *[1.0, -0.7].choose(&mut rng).unwrap(),
+            *[0.0, 0.0, 0.3, -2.0].choose(&mut rng).unwrap(),
+        );
         Model {
             coupling,
             field,
             boundary,
-            rule: *[Update::Gibbs, Update::Metropolis].choose(&mut rng).unwrap(),
+            rule: *[Update::Gibbs, Update::Metropolis]
+                .choose(&mut rng)
+                .unwrap(),
             ..Model::new(size)
         }
     };
@@ -45,7 +67,11 @@ fn started(model: &Model, chains: Range<u32>, engine: &Engine) -> Lattice {
     lattice
 }
 
-fn swept(model: &Model, chains: Range<u32>, engine: &Engine) -> (Vec<i8>, Vec<lattice::Measurement>) {
+fn swept(
+    model: &Model,
+    chains: Range<u32>,
+    engine: &Engine,
+) -> (Vec<i8>, Vec<lattice::Measurement>) {
     let mut lattice = started(model, chains, engine);
     lattice.sweep(TEMPERATURES).unwrap();
     (lattice.spins().unwrap(), lattice.measure().unwrap())
@@ -62,12 +88,20 @@ fn packed_kernels_equal_the_one_spin_oracle() {
                 oracle::sweep(&model, state, (SEED, chain as usize, sweep), temperature);
             }
             let (width, height) = (model.size.width, model.size.height);
-            let sign =
-                |site: usize| 1.0 - 2.0 * ((site % width + site / width % height + site / (width * height)) % 2) as f64;
-            let mean = |weight: &dyn Fn(usize) -> f64| {
-                (0..sites).map(|site| weight(site) * f64::from(state[site])).sum::<f64>() / sites as f64
+            let sign = |site: usize| {
+                1.0 - 2.0
+                    * ((site % width + site / width % height + site / (width * height)) % 2) as f64
             };
-            assert!((measured.energy - oracle::energy(&model, state) / sites as f64).abs() < 1e-9, "{model:?}");
+            let mean = |weight: &dyn Fn(usize) -> f64| {
+                (0..sites)
+                    .map(|site| weight(site) * f64::from(state[site]))
+                    .sum::<f64>()
+                    / sites as f64
+            };
+            assert!(
+                (measured.energy - oracle::energy(&model, state) / sites as f64).abs() < 1e-9,
+                "{model:?}"
+            );
             assert_eq!(
                 (measured.magnetization, measured.staggered_magnetization),
                 (mean(&|_| 1.0), mean(&sign)),
@@ -82,14 +116,24 @@ fn packed_kernels_equal_the_one_spin_oracle() {
 fn every_backend_gives_the_same_bits() {
     let mut engines = cpu_engines();
     engines.push(("GPU".into(), GPU.clone()));
-    let small = GpuOptions { binding_bytes: Some(3000), shader_checks: true, ..Default::default() };
+    let small = GpuOptions {
+        binding_bytes: Some(3000),
+        shader_checks: true,
+        ..Default::default()
+    };
     engines.push(("GPU in shards, with checks".into(), gpu(small, None)));
     for model in random_models(120) {
         // Shards must hold one tile.
         let fits = model.size.depth.is_none() || model.size.width < 30;
         let expected = swept(&model, 30..71, &CPU);
-        for (name, engine) in engines.iter().filter(|(name, _)| fits || !name.contains("shards")) {
-            assert!(swept(&model, 30..71, engine) == expected, "{name}: {model:?}");
+        for (name, engine) in engines
+            .iter()
+            .filter(|(name, _)| fits || !name.contains("shards"))
+        {
+            assert!(
+                swept(&model, 30..71, engine) == expected,
+                "{name}: {model:?}"
+            );
         }
     }
 }
@@ -104,9 +148,27 @@ fn a_large_lattice_is_the_same_on_any_threads_and_shards() {
         lattice.sweep([3.0]).unwrap();
         (lattice.measure().unwrap(), lattice.state_hash().unwrap())
     };
-    let expected = state(&cpu(EngineOptions { threads: Some(1), ..Default::default() }));
-    assert_eq!(state(&cpu(EngineOptions { threads: Some(3), ..Default::default() })), expected);
-    assert_eq!(state(&gpu(GpuOptions { binding_bytes: Some(7 << 20), ..Default::default() }, None)), expected);
+    let expected = state(&cpu(EngineOptions {
+        threads: Some(1),
+        ..Default::default()
+    }));
+    assert_eq!(
+        state(&cpu(EngineOptions {
+            threads: Some(3),
+            ..Default::default()
+        })),
+        expected
+    );
+    assert_eq!(
+        state(&gpu(
+            GpuOptions {
+                binding_bytes: Some(7 << 20),
+                ..Default::default()
+            },
+            None
+        )),
+        expected
+    );
 }
 
 #[test]
@@ -119,27 +181,41 @@ fn a_chain_does_not_depend_on_which_others_run() {
             lattice.sweep([2.0; 3]).unwrap();
             lattice.spins().unwrap()
         };
-        assert!([ordered(0..5), ordered(5..6), ordered(6..600)].concat() == ordered(0..600), "{size}");
+        assert!(
+            [ordered(0..5), ordered(5..6), ordered(6..600)].concat() == ordered(0..600),
+            "{size}"
+        );
     }
 }
 
 fn job(run: RunOptions) -> Job {
-    Job { run, hash: true, ..Job::new(Model::new("520x130".parse().unwrap())) }
+    Job {
+        run,
+        hash: true,
+        ..Job::new(Model::new("520x130".parse().unwrap()))
+    }
 }
 
 #[test]
 fn whole_jobs_agree_at_any_batch_size() {
     let job = Job {
         measure_every: Some(3),
-        ..job(RunOptions { schedule: Schedule::constant(3.0).ok(), ..run_options(SEED, 3, 500) })
+        ..job(RunOptions {
+            schedule: Schedule::constant(3.0).ok(),
+            ..run_options(SEED, 3, 500)
+        })
     };
     let outcome = |engine: &Engine| {
-        lattice::run(&job, engine, &Control::new()).map(|report| (report.observables, report.state_hash)).unwrap()
+        lattice::run(&job, engine, &Control::new())
+            .map(|report| (report.observables, report.state_hash))
+            .unwrap()
     };
     let expected = outcome(&CPU);
     assert!(expected.0.energy.error.is_some());
-    for engine in
-        cpu_engines().into_iter().map(|engine| engine.1).chain([GPU.clone(), gpu(GpuOptions::default(), Some(7))])
+    for engine in cpu_engines()
+        .into_iter()
+        .map(|engine| engine.1)
+        .chain([GPU.clone(), gpu(GpuOptions::default(), Some(7))])
     {
         assert_eq!(outcome(&engine), expected);
     }
@@ -147,9 +223,11 @@ fn whole_jobs_agree_at_any_batch_size() {
 
 #[test]
 fn a_timed_run_is_repeated_by_its_settings() {
-    for (schedule, sweeps) in
-        [("linear:from=4,to=0", None), ("geometric:from=4,alpha=1.000001", Some(1 << 30)), ("constant:at=3", None)]
-    {
+    for (schedule, sweeps) in [
+        ("linear:from=4,to=0", None),
+        ("geometric:from=4,alpha=1.000001", Some(1 << 30)),
+        ("constant:at=3", None),
+    ] {
         let timed = RunOptions {
             seed: Some(1),
             schedule: schedule.parse().ok(),
@@ -161,14 +239,28 @@ fn a_timed_run_is_repeated_by_its_settings() {
         let settings = &first.settings;
         if settings.schedule.as_constant().is_none() {
             assert!(
-                settings.schedule.temperatures(settings.sweeps).last().unwrap() < 1e-9,
+                settings
+                    .schedule
+                    .temperatures(settings.sweeps)
+                    .last()
+                    .unwrap()
+                    < 1e-9,
                 "{schedule} was cut off hot"
             );
         }
-        let again =
-            RunOptions { schedule: settings.schedule.to_string().parse().ok(), ..run_options(1, 1, settings.sweeps) };
-        let second =
-            lattice::run(&Job { burn_in: Some(settings.burn_in), ..job(again) }, &CPU, &Control::new()).unwrap();
+        let again = RunOptions {
+            schedule: settings.schedule.to_string().parse().ok(),
+            ..run_options(1, 1, settings.sweeps)
+        };
+        let second = lattice::run(
+            &Job {
+                burn_in: Some(settings.burn_in),
+                ..job(again)
+            },
+            &CPU,
+            &Control::new(),
+        )
+        .unwrap();
         assert_eq!(
             (second.state_hash, second.observables.energy),
             (first.state_hash, first.observables.energy),
@@ -179,9 +271,13 @@ fn a_timed_run_is_repeated_by_its_settings() {
 
 #[test]
 fn a_target_stops_every_backend_at_the_same_sweep() {
-    let job =
-        job(RunOptions { schedule: "linear:from=4,to=1".parse().ok(), target: Some(-1.0), ..run_options(1, 1, 1000) });
-    let [first, second] = [&*CPU, &*GPU].map(|engine| lattice::run(&job, engine, &Control::new()).unwrap());
+    let job = job(RunOptions {
+        schedule: "linear:from=4,to=1".parse().ok(),
+        target: Some(-1.0),
+        ..run_options(1, 1, 1000)
+    });
+    let [first, second] =
+        [&*CPU, &*GPU].map(|engine| lattice::run(&job, engine, &Control::new()).unwrap());
     assert_eq!(
         (first.stop, first.sweeps_done, &first.state_hash),
         (Stop::Target, second.sweeps_done, &second.state_hash)

@@ -6,11 +6,17 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 fn every_kernel_translates_to_spirv_msl_and_hlsl() {
     for kernel in diagnostics::kernels() {
         let source = kernel.source();
-        let module =
-            naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+        let module = naga::front::wgsl::parse_str(&source)
+            .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
         // No optional capability: no 64-bit integers, no subgroups.
-        let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).unwrap();
-        let constants = kernel.constants.iter().map(|&(name, value)| (name.into(), value.into())).collect();
+        let info = Validator::new(ValidationFlags::all(), Capabilities::empty())
+            .validate(&module)
+            .unwrap();
+        let constants = kernel
+            .constants
+            .iter()
+            .map(|&(name, value)| (name.into(), value.into()))
+            .collect();
         let (module, info) = pipeline_constants::process_overrides(
             &module,
             &info,
@@ -19,13 +25,25 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
         )
         .unwrap();
 
-        assert!(!spv::write_vec(&module, &info, &Default::default(), None).unwrap().is_empty());
-        let options = msl::Options { lang_version: (2, 0), ..Default::default() };
+        assert!(
+            !spv::write_vec(&module, &info, &Default::default(), None)
+                .unwrap()
+                .is_empty()
+        );
+        let options = msl::Options {
+            lang_version: (2, 0),
+            ..Default::default()
+        };
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
         let (mut text, options, stage) = (String::new(), Default::default(), Default::default());
-        let direct = hlsl::Writer::new(&mut text, &options, &stage).write(&module, &info, None).unwrap();
+        let direct = hlsl::Writer::new(&mut text, &options, &stage)
+            .write(&module, &info, None)
+            .unwrap();
         assert!(matches!(metal.entry_point_names[..], [Ok(_)]), "{kernel:?}");
-        assert!(matches!(direct.entry_point_names[..], [Ok(_)]), "{kernel:?}");
+        assert!(
+            matches!(direct.entry_point_names[..], [Ok(_)]),
+            "{kernel:?}"
+        );
     }
 }
 

@@ -13,8 +13,18 @@ fn points(cities: usize) -> Instance {
 /// The tour, and the mean of all chains at each look, which one wrong move in any would change.
 fn history(instance: &Instance, job: &Job, engine: &Engine) -> (Vec<usize>, Vec<Vec<String>>) {
     let folder = Folder::new();
-    let report = solve(instance, &Job { trace: Some(folder.path("t.csv")), ..job.clone() }, engine);
-    let trace: Vec<_> = csv_rows(&folder.path("t.csv")).into_iter().map(|row| row[1..].to_vec()).collect();
+    let report = solve(
+        instance,
+        &Job {
+            trace: Some(folder.path("t.csv")),
+            ..job.clone()
+        },
+        engine,
+    );
+    let trace: Vec<_> = csv_rows(&folder.path("t.csv"))
+        .into_iter()
+        .map(|row| row[1..].to_vec())
+        .collect();
     assert!(!trace.is_empty());
     (report.order, trace)
 }
@@ -42,14 +52,22 @@ fn every_backend_gives_the_same_chains() {
         (random_matrix(21, 1), true, 5, None),
     ] {
         let job = Job {
-            run: RunOptions { schedule, first_chain: 3, ..run_options(1 << 40, chains, 45) },
+            run: RunOptions {
+                schedule,
+                first_chain: 3,
+                ..run_options(1 << 40, chains, 45)
+            },
             open,
             no_merge: true,
             ..seeded()
         };
         let expected = history(&instance, &job, &CPU);
         for (name, engine) in &engines {
-            assert!(history(&instance, &job, engine) == expected, "{name}, {} cities", instance.cities());
+            assert!(
+                history(&instance, &job, engine) == expected,
+                "{name}, {} cities",
+                instance.cities()
+            );
         }
     }
 }
@@ -58,11 +76,17 @@ fn every_backend_gives_the_same_chains() {
 fn a_batch_longer_than_one_dispatch_is_finished() {
     // So hot that every proposal reverses a long section.
     let job = Job {
-        run: RunOptions { schedule: "constant:at=1e9".parse().ok(), ..run_options(1, 2, 8) },
+        run: RunOptions {
+            schedule: "constant:at=1e9".parse().ok(),
+            ..run_options(1, 2, 8)
+        },
         no_merge: true,
         ..seeded()
     };
-    assert!(history(&points(3000), &job, &gpu(GpuOptions::default(), Some(8))) == history(&points(3000), &job, &CPU));
+    assert!(
+        history(&points(3000), &job, &gpu(GpuOptions::default(), Some(8)))
+            == history(&points(3000), &job, &CPU)
+    );
 }
 
 #[test]
@@ -70,7 +94,14 @@ fn pieces_merges_and_windows_are_the_same_everywhere() {
     let plan = r#"[{"pieces": {"cities": 200, "cut_every": 7, "annealing": {"sweeps": 30, "schedule": "linear:from=0.01,to=0"}}},
         {"windows": {"cities": 200, "chains": 6, "count": 5}},
         {"round": {"chains": 12, "merged": 10, "generations": 999, "annealing": {"sweeps": 20, "schedule": "linear:from=0.005,to=0"}}}]"#;
-    let (instance, job) = (points(1200), Job { open: true, plan: serde_json::from_str(plan).unwrap(), ..seeded() });
+    let (instance, job) = (
+        points(1200),
+        Job {
+            open: true,
+            plan: serde_json::from_str(plan).unwrap(),
+            ..seeded()
+        },
+    );
     let expected = history(&instance, &job, &GPU);
     for (name, engine) in cpu_engines() {
         assert!(history(&instance, &job, &engine) == expected, "{name}");
@@ -81,14 +112,24 @@ fn pieces_merges_and_windows_are_the_same_everywhere() {
 fn the_default_search_does_not_depend_on_threads() {
     let expected = history(&points(400), &seeded(), &CPU);
     for (name, engine) in cpu_engines() {
-        assert!(history(&points(400), &seeded(), &engine) == expected, "{name}");
+        assert!(
+            history(&points(400), &seeded(), &engine) == expected,
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn chains_split_over_runs_find_what_they_find_together() {
     let length = |first_chain, chains| {
-        let job = Job { run: RunOptions { first_chain, ..run_options(1, chains, 300) }, no_merge: true, ..seeded() };
+        let job = Job {
+            run: RunOptions {
+                first_chain,
+                ..run_options(1, chains, 300)
+            },
+            no_merge: true,
+            ..seeded()
+        };
         solve(&points(200), &job, &CPU).length
     };
     assert_ne!(length(0, 5), length(5, 7));
@@ -98,10 +139,22 @@ fn chains_split_over_runs_find_what_they_find_together() {
 #[test]
 fn a_timed_search_is_repeated_by_its_plan() {
     for (cities, no_merge) in [(900, false), (900, true), (9_000, false), (20_000, true)] {
-        let timed = Job { run: RunOptions { time_limit: Some(0.4), ..seeded().run }, no_merge, ..seeded() };
+        let timed = Job {
+            run: RunOptions {
+                time_limit: Some(0.4),
+                ..seeded().run
+            },
+            no_merge,
+            ..seeded()
+        };
         let first = solve(&points(cities), &timed, &CPU);
-        let plan = serde_json::from_str(&serde_json::to_string(&first.settings.plan).unwrap()).unwrap();
-        assert!(solve(&points(cities), &Job { plan, ..seeded() }, &CPU).order == first.order, "{:?}", first.settings);
+        let plan =
+            serde_json::from_str(&serde_json::to_string(&first.settings.plan).unwrap()).unwrap();
+        assert!(
+            solve(&points(cities), &Job { plan, ..seeded() }, &CPU).order == first.order,
+            "{:?}",
+            first.settings
+        );
     }
 }
 
@@ -109,7 +162,11 @@ fn a_timed_search_is_repeated_by_its_plan() {
 fn a_lost_device_is_an_error() {
     let engine = gpu(GpuOptions::default(), Some(5));
     let saboteur = engine.clone();
-    let outcome =
-        tsp::run(&points(50), &seeded(), &engine, &Control::new().on_progress(move |_| saboteur.destroy_device()));
+    let outcome = tsp::run(
+        &points(50),
+        &seeded(),
+        &engine,
+        &Control::new().on_progress(move |_| saboteur.destroy_device()),
+    );
     assert!(matches!(outcome, Err(Error::Gpu(_))), "{outcome:?}");
 }

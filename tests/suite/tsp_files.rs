@@ -6,22 +6,40 @@ use heatbath::Result;
 use heatbath::tsp::{Format, Id, Instance, Job, ReadOptions};
 
 fn read(contents: impl AsRef<[u8]>) -> Result<Instance> {
-    Instance::read(&Folder::new().write("input.csv", contents), &ReadOptions::default())
+    Instance::read(
+        &Folder::new().write("input.csv", contents),
+        &ReadOptions::default(),
+    )
 }
 
 fn distances(instance: &Instance) -> Vec<f64> {
     let cities = instance.cities();
-    (0..cities * cities).map(|at| instance.distance(at / cities, at % cities)).collect()
+    (0..cities * cities)
+        .map(|at| instance.distance(at / cities, at % cities))
+        .collect()
 }
 
 fn ids(instance: &Instance) -> String {
-    instance.ids().iter().map(Id::to_string).collect::<Vec<_>>().join("|")
+    instance
+        .ids()
+        .iter()
+        .map(Id::to_string)
+        .collect::<Vec<_>>()
+        .join("|")
 }
 
 #[test]
 fn tables_of_points_give_the_clean_result() {
-    let clean =
-        distances(&Instance::from_points(&[[0.5, 1.0], [1200.25, -2.0], [3.0, 4.0], [7.0, 0.0], [9.0, 9.0]]).unwrap());
+    let clean = distances(
+        &Instance::from_points(&[
+            [0.5, 1.0],
+            [1200.25, -2.0],
+            [3.0, 4.0],
+            [7.0, 0.0],
+            [9.0, 9.0],
+        ])
+        .unwrap(),
+    );
     let utf16: Vec<u8> = "\u{feff}x\ty\r\n0.5\t1\r\n1200.25\t-2\r\n3\t4\r\n7\t0\r\n9\t9"
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -30,7 +48,10 @@ fn tables_of_points_give_the_clean_result() {
     for (text, expected_ids) in [
         ("0.5 1\n1200.25   -2\n 3\t4\n7 0\n9 9", "1|2|3|4|5"),
         ("5\n0.5 1\n1.20025e3 -2\n3 4\n7 0\n9 9\nEOF\n", "1|2|3|4|5"),
-        ("# x y\n0,5 1\n1200,25 -2\n# a remark\n3 4\n7 0\n9 9", "1|2|3|4|5"),
+        (
+            "# x y\n0,5 1\n1200,25 -2\n# a remark\n3 4\n7 0\n9 9",
+            "1|2|3|4|5",
+        ),
         ("0 0.5 1\n1 1200.25 -2\n2 3 4\n3 7 0\n4 9 9", "0|1|2|3|4"),
         (
             "\u{feff}Survey of 2024;;\r\n;;\r\nID;Y (m);X (m)\r\n7;1;0,5\r\n\r\n08;-2;1.200,25\r\n9;4;3\r\n;;\r\n1;0;7\r\n2;9;9\r\n",
@@ -40,15 +61,34 @@ fn tables_of_points_give_the_clean_result() {
             "sep=,\nName,Demand,x,y,\n\"A, b\",3,0.5,1,\nB,,\"1,200.25\",\u{2212}2,\n#3,1,3,4,\nD,1,7,0,\nE,1,9,9,",
             "A, b|B|#3|D|E",
         ),
-        ("1.0 0.5 1\n2.0 1200.25 -2\n3.0e0 3 4\n4.0 7 0\n5.0 9 9", "1|2|3|4|5"),
-        ("id,x,y\n1,0.5,1\n2,1200.25,-2\n3,3,4\n4,7,0\n5,9,9\nTotal,1219.75,12", "1|2|3|4|5"),
-        ("name,x,y,from,to\nA,0.5,1,NA,NA\n#2,1200.25,-2,,\nC,3,4,9,17\nD,7,0,9,17\nE,9,9,9,17", "A|#2|C|D|E"),
-        ("0,1\n0.5,1.0\n1200.25,-2.0\n3.0,4.0\n7.0,0.0\n9.0,9.0", "1|2|3|4|5"),
+        (
+            "1.0 0.5 1\n2.0 1200.25 -2\n3.0e0 3 4\n4.0 7 0\n5.0 9 9",
+            "1|2|3|4|5",
+        ),
+        (
+            "id,x,y\n1,0.5,1\n2,1200.25,-2\n3,3,4\n4,7,0\n5,9,9\nTotal,1219.75,12",
+            "1|2|3|4|5",
+        ),
+        (
+            "name,x,y,from,to\nA,0.5,1,NA,NA\n#2,1200.25,-2,,\nC,3,4,9,17\nD,7,0,9,17\nE,9,9,9,17",
+            "A|#2|C|D|E",
+        ),
+        (
+            "0,1\n0.5,1.0\n1200.25,-2.0\n3.0,4.0\n7.0,0.0\n9.0,9.0",
+            "1|2|3|4|5",
+        ),
         ("a|0.5|1\rb|1200.25|-2\rc|3|4\rd|7|0\re|9|9\r", "a|b|c|d|e"),
-        ("city,x,y\nA,0.5,1\nB,1200.25,-2\nA,3,4\nD,7,0\nE,9,9", "1|2|3|4|5"),
+        (
+            "city,x,y\nA,0.5,1\nB,1200.25,-2\nA,3,4\nD,7,0\nE,9,9",
+            "1|2|3|4|5",
+        ),
     ] {
         let instance = read(text).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!((distances(&instance), ids(&instance).as_str()), (clean.clone(), expected_ids), "{text}");
+        assert_eq!(
+            (distances(&instance), ids(&instance).as_str()),
+            (clean.clone(), expected_ids),
+            "{text}"
+        );
     }
 }
 
@@ -64,14 +104,31 @@ fn matrices_are_read_with_any_labels() {
         ("0,1,2\n0,1.5,2\n3,0,4\n5,6,0", "0|1|2"),
     ] {
         let instance = read(text).unwrap_or_else(|error| panic!("{text}: {error}"));
-        assert_eq!((distances(&instance), ids(&instance).as_str()), (clean.into(), expected_ids), "{text}");
+        assert_eq!(
+            (distances(&instance), ids(&instance).as_str()),
+            (clean.into(), expected_ids),
+            "{text}"
+        );
     }
     let folder = Folder::new();
-    let turned =
-        folder.write_npy("m.npy", &[3, 3], npyz::Order::Fortran, &[0f32, 3.0, 5.0, 1.5, 0.0, 6.0, 2.0, 4.0, 0.0]);
+    let turned = folder.write_npy(
+        "m.npy",
+        &[3, 3],
+        npyz::Order::Fortran,
+        &[0f32, 3.0, 5.0, 1.5, 0.0, 6.0, 2.0, 4.0, 0.0],
+    );
     assert!(Instance::read(&turned, &ReadOptions::default()).is_err());
     assert_eq!(
-        distances(&Instance::read(&turned, &ReadOptions { format: Some(Format::Matrix), columns: None }).unwrap()),
+        distances(
+            &Instance::read(
+                &turned,
+                &ReadOptions {
+                    format: Some(Format::Matrix),
+                    columns: None
+                }
+            )
+            .unwrap()
+        ),
         clean
     );
 }
@@ -103,7 +160,11 @@ fn every_tsplib_layout_and_rule_is_understood() {
     ] {
         let origin = if rule.ends_with("3D") { "0 0 0" } else { "0 0" };
         assert_eq!(
-            read(format!("EDGE_WEIGHT_TYPE: {rule}\nNODE_COORD_SECTION\n1 {origin}\n2 {far}")).unwrap().distance(0, 1),
+            read(format!(
+                "EDGE_WEIGHT_TYPE: {rule}\nNODE_COORD_SECTION\n1 {origin}\n2 {far}"
+            ))
+            .unwrap()
+            .distance(0, 1),
             expected
         );
     }
@@ -112,37 +173,82 @@ fn every_tsplib_layout_and_rule_is_understood() {
 #[test]
 fn wrong_files_are_refused_with_line_and_cause() {
     let tsplib = |dimension: &str, rows: &str| {
-        format!("TYPE: TSP\nDIMENSION: {dimension}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{rows}")
+        format!(
+            "TYPE: TSP\nDIMENSION: {dimension}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{rows}"
+        )
     };
     for (text, expected) in [
         ("", "no rows"),
         ("x,y\n", "no rows"),
-        ("NaN,2\n1,2\n3,4", "line 1: 'NaN' in column 1 is not a finite number"),
+        (
+            "NaN,2\n1,2\n3,4",
+            "line 1: 'NaN' in column 1 is not a finite number",
+        ),
         ("#DIV/0!,2\n1,2\n3,4", "line 1: '#DIV/0!'"),
         ("name,lat,lon\nDepot,,\nA,51,8\nB,52,9\nC,50,9", "line 2"),
-        ("name,lat,lon\nDepot,NA,NA\nA,51,8\nB,52,9\nC,50,9", "line 2: 'NA'"),
-        ("x,y,name\n0,0,A\n5,5,\"B\n1,1,C\n0,1,D", "line 3: a quote is never closed"),
+        (
+            "name,lat,lon\nDepot,NA,NA\nA,51,8\nB,52,9\nC,50,9",
+            "line 2: 'NA'",
+        ),
+        (
+            "x,y,name\n0,0,A\n5,5,\"B\n1,1,C\n0,1,D",
+            "line 3: a quote is never closed",
+        ),
         ("1.5x 2\n1 2\n3 4", "line 1: '1.5x'"),
         ("x,y\n1,2\n\n3\n5,6\n7,8", "line 4: has 1 values"),
         ("x,y\n1,2\n3,4,5\n5,6\n7,8", "line 3: has 3 values"),
-        ("id,x,y\n1,0,0\n2,1,1\n1,2,2", "line 4: the id '1' is repeated from line 2"),
-        ("1 0 0\n2 5 1\n2 2 2\n4 1 1\n5 0 3", "line 3: the id '2' is repeated"),
-        ("10 0.5 0.1\n25 1.5 1.1\n31 2.5 2.2\n47 1.5 0.5\n59 1.5 1.5", "ids or x"),
-        ("x\ty\n1,234\t2\n3\t4", "line 2: '1,234' in column 1 could be a fraction or thousands"),
-        ("lat,lon\n91,0\n0,0", "line 2: '91' is out of range for a latitude"),
-        ("0 1 2 3 4\n1 0 2 3 4\n1 2 0 3\n1 2 3 0 4\n1 2 3 4 0", "line 3: has 4 values"),
-        ("0 1 2 3 4 5\n1 0 2 3 4 5\n1 2 0 3 4 5\n1 2 3 0 4 5\n1 2 3 4 0 5", "no square matrix"),
+        (
+            "id,x,y\n1,0,0\n2,1,1\n1,2,2",
+            "line 4: the id '1' is repeated from line 2",
+        ),
+        (
+            "1 0 0\n2 5 1\n2 2 2\n4 1 1\n5 0 3",
+            "line 3: the id '2' is repeated",
+        ),
+        (
+            "10 0.5 0.1\n25 1.5 1.1\n31 2.5 2.2\n47 1.5 0.5\n59 1.5 1.5",
+            "ids or x",
+        ),
+        (
+            "x\ty\n1,234\t2\n3\t4",
+            "line 2: '1,234' in column 1 could be a fraction or thousands",
+        ),
+        (
+            "lat,lon\n91,0\n0,0",
+            "line 2: '91' is out of range for a latitude",
+        ),
+        (
+            "0 1 2 3 4\n1 0 2 3 4\n1 2 0 3\n1 2 3 0 4\n1 2 3 4 0",
+            "line 3: has 4 values",
+        ),
+        (
+            "0 1 2 3 4 5\n1 0 2 3 4 5\n1 2 0 3 4 5\n1 2 3 0 4 5\n1 2 3 4 0 5",
+            "no square matrix",
+        ),
         (",a,b,c\nb,0,1,2\na,1,0,2\nc,1,2,0", "different orders"),
         ("0 5\n5 0", "--format"),
-        (&tsplib("3", "1 0 0\n2 1 1"), "line 2: DIMENSION is 3, but NODE_COORD_SECTION has 2"),
+        (
+            &tsplib("3", "1 0 0\n2 1 1"),
+            "line 2: DIMENSION is 3, but NODE_COORD_SECTION has 2",
+        ),
         (&tsplib("3000000000", "1 0 0"), "line 2: DIMENSION"),
-        (&tsplib("2", "1 0 0\n1 1 1"), "line 6: the id '1' is repeated"),
+        (
+            &tsplib("2", "1 0 0\n1 1 1"),
+            "line 6: the id '1' is repeated",
+        ),
         (&tsplib("2", "1 0 0\n2 nan 1"), "line 6: 'nan'"),
-        (&tsplib("2", "1 0 0\n2 1 1\nFIXED_EDGES_SECTION\n1 3\n-1"), "line 8: there is no city '3'"),
+        (
+            &tsplib("2", "1 0 0\n2 1 1\nFIXED_EDGES_SECTION\n1 3\n-1"),
+            "line 8: there is no city '3'",
+        ),
     ] {
-        let error = read(text).err().unwrap_or_else(|| panic!("{text} was read"));
+        let error = read(text)
+            .err()
+            .unwrap_or_else(|| panic!("{text} was read"));
         assert!(
-            error.is_bad_input() && error.to_string().contains("input.csv") && error.to_string().contains(expected),
+            error.is_bad_input()
+                && error.to_string().contains("input.csv")
+                && error.to_string().contains(expected),
             "{text}: {error}"
         );
     }
@@ -150,13 +256,22 @@ fn wrong_files_are_refused_with_line_and_cause() {
 
 #[test]
 fn fixed_edges_are_kept_or_found_impossible() {
-    let cities: String = (1..=30).map(|city| format!("{city} {} {}\n", city * 37 % 101, city * city % 53)).collect();
+    let cities: String = (1..=30)
+        .map(|city| format!("{city} {} {}\n", city * 37 % 101, city * city % 53))
+        .collect();
     let instance = |edges: &str| {
-        read(format!("EDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{cities}FIXED_EDGES_SECTION\n{edges}\n-1")).unwrap()
+        read(format!(
+            "EDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n{cities}FIXED_EDGES_SECTION\n{edges}\n-1"
+        ))
+        .unwrap()
     };
     let order = solve(&instance("1 20\n1 7\n12 13"), &seeded(), &CPU).order;
     let place = |city: usize| order.iter().position(|&other| other + 1 == city).unwrap();
-    assert!([(1, 20), (1, 7), (12, 13)].iter().all(|&(a, b)| [1, 29].contains(&place(a).abs_diff(place(b)))));
+    assert!(
+        [(1, 20), (1, 7), (12, 13)]
+            .iter()
+            .all(|&(a, b)| [1, 29].contains(&place(a).abs_diff(place(b))))
+    );
     for edges in ["1 2\n1 3\n1 4", "1 2\n2 3\n3 1"] {
         assert!(
             heatbath::tsp::run(&instance(edges), &seeded(), &CPU, &Default::default())
@@ -165,13 +280,13 @@ fn fixed_edges_are_kept_or_found_impossible() {
     }
 }
 
-const PLACES: &str =
-    "Name;Note;Lat;Lon\n=1+1;a;-17,5;178\nApia;b;-13,8;-171,75\n<Suva>;c;-18;178,5\nNuku'alofa;d;-21,1;-175,2\n";
+const PLACES: &str = "Name;Note;Lat;Lon\n=1+1;a;-17,5;178\nApia;b;-13,8;-171,75\n<Suva>;c;-18;178,5\nNuku'alofa;d;-21,1;-175,2\n";
 
 #[test]
 fn written_tours_are_read_back_and_names_stay_text() {
     let folder = Folder::new();
-    let instance = Instance::read(&folder.write("<b>.csv", PLACES), &ReadOptions::default()).unwrap();
+    let instance =
+        Instance::read(&folder.write("<b>.csv", PLACES), &ReadOptions::default()).unwrap();
     for name in ["t.tour", "t.csv"] {
         let job = Job {
             output: Some(folder.path(name)),
@@ -179,18 +294,38 @@ fn written_tours_are_read_back_and_names_stay_text() {
             from: Some("Apia".into()),
             ..seeded()
         };
-        assert_eq!(solve(&instance, &job, &CPU).order, instance.read_tour(&folder.path(name)).unwrap());
+        assert_eq!(
+            solve(&instance, &job, &CPU).order,
+            instance.read_tour(&folder.path(name)).unwrap()
+        );
     }
     let ranked = read("rank,id,x,y\n2,1,0,0\n1,2,5,5\n3,3,0,5\n4,4,5,0\n5,5,9,9").unwrap();
-    let order = solve(&ranked, &Job { output: Some(folder.path("r.csv")), ..seeded() }, &CPU).order;
+    let order = solve(
+        &ranked,
+        &Job {
+            output: Some(folder.path("r.csv")),
+            ..seeded()
+        },
+        &CPU,
+    )
+    .order;
     assert_eq!(ranked.read_tour(&folder.path("r.csv")).unwrap(), order);
     assert_eq!(
         csv_rows(&folder.path("t.csv"))[..2],
-        [["Apia", "b", "-13.8", "-171.75"], ["'=1+1", "a", "-17.5", "178"]]
+        [
+            ["Apia", "b", "-13.8", "-171.75"],
+            ["'=1+1", "a", "-17.5", "178"]
+        ]
     );
-    assert!(std::fs::read_to_string(folder.path("t.svg")).unwrap().contains("&lt;b&gt;: 4 cities"));
+    assert!(
+        std::fs::read_to_string(folder.path("t.svg"))
+            .unwrap()
+            .contains("&lt;b&gt;: 4 cities")
+    );
     assert_eq!(
-        instance.read_tour(&folder.write("list.txt", "Apia\n\n<Suva>\n=1+1\nNuku'alofa\nApia")).unwrap(),
+        instance
+            .read_tour(&folder.write("list.txt", "Apia\n\n<Suva>\n=1+1\nNuku'alofa\nApia"))
+            .unwrap(),
         [1, 2, 0, 3]
     );
     for (text, expected) in [
@@ -199,7 +334,11 @@ fn written_tours_are_read_back_and_names_stay_text() {
         ("Oslo", "not in the instance"),
     ] {
         assert!(
-            instance.read_tour(&folder.write("bad.txt", text)).unwrap_err().to_string().contains(expected),
+            instance
+                .read_tour(&folder.write("bad.txt", text))
+                .unwrap_err()
+                .to_string()
+                .contains(expected),
             "{text}"
         );
     }
@@ -208,19 +347,64 @@ fn written_tours_are_read_back_and_names_stay_text() {
 #[test]
 fn geojson_is_cut_at_the_antimeridian() {
     let folder = Folder::new();
-    solve(&read(PLACES).unwrap(), &Job { output: Some(folder.path("t.geojson")), ..seeded() }, &CPU);
-    let map: serde_json::Value = serde_json::from_slice(&std::fs::read(folder.path("t.geojson")).unwrap()).unwrap();
+    solve(
+        &read(PLACES).unwrap(),
+        &Job {
+            output: Some(folder.path("t.geojson")),
+            ..seeded()
+        },
+        &CPU,
+    );
+    let map: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(folder.path("t.geojson")).unwrap()).unwrap();
     let lines: Vec<Vec<[f64; 2]>> =
         serde_json::from_value(map["features"][0]["geometry"]["coordinates"].clone()).unwrap();
-    assert_eq!((lines.len(), lines[0][0], map["features"].as_array().unwrap().len()), (3, [178.0, -17.5], 5));
-    assert!(lines.iter().flat_map(|line| line.windows(2)).all(|leg| (leg[0][0] - leg[1][0]).abs() < 10.0));
+    assert_eq!(
+        (
+            lines.len(),
+            lines[0][0],
+            map["features"].as_array().unwrap().len()
+        ),
+        (3, [178.0, -17.5], 5)
+    );
+    assert!(
+        lines
+            .iter()
+            .flat_map(|line| line.windows(2))
+            .all(|leg| (leg[0][0] - leg[1][0]).abs() < 10.0)
+    );
 }
 
 #[test]
 fn a_search_from_a_given_tour_never_ends_longer() {
-    let (folder, instance) = (Folder::new(), Instance::from_points(&crate::tsp_search::random_points(200, 1)).unwrap());
-    let best = solve(&instance, &Job { output: Some(folder.path("t.tour")), ..seeded() }, &CPU);
-    let hasty = Job { run: run_options(1, 1, 5), no_merge: true, ..seeded() };
+    let (folder, instance) = (
+        Folder::new(),
+        Instance::from_points(&crate::tsp_search::random_points(200, 1)).unwrap(),
+    );
+    let best = solve(
+        &instance,
+        &Job {
+            output: Some(folder.path("t.tour")),
+            ..seeded()
+        },
+        &CPU,
+    );
+    let hasty = Job {
+        run: run_options(1, 1, 5),
+        no_merge: true,
+        ..seeded()
+    };
     assert!(solve(&instance, &hasty, &CPU).length > best.length);
-    assert_eq!(solve(&instance, &Job { start: Some(folder.path("t.tour")), ..hasty }, &CPU).length, best.length);
+    assert_eq!(
+        solve(
+            &instance,
+            &Job {
+                start: Some(folder.path("t.tour")),
+                ..hasty
+            },
+            &CPU
+        )
+        .length,
+        best.length
+    );
 }

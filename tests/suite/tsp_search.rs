@@ -12,11 +12,23 @@ pub fn random_points(cities: usize, seed: u64) -> Vec<[f64; 2]> {
 
 pub fn random_matrix(cities: usize, seed: u64) -> Instance {
     let mut rng = rng(seed);
-    Instance::from_matrix(cities, (0..cities * cities).map(|_| rng.random_range(-1.0..9.0)).collect()).unwrap()
+    Instance::from_matrix(
+        cities,
+        (0..cities * cities)
+            .map(|_| rng.random_range(-1.0..9.0))
+            .collect(),
+    )
+    .unwrap()
 }
 
 pub fn seeded() -> Job {
-    Job { run: RunOptions { seed: Some(1), ..Default::default() }, ..Default::default() }
+    Job {
+        run: RunOptions {
+            seed: Some(1),
+            ..Default::default()
+        },
+        ..Default::default()
+    }
 }
 
 /// Also checks that the result visits each city once, and is as long as it says.
@@ -25,7 +37,10 @@ pub fn solve(instance: &Instance, job: &Job, engine: &Engine) -> Report {
     let mut cities = report.order.clone();
     cities.sort_unstable();
     assert!(cities.into_iter().eq(0..instance.cities()));
-    assert_eq!(report.length, instance.length(&report.order, report.settings.open));
+    assert_eq!(
+        report.length,
+        instance.length(&report.order, report.settings.open)
+    );
     report
 }
 
@@ -34,18 +49,30 @@ fn optimum(instance: &Instance, open: bool, from: Option<usize>, to: Option<usiz
     let cities = instance.cities();
     let mut best = vec![vec![f64::INFINITY; cities]; 1 << cities];
     let from = from.or((!open).then_some(0));
-    (0..cities).filter(|&city| from.is_none_or(|from| from == city)).for_each(|city| best[1 << city][city] = 0.0);
+    (0..cities)
+        .filter(|&city| from.is_none_or(|from| from == city))
+        .for_each(|city| best[1 << city][city] = 0.0);
     for seen in 1..best.len() {
-        for (last, next) in
-            (0..cities * cities).map(|pair| (pair / cities, pair % cities)).filter(|pair| seen >> pair.1 & 1 == 0)
+        for (last, next) in (0..cities * cities)
+            .map(|pair| (pair / cities, pair % cities))
+            .filter(|pair| seen >> pair.1 & 1 == 0)
         {
             best[seen | 1 << next][next] =
                 best[seen | 1 << next][next].min(best[seen][last] + instance.distance(last, next));
         }
     }
-    let total =
-        |last: usize| best[best.len() - 1][last] + if open { 0.0 } else { instance.distance(last, from.unwrap()) };
-    (0..cities).filter(|&last| to.is_none_or(|to| to == last)).map(total).fold(f64::INFINITY, f64::min)
+    let total = |last: usize| {
+        best[best.len() - 1][last]
+            + if open {
+                0.0
+            } else {
+                instance.distance(last, from.unwrap())
+            }
+    };
+    (0..cities)
+        .filter(|&last| to.is_none_or(|to| to == last))
+        .map(total)
+        .fold(f64::INFINITY, f64::min)
 }
 
 #[test]
@@ -53,7 +80,10 @@ fn small_tours_and_paths_are_optimal() {
     for cities in 1..=13 {
         let symmetric = |matrix: &Instance| {
             (0..cities * cities)
-                .map(|at| matrix.distance(at / cities, at % cities) + matrix.distance(at % cities, at / cities))
+                .map(|at| {
+                    matrix.distance(at / cities, at % cities)
+                        + matrix.distance(at % cities, at / cities)
+                })
                 .collect()
         };
         let instances = [
@@ -72,9 +102,21 @@ fn small_tours_and_paths_are_optimal() {
                 (true, first, last),
             ] {
                 let id = |city: Option<usize>| city.map(|city| Id::Number(city as i64 + 1));
-                let report = solve(instance, &Job { open, from: id(from), to: id(to), ..seeded() }, &CPU);
+                let report = solve(
+                    instance,
+                    &Job {
+                        open,
+                        from: id(from),
+                        to: id(to),
+                        ..seeded()
+                    },
+                    &CPU,
+                );
                 let case = format!("{cities} cities of kind {kind}, {open} {from:?} {to:?}");
-                assert!((report.length - optimum(instance, open, from, to)).abs() < 1e-9, "{case}");
+                assert!(
+                    (report.length - optimum(instance, open, from, to)).abs() < 1e-9,
+                    "{case}"
+                );
                 assert!(
                     from.is_none_or(|from| report.order[0] == from)
                         && to.is_none_or(|to| report.order[cities - 1] == to),
@@ -87,18 +129,39 @@ fn small_tours_and_paths_are_optimal() {
 
 #[test]
 fn duplicate_and_collinear_points_are_solved() {
-    let length = |points: Vec<[f64; 2]>| solve(&Instance::from_points(&points).unwrap(), &seeded(), &CPU).length;
+    let length = |points: Vec<[f64; 2]>| {
+        solve(&Instance::from_points(&points).unwrap(), &seeded(), &CPU).length
+    };
     assert_eq!(length(vec![[3.0, 4.0]; 500]), 0.0);
-    assert!((length(random_points(100, 1).repeat(30)) - length(random_points(100, 1))).abs() < 1e-9);
-    assert_eq!(length((0..400).map(|city| [f64::from(city * 37 % 400), 7.0]).collect()), 798.0);
-    assert_eq!(length((0..720).map(|city| [city % 6, city / 6 % 4].map(f64::from)).collect()), 24.0);
+    assert!(
+        (length(random_points(100, 1).repeat(30)) - length(random_points(100, 1))).abs() < 1e-9
+    );
+    assert_eq!(
+        length(
+            (0..400)
+                .map(|city| [f64::from(city * 37 % 400), 7.0])
+                .collect()
+        ),
+        798.0
+    );
+    assert_eq!(
+        length(
+            (0..720)
+                .map(|city| [city % 6, city / 6 % 4].map(f64::from))
+                .collect()
+        ),
+        24.0
+    );
 }
 
 #[test]
 fn precision_holds_at_any_scale() {
     let points = random_points(300, 1);
     let tour = |scale: f64, shift: f64| {
-        let moved: Vec<_> = points.iter().map(|point| point.map(|x| x * scale + shift)).collect();
+        let moved: Vec<_> = points
+            .iter()
+            .map(|point| point.map(|x| x * scale + shift))
+            .collect();
         solve(&Instance::from_points(&moved).unwrap(), &seeded(), &CPU).order
     };
     let expected = tour(1.0, 0.0);
@@ -110,15 +173,25 @@ fn precision_holds_at_any_scale() {
 #[test]
 fn huge_weights_that_forbid_edges_cost_no_precision() {
     let matrix = random_matrix(12, 3);
-    let weights =
-        (0..144).map(|at| if at % 5 == 0 { 1e12 * (at * at) as f64 } else { matrix.distance(at / 12, at % 12) });
+    let weights = (0..144).map(|at| {
+        if at % 5 == 0 {
+            1e12 * (at * at) as f64
+        } else {
+            matrix.distance(at / 12, at % 12)
+        }
+    });
     let instance = Instance::from_matrix(12, weights.collect()).unwrap();
-    assert!((solve(&instance, &seeded(), &CPU).length - optimum(&instance, false, None, None)).abs() < 1e-9);
+    assert!(
+        (solve(&instance, &seeded(), &CPU).length - optimum(&instance, false, None, None)).abs()
+            < 1e-9
+    );
 }
 
 #[test]
 fn great_circles_are_in_kilometres() {
-    let equator: Vec<_> = (0..24).map(|place| [0.0, f64::from(place * 7 % 24) * 15.0 - 180.0]).collect();
+    let equator: Vec<_> = (0..24)
+        .map(|place| [0.0, f64::from(place * 7 % 24) * 15.0 - 180.0])
+        .collect();
     let length = solve(&Instance::from_places(&equator).unwrap(), &seeded(), &CPU).length;
     assert!((length - std::f64::consts::TAU * 6371.0088).abs() < 1e-6);
 }
@@ -126,15 +199,26 @@ fn great_circles_are_in_kilometres() {
 #[test]
 fn pieces_and_windows_bring_a_large_grid_near_its_optimum() {
     // Every edge of a shortest tour or path on an even grid is 1.
-    let grid: Vec<_> = (0..17_000).map(|city| [city % 170, city / 170].map(f64::from)).collect();
+    let grid: Vec<_> = (0..17_000)
+        .map(|city| [city % 170, city / 170].map(f64::from))
+        .collect();
     let instance = Instance::from_points(&grid).unwrap();
     let plan = r#"[{"pieces": {"cities": 900, "cut_every": 50, "annealing": {"sweeps": 120, "schedule": "geometric:from=0.3,to=0.03"}}},
         {"windows": {"cities": 500, "chains": 8, "count": 1000}}, {"windows": {"cities": 1100, "chains": 8, "count": 1000}}]"#;
     let plan: Vec<Step> = serde_json::from_str(plan).unwrap();
     for from in [None, Some(Id::Number(5000))] {
-        let job = Job { open: from.is_some(), from: from.clone(), plan: Some(plan.clone()), ..seeded() };
+        let job = Job {
+            open: from.is_some(),
+            from: from.clone(),
+            plan: Some(plan.clone()),
+            ..seeded()
+        };
         let report = solve(&instance, &job, &CPU);
-        assert!((16_999.0..17_085.0).contains(&report.length), "{}", report.length);
+        assert!(
+            (16_999.0..17_085.0).contains(&report.length),
+            "{}",
+            report.length
+        );
         assert!(from.is_none_or(|from| report.tour[0] == from));
     }
 }
@@ -143,12 +227,31 @@ fn pieces_and_windows_bring_a_large_grid_near_its_optimum() {
 fn a_target_or_an_interruption_ends_the_search_early() {
     let instance = Instance::from_points(&random_points(600, 1)).unwrap();
     let best = solve(&instance, &seeded(), &CPU);
-    let aimed = Job { run: RunOptions { target: Some(1.01 * best.length), ..seeded().run }, ..seeded() };
+    let aimed = Job {
+        run: RunOptions {
+            target: Some(1.01 * best.length),
+            ..seeded().run
+        },
+        ..seeded()
+    };
     let report = solve(&instance, &aimed, &CPU);
-    assert!(report.stop == Stop::Target && report.length > best.length && report.length <= 1.01 * best.length);
+    assert!(
+        report.stop == Stop::Target
+            && report.length > best.length
+            && report.length <= 1.01 * best.length
+    );
 
     let control = Control::new();
     let hold = control.clone();
-    let report = tsp::run(&instance, &seeded(), &CPU, &control.on_progress(move |_| hold.interrupt())).unwrap();
-    assert_eq!((report.stop, report.order.len(), report.settings.plan.len()), (Stop::Interrupted, 600, 1));
+    let report = tsp::run(
+        &instance,
+        &seeded(),
+        &CPU,
+        &control.on_progress(move |_| hold.interrupt()),
+    )
+    .unwrap();
+    assert_eq!(
+        (report.stop, report.order.len(), report.settings.plan.len()),
+        (Stop::Interrupted, 600, 1)
+    );
 }

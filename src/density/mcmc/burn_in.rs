@@ -51,7 +51,14 @@ impl BurnIn {
     pub fn new(swarm: &mut Swarm) -> Self {
         swarm.adaptation = SEARCH_ADAPTATION;
         let search = Some((vec![f64::MAX; swarm.chains()], 0));
-        Self { search, stages: 0, gap: 1, has_failed: false, looks: Vec::new(), next_look: SEARCH_SWEEPS }
+        Self {
+            search,
+            stages: 0,
+            gap: 1,
+            has_failed: false,
+            looks: Vec::new(),
+            next_look: SEARCH_SWEEPS,
+        }
     }
 
     pub fn is_searching(&self) -> bool {
@@ -59,38 +66,60 @@ impl BurnIn {
     }
 
     pub fn fits(&self, swarm: &Swarm, moves: &Moves) -> bool {
-        let is_alike = |look: &Grid| look.has_width(moves.slots()) && look.chains() == swarm.state.chains();
+        let is_alike =
+            |look: &Grid| look.has_width(moves.slots()) && look.chains() == swarm.state.chains();
         self.gap > 0
             && self.looks.iter().all(is_alike)
-            && self.search.as_ref().is_none_or(|search| search.0.len() == swarm.chains())
+            && self
+                .search
+                .as_ref()
+                .is_none_or(|search| search.0.len() == swarm.chains())
     }
 
     /// For chains that have just been given a ladder.
     pub fn begin_tempering(&mut self, done: u64) {
-        (self.gap, self.has_failed, self.next_look) = (Ladder::EXCHANGE_EVERY, false, done + Ladder::EXCHANGE_EVERY);
+        (self.gap, self.has_failed, self.next_look) =
+            (Ladder::EXCHANGE_EVERY, false, done + Ladder::EXCHANGE_EVERY);
     }
 
     /// Looks at the chains, whose energies are up to date. `may_temper` if they are not tempered yet.
-    pub fn look(&mut self, moves: &Moves, swarm: &mut Swarm, ladder: Option<&mut Ladder>, may_temper: bool) -> Verdict {
+    pub fn look(
+        &mut self,
+        moves: &Moves,
+        swarm: &mut Swarm,
+        ladder: Option<&mut Ladder>,
+        may_temper: bool,
+    ) -> Verdict {
         let verdict = if self.is_searching() {
             self.search(moves, swarm);
             Verdict::NotYet
         } else {
             self.looks.push(swarm.state.clone());
-            if self.looks.len() < LOOKS { Verdict::MidStage } else { self.tune(moves, swarm, ladder, may_temper) }
+            if self.looks.len() < LOOKS {
+                Verdict::MidStage
+            } else {
+                self.tune(moves, swarm, ladder, may_temper)
+            }
         };
-        self.next_look += if self.is_searching() { SEARCH_SWEEPS } else { self.gap };
+        self.next_look += if self.is_searching() {
+            SEARCH_SWEEPS
+        } else {
+            self.gap
+        };
         verdict
     }
 
     fn search(&mut self, moves: &Moves, swarm: &mut Swarm) {
-        let Some((before, calm)) = &mut self.search else { return };
+        let Some((before, calm)) = &mut self.search else {
+            return;
+        };
         let state = swarm.state.clone();
         swarm.fit(moves, 0, &[&state], 0.6);
         let astray = replace_strays(moves, swarm, before);
         let now: Vec<f64> = swarm.column(0, moves.variables()).collect();
         let median = |energies: &[f64]| quantile(&sorted(energies.iter().copied()), 0.5);
-        let is_calm = astray == 0 && median(before) - median(&now) < 0.2 + 0.2 * (moves.variables() as f64).sqrt();
+        let is_calm = astray == 0
+            && median(before) - median(&now) < 0.2 + 0.2 * (moves.variables() as f64).sqrt();
         (*calm, *before, self.stages) = (if is_calm { *calm + 1 } else { 0 }, now, self.stages + 1);
         if *calm == 2 || self.stages == MAX_SEARCH_STAGES {
             let state = swarm.state.clone();
@@ -99,12 +128,30 @@ impl BurnIn {
         }
     }
 
-    fn tune(&mut self, moves: &Moves, swarm: &mut Swarm, ladder: Option<&mut Ladder>, may_temper: bool) -> Verdict {
+    fn tune(
+        &mut self,
+        moves: &Moves,
+        swarm: &mut Swarm,
+        ladder: Option<&mut Ladder>,
+        may_temper: bool,
+    ) -> Verdict {
         let looks = std::mem::take(&mut self.looks);
         let (r_hat, is_stuck) = judge(&looks, swarm.chains(), moves.variables() + 1);
-        let largest = moves.blocks.iter().map(|block| block.members.len()).max().unwrap_or(0);
-        let count = (2048.max(100 * largest)).div_ceil(swarm.chains()).min(LOOKS / 2);
-        let latest: Vec<&Grid> = looks.iter().rev().step_by(LOOKS / 2 / count).take(count).collect();
+        let largest = moves
+            .blocks
+            .iter()
+            .map(|block| block.members.len())
+            .max()
+            .unwrap_or(0);
+        let count = (2048.max(100 * largest))
+            .div_ceil(swarm.chains())
+            .min(LOOKS / 2);
+        let latest: Vec<&Grid> = looks
+            .iter()
+            .rev()
+            .step_by(LOOKS / 2 / count)
+            .take(count)
+            .collect();
         for rung in 0..swarm.rungs.len() {
             // On hot rungs, the lowest energies are not the typical ones.
             swarm.fit(moves, rung, &latest, if rung == 0 { 0.95 } else { 1.0 });
@@ -114,11 +161,19 @@ impl BurnIn {
             return Verdict::NotYet;
         }
         if r_hat < MIXED && !is_stuck {
-            self.gap /= if r_hat < INDEPENDENT && self.gap > 1 { 2 } else { 1 };
+            self.gap /= if r_hat < INDEPENDENT && self.gap > 1 {
+                2
+            } else {
+                1
+            };
             return Verdict::Done;
         }
         if !is_tempered
-            && replace_strays(moves, swarm, &Vec::from_iter(looks[0].column(moves.variables()))) > 0
+            && replace_strays(
+                moves,
+                swarm,
+                &Vec::from_iter(looks[0].column(moves.variables())),
+            ) > 0
             && !self.has_failed
         {
             self.has_failed = true;
@@ -145,10 +200,11 @@ impl BurnIn {
 fn replace_strays(moves: &Moves, swarm: &mut Swarm, before: &[f64]) -> usize {
     let now: Vec<f64> = swarm.column(0, moves.variables()).collect();
     let best = now.iter().copied().fold(f64::INFINITY, f64::min);
-    let (near, astray): (Vec<usize>, Vec<usize>) =
-        (0..now.len()).partition(|&chain| now[chain] <= best + 30.0 + 5.0 * moves.variables() as f64);
-    let is_stalled =
-        |&&chain: &&usize| before[chain] - now[chain] < 0.1 * (now[chain] - best) || now[chain].is_infinite();
+    let (near, astray): (Vec<usize>, Vec<usize>) = (0..now.len())
+        .partition(|&chain| now[chain] <= best + 30.0 + 5.0 * moves.variables() as f64);
+    let is_stalled = |&&chain: &&usize| {
+        before[chain] - now[chain] < 0.1 * (now[chain] - best) || now[chain].is_infinite()
+    };
     for (&chain, &parent) in astray.iter().filter(is_stalled).zip(near.iter().cycle()) {
         swarm.state.set_row(chain, &swarm.state.row(parent));
     }
@@ -159,13 +215,25 @@ fn replace_strays(moves: &Moves, swarm: &mut Swarm, before: &[f64]) -> usize {
 fn judge(looks: &[Grid], chains: usize, slots: usize) -> (f64, bool) {
     let of_slot = |slot: usize| {
         let mut sums = vec![0.0; chains];
-        looks.iter().for_each(|look| sums.iter_mut().zip(look.column(slot)).for_each(|(sum, value)| *sum += value));
+        looks.iter().for_each(|look| {
+            sums.iter_mut()
+                .zip(look.column(slot))
+                .for_each(|(sum, value)| *sum += value)
+        });
         let rest = || (JUDGED..chains).map(|chain| (chain, sums[chain]));
-        let ends = [rest().min_by(|a, b| a.1.total_cmp(&b.1)), rest().max_by(|a, b| a.1.total_cmp(&b.1))];
+        let ends = [
+            rest().min_by(|a, b| a.1.total_cmp(&b.1)),
+            rest().max_by(|a, b| a.1.total_cmp(&b.1)),
+        ];
         let judged = (0..JUDGED.min(chains)).chain(ends.into_iter().flatten().map(|end| end.0));
-        let draws: Vec<f64> = judged.flat_map(|chain| looks.iter().map(move |look| look[(chain, slot)])).collect();
+        let draws: Vec<f64> = judged
+            .flat_map(|chain| looks.iter().map(move |look| look[(chain, slot)]))
+            .collect();
         let agreement = Agreement::of(&draws, looks.len());
         (agreement.r_hat, agreement.has_stuck_chain)
     };
-    (0..slots).into_par_iter().map(of_slot).reduce(|| (1.0, false), |a, b| (a.0.max(b.0), a.1 || b.1))
+    (0..slots)
+        .into_par_iter()
+        .map(of_slot)
+        .reduce(|| (1.0, false), |a, b| (a.0.max(b.0), a.1 || b.1))
 }

@@ -40,8 +40,22 @@ pub(super) struct Collector {
 impl Collector {
     pub fn new(variables: usize, chains: usize, samples: u64) -> Self {
         let wanted = samples.div_ceil(chains.min(KEPT_CHAINS) as u64) as usize;
-        let sums = vec![Sums { centre: 0.0, series: Series::new(chains), squares: 0.0 }; variables];
-        Self { chains, sums, kept: Vec::new(), sweeps: Vec::new(), keep_every: 1, wanted }
+        let sums = vec![
+            Sums {
+                centre: 0.0,
+                series: Series::new(chains),
+                squares: 0.0
+            };
+            variables
+        ];
+        Self {
+            chains,
+            sums,
+            kept: Vec::new(),
+            sweeps: Vec::new(),
+            keep_every: 1,
+            wanted,
+        }
     }
 
     fn kept_chains(&self) -> usize {
@@ -67,48 +81,87 @@ impl Collector {
 
     /// `records` holds every variable at each of these sweep counts.
     pub fn take(&mut self, records: &Grid, sweeps: &[u64]) {
-        let (variables, chains, kept_chains, first) = (self.sums.len(), self.chains, self.kept_chains(), self.looks());
-        self.sums.par_iter_mut().enumerate().with_min_len(1 + 4096 / (1 + chains * sweeps.len())).for_each(
-            |(variable, sums)| {
+        let (variables, chains, kept_chains, first) = (
+            self.sums.len(),
+            self.chains,
+            self.kept_chains(),
+            self.looks(),
+        );
+        self.sums
+            .par_iter_mut()
+            .enumerate()
+            .with_min_len(1 + 4096 / (1 + chains * sweeps.len()))
+            .for_each(|(variable, sums)| {
                 let mut offsets = Vec::with_capacity(chains);
                 for look in 0..sweeps.len() {
                     let column = look * variables + variable;
-                    sums.centre = if first == 0 && look == 0 { records[(0, column)] } else { sums.centre };
+                    sums.centre = if first == 0 && look == 0 {
+                        records[(0, column)]
+                    } else {
+                        sums.centre
+                    };
                     offsets.clear();
                     records
                         .blocks(column)
                         .take(chains.div_ceil(crate::formula::LANES))
-                        .for_each(|block| offsets.extend(block.iter().map(|value| value - sums.centre)));
+                        .for_each(|block| {
+                            offsets.extend(block.iter().map(|value| value - sums.centre))
+                        });
                     let offsets = nalgebra::DVectorView::from(&offsets[..chains]);
                     sums.squares += offsets.dot(&offsets);
-                    sums.series.push(offsets.as_slice().iter().map(|&offset| [offset]));
+                    sums.series
+                        .push(offsets.as_slice().iter().map(|&offset| [offset]));
                 }
-            },
-        );
+            });
         for (look, &sweep) in sweeps.iter().enumerate() {
             if !(first + look as u64).is_multiple_of(self.keep_every) {
                 continue;
             }
             if self.sweeps.len() == 2 * self.enough_looks() as usize {
-                self.kept = self.kept.chunks(variables * kept_chains).step_by(2).collect::<Vec<_>>().concat();
+                self.kept = self
+                    .kept
+                    .chunks(variables * kept_chains)
+                    .step_by(2)
+                    .collect::<Vec<_>>()
+                    .concat();
                 self.sweeps = self.sweeps.iter().copied().step_by(2).collect();
                 self.keep_every *= 2;
             }
-            (0..variables)
-                .for_each(|variable| self.kept.extend(records.column(look * variables + variable).take(kept_chains)));
+            (0..variables).for_each(|variable| {
+                self.kept.extend(
+                    records
+                        .column(look * variables + variable)
+                        .take(kept_chains),
+                )
+            });
             self.sweeps.push(sweep);
         }
     }
 
     /// At most so many of each chain, evenly spread.
     fn select(&self, most: usize) -> Draws {
-        let shape @ [chains, length, variables] = [self.kept_chains(), most.min(self.sweeps.len()), self.sums.len()];
-        let places: Vec<usize> = (0..length).map(|draw| draw * self.sweeps.len() / length).collect();
+        let shape @ [chains, length, variables] = [
+            self.kept_chains(),
+            most.min(self.sweeps.len()),
+            self.sums.len(),
+        ];
+        let places: Vec<usize> = (0..length)
+            .map(|draw| draw * self.sweeps.len() / length)
+            .collect();
         let mut values = Vec::with_capacity(shape.iter().product());
-        for (chain, place) in (0..chains).flat_map(|chain| places.iter().map(move |place| (chain, place))) {
-            values.extend((0..variables).map(|variable| self.kept[(place * variables + variable) * chains + chain]));
+        for (chain, place) in
+            (0..chains).flat_map(|chain| places.iter().map(move |place| (chain, place)))
+        {
+            values.extend(
+                (0..variables)
+                    .map(|variable| self.kept[(place * variables + variable) * chains + chain]),
+            );
         }
-        Draws { shape, values, sweeps: places.iter().map(|&place| self.sweeps[place]).collect() }
+        Draws {
+            shape,
+            values,
+            sweeps: places.iter().map(|&place| self.sweeps[place]).collect(),
+        }
     }
 
     /// There must have been a look. Returns the draws, each variable's summary, and any warning.
@@ -119,19 +172,43 @@ impl Collector {
         is_burnt_in: bool,
     ) -> (Draws, Vec<Summary>, Option<String>) {
         let draws = self.select(self.enough_looks() as usize);
-        let summarise =
-            |(index, variable): (usize, &Variable)| self.summarise(index, &draws, is_burnt_in, variable.is_integer);
-        let found: Vec<_> = model.variables.par_iter().enumerate().map(summarise).collect();
-        let worst = found.iter().zip(0..).filter_map(|(found, variable)| Some((found.1?, variable))).chain(known).min();
+        let summarise = |(index, variable): (usize, &Variable)| {
+            self.summarise(index, &draws, is_burnt_in, variable.is_integer)
+        };
+        let found: Vec<_> = model
+            .variables
+            .par_iter()
+            .enumerate()
+            .map(summarise)
+            .collect();
+        let worst = found
+            .iter()
+            .zip(0..)
+            .filter_map(|(found, variable)| Some((found.1?, variable)))
+            .chain(known)
+            .min();
         let warning = worst.map(|(fault, variable)| fault.warning(&model.variables[variable].name));
         let mut summaries: Vec<Summary> = found.into_iter().map(|found| found.0).collect();
         if worst.is_some_and(|worst| worst.0 < Fault::Unsettled) {
             for summary in &mut summaries {
-                (summary.mean, summary.error, summary.sd, summary.ess, summary.quantiles) =
-                    (f64::NAN, None, f64::NAN, f64::NAN, [f64::NAN; 5]);
+                (
+                    summary.mean,
+                    summary.error,
+                    summary.sd,
+                    summary.ess,
+                    summary.quantiles,
+                ) = (f64::NAN, None, f64::NAN, f64::NAN, [f64::NAN; 5]);
             }
         }
-        (if self.wanted < draws.shape[1] { self.select(self.wanted) } else { draws }, summaries, warning)
+        (
+            if self.wanted < draws.shape[1] {
+                self.select(self.wanted)
+            } else {
+                draws
+            },
+            summaries,
+            warning,
+        )
     }
 
     fn summarise(
@@ -141,31 +218,50 @@ impl Collector {
         is_burnt_in: bool,
         is_integer: bool,
     ) -> (Summary, Option<Fault>) {
-        let (Sums { centre, series, squares }, length) = (&self.sums[variable], draws.shape[1]);
-        let Agreement { r_hat, has_stuck_chain, sorted } = Agreement::of(&Vec::from_iter(draws.of(variable)), length);
+        let (
+            Sums {
+                centre,
+                series,
+                squares,
+            },
+            length,
+        ) = (&self.sums[variable], draws.shape[1]);
+        let Agreement {
+            r_hat,
+            has_stuck_chain,
+            sorted,
+        } = Agreement::of(&Vec::from_iter(draws.of(variable)), length);
         let is_wild = |value: &&f64| value.abs() > ASTRONOMICAL;
         let [low, high] = [0.25, 0.75].map(|share| quantile(&sorted, share).abs());
         // A variable may simply be huge. One that runs off spans many decades too.
-        let runs_off =
-            sorted.iter().filter(is_wild).count() > sorted.len() / 4 && !(1e-12..1e12).contains(&(low / high));
-        let doubt = series.doubt(0).filter(|&doubt| doubt != Doubt::Frozen || !r_hat.is_nan());
+        let runs_off = sorted.iter().filter(is_wild).count() > sorted.len() / 4
+            && !(1e-12..1e12).contains(&(low / high));
+        let doubt = series
+            .doubt(0)
+            .filter(|&doubt| doubt != Doubt::Frozen || !r_hat.is_nan());
         let fault = match doubt {
             _ if runs_off || !squares.is_finite() => Some(Fault::RunsOff),
             _ if r_hat > DISAGREEING && length < LEAST_LENGTH / 2 => Some(Fault::Short),
-            _ if r_hat > DISAGREEING || has_stuck_chain || (r_hat.is_nan() && length >= 4 && !is_integer) => {
+            _ if r_hat > DISAGREEING
+                || has_stuck_chain
+                || (r_hat.is_nan() && length >= 4 && !is_integer) =>
+            {
                 Some(Fault::Disagrees)
             }
             Some(Doubt::ChainsDisagree) => Some(Fault::Disagrees),
             _ => (doubt.is_some() || !is_burnt_in).then_some(Fault::Unsettled),
         };
         let estimate = series.estimate(&series.plain(0), fault.is_none());
-        let variance = (squares / (self.looks() as f64 * self.chains as f64) - estimate.mean.powi(2)).max(0.0);
+        let variance =
+            (squares / (self.looks() as f64 * self.chains as f64) - estimate.mean.powi(2)).max(0.0);
         let summary = Summary {
             mean: centre + estimate.mean,
             error: estimate.error.map(f64::abs),
             sd: variance.sqrt(),
             quantiles: [0.025, 0.25, 0.5, 0.75, 0.975].map(|share| quantile(&sorted, share)),
-            ess: estimate.error.map_or(f64::NAN, |error| variance / (error * error)),
+            ess: estimate
+                .error
+                .map_or(f64::NAN, |error| variance / (error * error)),
             r_hat,
             density: Vec::new(),
         };

@@ -32,7 +32,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. On the CPU, they repeat it exactly.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub chains: u32,
@@ -81,7 +84,11 @@ pub struct Draws {
 impl Draws {
     /// One variable's draws, chain after chain.
     pub fn of(&self, variable: usize) -> impl Iterator<Item = f64> + Clone {
-        self.values.iter().copied().skip(variable).step_by(self.shape[2])
+        self.values
+            .iter()
+            .copied()
+            .skip(variable)
+            .step_by(self.shape[2])
     }
 }
 

@@ -77,13 +77,23 @@ impl<'a> Sampler<'a> {
     ) -> Result<(Self, Cursor)> {
         let moves = Moves::new(model, recipe)?;
         let sweep_cost = moves.sweep_cost();
-        let is_long =
-            job.run.time_limit.is_some_and(|limit| limit >= 5.0) || job.run.chains.is_some_and(|chains| chains >= 8192);
+        let is_long = job.run.time_limit.is_some_and(|limit| limit >= 5.0)
+            || job.run.chains.is_some_and(|chains| chains >= 8192);
         let gpu = engine.gpu_for(is_long);
-        let choices = (recipe.rule, job.scan, job.burn_in, job.thin, job.samples, job.tempering);
+        let choices = (
+            recipe.rule,
+            job.scan,
+            job.burn_in,
+            job.thin,
+            job.samples,
+            job.tempering,
+        );
         let origin = control.begin(&job.run, gpu.as_deref(), &("mcmc", model.digest, choices))?;
         let mover = Mover::new(moves, engine, origin.seed, job.run.first_chain);
-        memory::reserve(32 * u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128, "the draws")?;
+        memory::reserve(
+            32 * u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128,
+            "the draws",
+        )?;
         let (cursor, state) = match control.restore()? {
             Some(saved) => saved,
             None => {
@@ -94,20 +104,49 @@ impl<'a> Sampler<'a> {
                     .map_or(128, |limit| limit.1);
                 let mut swarm = mover.scatter(model, chains, 0)?;
                 let phase = Phase::Adapting(BurnIn::new(&mut swarm));
-                (Cursor::default(), State { swarm, ladder: None, phase, work: 0.0 })
+                (
+                    Cursor::default(),
+                    State {
+                        swarm,
+                        ladder: None,
+                        phase,
+                        work: 0.0,
+                    },
+                )
             }
         };
-        let mut sampler = Self { model, job, control, mover, gpu, origin, sweep_cost, state };
+        let mut sampler = Self {
+            model,
+            job,
+            control,
+            mover,
+            gpu,
+            origin,
+            sweep_cost,
+            state,
+        };
         if sampler.state.ladder.is_some() {
             sampler.temper_moves()?;
         }
-        let State { swarm, ladder, phase, .. } = &sampler.state;
+        let State {
+            swarm,
+            ladder,
+            phase,
+            ..
+        } = &sampler.state;
         swarm.expect_fit(&sampler.mover.moves)?;
         expect_fit(ladder.as_ref().is_none_or(|ladder| ladder.fits(swarm)))?;
         match phase {
             Phase::Adapting(burn_in) => expect_fit(burn_in.fits(swarm, &sampler.mover.moves))?,
-            Phase::Sampling { thin, collector, chains, .. } => {
-                expect_fit(*thin > 0 && *chains <= swarm.chains() && collector.fits(model.variables.len()))?;
+            Phase::Sampling {
+                thin,
+                collector,
+                chains,
+                ..
+            } => {
+                expect_fit(
+                    *thin > 0 && *chains <= swarm.chains() && collector.fits(model.variables.len()),
+                )?;
                 sampler.move_to_gpu()?;
             }
         }
@@ -118,99 +157,208 @@ impl<'a> Sampler<'a> {
     }
 
     pub fn samples(&self) -> u64 {
-        self.job.samples.unwrap_or(USUAL_SAMPLES.min(USUAL_NUMBERS / self.model.variables.len() as u64))
+        self.job
+            .samples
+            .unwrap_or(USUAL_SAMPLES.min(USUAL_NUMBERS / self.model.variables.len() as u64))
     }
 
     fn given_burn_in(&self) -> Option<u64> {
-        self.job.burn_in.or(self.job.run.sweeps.map(|sweeps| sweeps / 2))
+        self.job
+            .burn_in
+            .or(self.job.run.sweeps.map(|sweeps| sweeps / 2))
     }
 
     /// The last fifth of a burn-in has the final moves.
     fn adaptation_end(&self) -> Option<u64> {
-        self.given_burn_in().map(|burn_in| (4 * burn_in).div_ceil(5))
+        self.given_burn_in()
+            .map(|burn_in| (4 * burn_in).div_ceil(5))
     }
 
     fn temper_moves(&mut self) -> Result<()> {
-        let moves = Moves::new(self.model, Recipe { aim: Aim::SampleTempered, ..self.mover.moves.recipe })?;
-        self.mover = Mover::new(moves, self.mover.engine, self.origin.seed, self.job.run.first_chain);
+        let moves = Moves::new(
+            self.model,
+            Recipe {
+                aim: Aim::SampleTempered,
+                ..self.mover.moves.recipe
+            },
+        )?;
+        self.mover = Mover::new(
+            moves,
+            self.mover.engine,
+            self.origin.seed,
+            self.job.run.first_chain,
+        );
         Ok(())
     }
 
     fn move_to_gpu(&mut self) -> Result<()> {
-        let (Some(gpu), engine) = (&self.gpu, self.mover.engine) else { return Ok(()) };
-        self.mover.shader = engine.unless_refused(self.mover.audited_shader(gpu, &self.state.swarm, ROUNDING))?;
+        let (Some(gpu), engine) = (&self.gpu, self.mover.engine) else {
+            return Ok(());
+        };
+        self.mover.shader =
+            engine.unless_refused(self.mover.audited_shader(gpu, &self.state.swarm, ROUNDING))?;
         Ok(())
     }
 
     fn begin_sampling(&mut self, done: u64) -> Result<()> {
-        let Phase::Adapting(BurnIn { gap, .. }) = self.state.phase else { return Ok(()) };
+        let Phase::Adapting(BurnIn { gap, .. }) = self.state.phase else {
+            return Ok(());
+        };
         self.state.swarm.adaptation = 0.0;
         self.state.swarm.pool_steps(&self.mover.moves);
         self.move_to_gpu()?;
-        let (samples, burn_in) = (self.samples(), self.given_burn_in().unwrap_or(done + done / 4));
-        let State { swarm, ladder, phase, work } = &mut self.state;
+        let (samples, burn_in) = (
+            self.samples(),
+            self.given_burn_in().unwrap_or(done + done / 4),
+        );
+        let State {
+            swarm,
+            ladder,
+            phase,
+            work,
+        } = &mut self.state;
         let fills_gpu = self.mover.shader.is_some() && self.origin.is_hardware();
-        let usual =
-            if fills_gpu { (GPU_CHAINS / swarm.rungs.len()).next_power_of_two() } else { swarm.chains().min(256) };
+        let usual = if fills_gpu {
+            (GPU_CHAINS / swarm.rungs.len()).next_power_of_two()
+        } else {
+            swarm.chains().min(256)
+        };
         let chains = self.job.run.chains.map_or(usual, |chains| chains as usize);
-        memory::reserve(64 * (chains * swarm.rungs.len() * self.mover.moves.slots()) as u128, "the chains")?;
+        memory::reserve(
+            64 * (chains * swarm.rungs.len() * self.mover.moves.slots()) as u128,
+            "the chains",
+        )?;
         swarm.resize(chains);
         ladder.iter_mut().for_each(|ladder| ladder.restart(swarm));
-        let most = self.job.run.sweeps.map_or(u64::MAX, |sweeps| sweeps - burn_in);
-        let (thin, collector) =
-            (self.job.thin.unwrap_or(gap).min(most), Collector::new(self.model.variables.len(), chains, samples));
-        (*phase, *work) = (Phase::Sampling { burn_in, thin, collector, chains }, 0.0);
+        let most = self
+            .job
+            .run
+            .sweeps
+            .map_or(u64::MAX, |sweeps| sweeps - burn_in);
+        let (thin, collector) = (
+            self.job.thin.unwrap_or(gap).min(most),
+            Collector::new(self.model.variables.len(), chains, samples),
+        );
+        (*phase, *work) = (
+            Phase::Sampling {
+                burn_in,
+                thin,
+                collector,
+                chains,
+            },
+            0.0,
+        );
         Ok(())
     }
 
     fn adapt(&mut self, done: u64) -> Result<()> {
-        let (given_end, State { swarm, ladder, phase, work }) = (self.adaptation_end(), &mut self.state);
-        let Phase::Adapting(burn_in) = phase else { return Ok(()) };
-        let can_temper =
-            ladder.is_none() && (self.mover.moves.recipe.rule == Rule::Metropolis || !has_conditionals(self.model));
+        let (
+            given_end,
+            State {
+                swarm,
+                ladder,
+                phase,
+                work,
+            },
+        ) = (self.adaptation_end(), &mut self.state);
+        let Phase::Adapting(burn_in) = phase else {
+            return Ok(());
+        };
+        let can_temper = ladder.is_none()
+            && (self.mover.moves.recipe.rule == Rule::Metropolis || !has_conditionals(self.model));
         let mut verdict = Verdict::MidStage;
         if done == burn_in.next_look {
-            verdict =
-                burn_in.look(&self.mover.moves, swarm, ladder.as_mut(), can_temper && self.job.tempering.is_none());
+            verdict = burn_in.look(
+                &self.mover.moves,
+                swarm,
+                ladder.as_mut(),
+                can_temper && self.job.tempering.is_none(),
+            );
         }
-        if verdict != Verdict::MidStage && !burn_in.is_searching() && Fault::of(&self.mover, swarm)?.is_some() {
+        if verdict != Verdict::MidStage
+            && !burn_in.is_searching()
+            && Fault::of(&self.mover, swarm)?.is_some()
+        {
             verdict = Verdict::Done;
         }
-        let is_late = self.job.run.time_limit.is_some_and(|limit| self.control.seconds() > LONGEST_BURN_IN * limit);
-        let is_spent = verdict != Verdict::MidStage && *work > WORK && self.job.run.time_limit.is_none();
+        let is_late = self
+            .job
+            .run
+            .time_limit
+            .is_some_and(|limit| self.control.seconds() > LONGEST_BURN_IN * limit);
+        let is_spent =
+            verdict != Verdict::MidStage && *work > WORK && self.job.run.time_limit.is_none();
         let is_ordered = can_temper && self.job.tempering == Some(true) && !burn_in.is_searching();
-        if given_end.map_or((verdict == Verdict::Done && !is_ordered) || is_late || is_spent, |end| done >= end) {
+        if given_end.map_or(
+            (verdict == Verdict::Done && !is_ordered) || is_late || is_spent,
+            |end| done >= end,
+        ) {
             return self.begin_sampling(done);
         }
         if verdict == Verdict::NeedsTempering || is_ordered {
             burn_in.begin_tempering(done);
             self.temper_moves()?;
-            self.state.ladder = Some(Ladder::raise(&self.mover, &mut self.state.swarm, TEMPERED_CHAINS, done)?);
+            self.state.ladder = Some(Ladder::raise(
+                &self.mover,
+                &mut self.state.swarm,
+                TEMPERED_CHAINS,
+                done,
+            )?);
         }
         Ok(())
     }
 
     pub fn report(mut self, done: u64) -> Result<Report> {
         // A run that ended early shows where its chains are.
-        self.gpu.take_if(|_| matches!(self.state.phase, Phase::Adapting(_)));
+        self.gpu
+            .take_if(|_| matches!(self.state.phase, Phase::Adapting(_)));
         self.begin_sampling(done)?;
-        let (samples, Self { model, job, mover, origin, state: State { mut swarm, ladder, phase, .. }, .. }) =
-            (self.samples(), self);
-        let Phase::Sampling { burn_in, thin, mut collector, chains } = phase else {
+        let (
+            samples,
+            Self {
+                model,
+                job,
+                mover,
+                origin,
+                state:
+                    State {
+                        mut swarm,
+                        ladder,
+                        phase,
+                        ..
+                    },
+                ..
+            },
+        ) = (self.samples(), self);
+        let Phase::Sampling {
+            burn_in,
+            thin,
+            mut collector,
+            chains,
+        } = phase
+        else {
             unreachable!("the sampling has begun")
         };
         let is_burnt_in = collector.looks() > 0;
         if !is_burnt_in {
             collector.take(&mover.apply(&mut swarm, LOOK)?, &[done]);
         }
-        let (draws, mut summaries, warning) = collector.finish(model, Fault::of(&mover, &mut swarm)?, is_burnt_in);
+        let (draws, mut summaries, warning) =
+            collector.finish(model, Fault::of(&mover, &mut swarm)?, is_burnt_in);
         let Recipe { rule, scan, .. } = mover.moves.recipe;
         if rule == Rule::Gibbs {
             marginal::add_densities(model, &draws, &mut summaries, mover.engine);
         }
-        let (seed, chains, first_chain, tempering) = (origin.seed, chains as u32, job.run.first_chain, job.tempering);
+        let (seed, chains, first_chain, tempering) = (
+            origin.seed,
+            chains as u32,
+            job.run.first_chain,
+            job.tempering,
+        );
         Ok(Report {
-            device: mover.engine.device(mover.shader.as_ref().map(|shader| &*shader.gpu)),
+            device: mover
+                .engine
+                .device(mover.shader.as_ref().map(|shader| &*shader.gpu)),
             warnings: Vec::from_iter(warning),
             settings: Settings {
                 seed,
@@ -234,19 +382,33 @@ impl<'a> Sampler<'a> {
 
 impl Chains for Sampler<'_> {
     fn work(&self) -> (&'static str, f64) {
-        ("updates", (self.state.swarm.state.chains() * self.model.variables.len()) as f64)
+        (
+            "updates",
+            (self.state.swarm.state.chains() * self.model.variables.len()) as f64,
+        )
     }
 
     fn batch_limit(&self) -> u64 {
-        let thin = if let Phase::Sampling { thin, .. } = self.state.phase { thin } else { 1 };
+        let thin = if let Phase::Sampling { thin, .. } = self.state.phase {
+            thin
+        } else {
+            1
+        };
         let looks = (BATCH_RECORDS * self.origin.pick(1, 16, 1) / self.work().1 as usize).max(1);
         (thin * looks as u64).min(1 + (1 << 16) / self.mover.moves.slots() as u64)
     }
 
     fn next_pause(&self, done: u64) -> u64 {
         let own = match &self.state.phase {
-            Phase::Adapting(burn_in) => burn_in.next_look.min(self.adaptation_end().unwrap_or(u64::MAX)),
-            Phase::Sampling { burn_in, thin, collector, .. } => {
+            Phase::Adapting(burn_in) => burn_in
+                .next_look
+                .min(self.adaptation_end().unwrap_or(u64::MAX)),
+            Phase::Sampling {
+                burn_in,
+                thin,
+                collector,
+                ..
+            } => {
                 let looks = (collector.looks() / 100 + 1) * 100;
                 burn_in
                     + thin
@@ -257,12 +419,20 @@ impl Chains for Sampler<'_> {
                         }
             }
         };
-        self.state.ladder.as_ref().map_or(own, |_| own.min((done + 1).next_multiple_of(Ladder::EXCHANGE_EVERY)))
+        self.state.ladder.as_ref().map_or(own, |_| {
+            own.min((done + 1).next_multiple_of(Ladder::EXCHANGE_EVERY))
+        })
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let (State { swarm, phase, work, .. }, moves) = (&mut self.state, &self.mover.moves);
-        let actions = moves.sweep(!matches!(phase, Phase::Adapting(burn_in) if burn_in.is_searching()));
+        let (
+            State {
+                swarm, phase, work, ..
+            },
+            moves,
+        ) = (&mut self.state, &self.mover.moves);
+        let actions =
+            moves.sweep(!matches!(phase, Phase::Adapting(burn_in) if burn_in.is_searching()));
         let (mut turns, mut looks) = (Vec::new(), Vec::new());
         for sweep in batch.first..batch.first + batch.temperatures.len() as u64 {
             turns.extend(self.mover.turns(&actions, sweep, 1.0));
@@ -273,10 +443,14 @@ impl Chains for Sampler<'_> {
             }
         }
         // On a GPU, the energy that the CPU left would be compared with ones that are rounded otherwise.
-        turns.splice(..0, self.mover.shader.is_some().then_some(Turn::fixed(REFRESH)));
+        turns.splice(
+            ..0,
+            self.mover.shader.is_some().then_some(Turn::fixed(REFRESH)),
+        );
         turns.extend((!moves.tracks_energy).then_some(Turn::fixed(REFRESH)));
         let records = self.mover.run(swarm, &turns)?;
-        *work += (self.sweep_cost + HOST_COST) * (swarm.state.chains() * batch.temperatures.len()) as f64;
+        *work += (self.sweep_cost + HOST_COST)
+            * (swarm.state.chains() * batch.temperatures.len()) as f64;
         if let Phase::Sampling { collector, .. } = phase {
             collector.take(&records, &looks);
         }
@@ -284,18 +458,29 @@ impl Chains for Sampler<'_> {
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
-        if let Some(ladder) = self.state.ladder.as_mut().filter(|_| done.is_multiple_of(Ladder::EXCHANGE_EVERY)) {
+        if let Some(ladder) = self
+            .state
+            .ladder
+            .as_mut()
+            .filter(|_| done.is_multiple_of(Ladder::EXCHANGE_EVERY))
+        {
             ladder.exchange(&mut self.state.swarm);
         }
         self.adapt(done)?;
-        let Phase::Sampling { collector, .. } = &self.state.phase else { return Ok(Flow::Continue) };
+        let Phase::Sampling { collector, .. } = &self.state.phase else {
+            return Ok(Flow::Continue);
+        };
         let is_spent = self.job.samples.is_none()
             && collector.looks() >= 100
             && self.state.work > WORK * self.origin.pick(1.0, 100.0, 1.0);
         let is_open = self.job.run.sweeps.is_none() && self.job.run.time_limit.is_none();
         let ranking = RANKING * (self.samples() * self.model.variables.len() as u64) as f64;
         let is_enough = collector.looks() >= collector.enough_looks() && self.state.work >= ranking;
-        Ok(if is_open && (is_enough || is_spent) { Flow::TargetReached } else { Flow::Continue })
+        Ok(if is_open && (is_enough || is_spent) {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {

@@ -16,7 +16,13 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-pub(super) const TRACE_HEADER: [&str; 5] = ["sweep", "round", "temperature", "best_value", "median_value"];
+pub(super) const TRACE_HEADER: [&str; 5] = [
+    "sweep",
+    "round",
+    "temperature",
+    "best_value",
+    "median_value",
+];
 /// Sweeps in a stage of the first round, and of a polish.
 const FIRST_GAP: u64 = 8;
 const ADAPTATION: f64 = 0.3;
@@ -82,25 +88,56 @@ fn range(costs: &[f64]) -> f64 {
 
 impl Round {
     /// Rounds take turns to double their chains and their stages.
-    fn new(model: &Model, options: &RunOptions, mover: &Mover, least: usize, number: usize, done: u64) -> Result<Self> {
+    fn new(
+        model: &Model,
+        options: &RunOptions,
+        mover: &Mover,
+        least: usize,
+        number: usize,
+        done: u64,
+    ) -> Result<Self> {
         let (variables, doublings) = (model.variables.len(), number.min(24));
         let usual = (polishers(mover) << doublings.div_ceil(2).min(6)).max(least);
         let mut swarm = mover.scatter(
             model,
-            options.chains.map_or(usual, |chains| (chains as usize).max(polishers(mover))),
+            options
+                .chains
+                .map_or(usual, |chains| (chains as usize).max(polishers(mover))),
             done,
         )?;
         swarm.adaptation = ADAPTATION;
-        let gap =
-            FIRST_GAP << if options.chains.is_some() { doublings } else { doublings - doublings.div_ceil(2).min(6) };
-        let (range, best) = (range(&sorted(swarm.column(0, variables))), swarm.state.row(0));
-        Ok(Self { swarm, temperature: range, stages: 0, gap, stage_end: done + gap, range, standing: None, best })
+        let gap = FIRST_GAP
+            << if options.chains.is_some() {
+                doublings
+            } else {
+                doublings - doublings.div_ceil(2).min(6)
+            };
+        let (range, best) = (
+            range(&sorted(swarm.column(0, variables))),
+            swarm.state.row(0),
+        );
+        Ok(Self {
+            swarm,
+            temperature: range,
+            stages: 0,
+            gap,
+            stage_end: done + gap,
+            range,
+            standing: None,
+            best,
+        })
     }
 }
 
 /// Enough chains for the covariance of the largest block.
 fn polishers(mover: &Mover) -> usize {
-    let largest = mover.moves.blocks.iter().map(|block| block.members.len()).max().unwrap_or(0);
+    let largest = mover
+        .moves
+        .blocks
+        .iter()
+        .map(|block| block.members.len())
+        .max()
+        .unwrap_or(0);
     (12 * largest).next_multiple_of(2 * LANES)
 }
 
@@ -112,7 +149,11 @@ impl<'a> Annealer<'a> {
         (gpu, origin): (Option<Arc<Gpu>>, Origin),
         mut trace: Trace<5>,
     ) -> Result<(Self, Cursor)> {
-        let least = if options.schedule.is_some() { origin.pick(1024, 32_768, 1024) } else { origin.pick(0, 8192, 0) };
+        let least = if options.schedule.is_some() {
+            origin.pick(1024, 32_768, 1024)
+        } else {
+            origin.pick(0, 8192, 0)
+        };
         let round = Round::new(model, options, &mover, least, 0, 0)?;
         // Rounding must leave the costs' order much as it is until the polish takes over.
         let tolerance = 1e-3
@@ -121,20 +162,51 @@ impl<'a> Annealer<'a> {
                 .unwrap_or(0.0)
                 .min(1e3 * round.range);
         let shader = gpu.map(|gpu| mover.audited_shader(&gpu, &round.swarm, tolerance));
-        let shader = shader.map(|shader| mover.engine.unless_refused(shader)).transpose()?.flatten();
-        let (mut state, mut cursor) = (State { round, finished: Vec::new(), work: 0.0 }, Cursor::default());
+        let shader = shader
+            .map(|shader| mover.engine.unless_refused(shader))
+            .transpose()?
+            .flatten();
+        let (mut state, mut cursor) = (
+            State {
+                round,
+                finished: Vec::new(),
+                work: 0.0,
+            },
+            Cursor::default(),
+        );
         if let Some(saved) = control.restore::<(Cursor, State, SavedTrace)>()? {
             (cursor, state) = (saved.0, saved.1);
             state.round.swarm.expect_fit(&mover.moves)?;
-            expect_fit(state.finished.iter().chain([&state.round.best]).all(|best| best.len() == mover.moves.slots()))?;
+            expect_fit(
+                state
+                    .finished
+                    .iter()
+                    .chain([&state.round.best])
+                    .all(|best| best.len() == mover.moves.slots()),
+            )?;
             trace.restore(saved.2)?;
         }
         let sweep_cost = mover.moves.sweep_cost();
-        Ok((Self { model, options, control, mover, shader, origin, sweep_cost, state, trace }, cursor))
+        Ok((
+            Self {
+                model,
+                options,
+                control,
+                mover,
+                shader,
+                origin,
+                sweep_cost,
+                state,
+                trace,
+            },
+            cursor,
+        ))
     }
 
     pub fn device(&self) -> Device {
-        self.mover.engine.device(self.shader.as_ref().map(|shader| &*shader.gpu))
+        self.mover
+            .engine
+            .device(self.shader.as_ref().map(|shader| &*shader.gpu))
     }
 
     /// About what a polish takes.
@@ -150,20 +222,32 @@ impl<'a> Annealer<'a> {
         self.state
             .finished
             .iter()
-            .fold(&self.state.round.best, |best, other| if self.cost(other) <= self.cost(best) { other } else { best })
+            .fold(&self.state.round.best, |best, other| {
+                if self.cost(other) <= self.cost(best) {
+                    other
+                } else {
+                    best
+                }
+            })
     }
 
     pub fn runs_off(&self) -> bool {
         self.cost(self.best()) < -1e200
-            || self.best()[..self.model.variables.len()].iter().any(|value| value.abs() > 1e101)
+            || self.best()[..self.model.variables.len()]
+                .iter()
+                .any(|value| value.abs() > 1e101)
     }
 
     /// How many rounds there were, and how many reached the best cost.
     pub fn rounds(&self) -> (u32, u32) {
         let best = self.cost(self.best());
-        let is_hit =
-            |chain: &&Vec<f64>| self.cost(chain) - best <= SAME * best.abs().max(self.state.round.range.min(1.0));
-        (self.state.finished.len() as u32, self.state.finished.iter().filter(is_hit).count() as u32)
+        let is_hit = |chain: &&Vec<f64>| {
+            self.cost(chain) - best <= SAME * best.abs().max(self.state.round.range.min(1.0))
+        };
+        (
+            self.state.finished.len() as u32,
+            self.state.finished.iter().filter(is_hit).count() as u32,
+        )
     }
 
     fn sweep(&mut self, first: u64, temperatures: impl Iterator<Item = f64>) -> Result<()> {
@@ -189,26 +273,38 @@ impl<'a> Annealer<'a> {
             wide: Vec::new(),
             adaptation: 0.0,
         };
-        points.iter().enumerate().for_each(|(chain, point)| swarm.state.set_row(chain, point));
+        points
+            .iter()
+            .enumerate()
+            .for_each(|(chain, point)| swarm.state.set_row(chain, point));
         self.mover.apply(&mut swarm, REFRESH)?;
-        Ok((0..points.len()).map(|chain| swarm.state.row(chain)).collect())
+        Ok((0..points.len())
+            .map(|chain| swarm.state.row(chain))
+            .collect())
     }
 
     /// Ends a stage, and says whether the round is over.
     fn review(&mut self, done: u64) -> Result<bool> {
         let (variables, swarm) = (self.model.variables.len(), &self.state.round.swarm);
         let (costs, chains) = (Vec::from_iter(swarm.column(0, variables)), swarm.chains());
-        let (ordered, leader) =
-            (sorted(costs.iter().copied()), (0..chains).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0));
+        let (ordered, leader) = (
+            sorted(costs.iter().copied()),
+            (0..chains)
+                .min_by(|&a, &b| costs[a].total_cmp(&costs[b]))
+                .unwrap_or(0),
+        );
         // Where many wells lie in one bowl, the mean of the chains is in a deeper one than any of them.
-        let mean = (0..variables).map(|slot| swarm.column(0, slot).sum::<f64>() / chains as f64).collect();
+        let mean = (0..variables)
+            .map(|slot| swarm.column(0, slot).sum::<f64>() / chains as f64)
+            .collect();
         let candidates = self.appraise(&[swarm.state.row(leader), mean])?;
 
-        let (round, mut rng, mut has_gained) = (&mut self.state.round, self.mover.rng(done, 2), false);
+        let (round, mut rng, mut has_gained) =
+            (&mut self.state.round, self.mover.rng(done, 2), false);
         for candidate in &candidates {
             if candidate[variables] < round.best[variables] {
-                has_gained |=
-                    round.best[variables] - candidate[variables] > 4.0 * f64::EPSILON * candidate[variables].abs();
+                has_gained |= round.best[variables] - candidate[variables]
+                    > 4.0 * f64::EPSILON * candidate[variables].abs();
                 round.best.clone_from(candidate);
             }
         }
@@ -218,28 +314,43 @@ impl<'a> Annealer<'a> {
         let is_scheduled = self.options.schedule.is_some() && round.standing.is_none();
         if !is_scheduled && range > 0.0 {
             let coldness = (COOLING / range).min(4.0 / round.temperature);
-            let mut totals =
-                Vec::from_iter(costs.iter().map(|cost| libm::exp(-coldness * (cost - ordered[0])).max(0.0)));
+            let mut totals = Vec::from_iter(
+                costs
+                    .iter()
+                    .map(|cost| libm::exp(-coldness * (cost - ordered[0])).max(0.0)),
+            );
             (1..chains).for_each(|chain| totals[chain] += totals[chain - 1]);
             let (total, shift) = (totals[chains - 1], rng.random::<f64>());
             let parent = |chain: usize| {
-                totals.partition_point(|&sum| sum <= (chain as f64 + shift) / chains as f64 * total).min(chains - 1)
+                totals
+                    .partition_point(|&sum| sum <= (chain as f64 + shift) / chains as f64 * total)
+                    .min(chains - 1)
             };
             round.swarm.state = round.swarm.state.offspring(chains, parent);
             let is_hasty = self.state.finished.is_empty() || round.standing.is_some();
-            round.temperature /= (1.0 + coldness * round.temperature).max(if is_hasty { HASTE } else { 1.0 });
+            round.temperature /=
+                (1.0 + coldness * round.temperature).max(if is_hasty { HASTE } else { 1.0 });
         }
         if !is_scheduled && candidates[1][variables] < quantile(&ordered, 0.5) {
-            round.swarm.state.set_row(rng.random_range(0..chains as u32) as usize, &candidates[1][..=variables]);
+            round.swarm.state.set_row(
+                rng.random_range(0..chains as u32) as usize,
+                &candidates[1][..=variables],
+            );
         }
         (round.stages, round.stage_end) = (round.stages + 1, done + round.gap);
-        round.standing = round.standing.map(|standing| if has_gained { 0 } else { standing + 1 });
-        let is_frozen =
-            range <= (FROZEN.0 * ordered[0].abs()).max(FROZEN.1 * round.range.min(1e3)) || round.stages >= MAX_STAGES;
+        round.standing = round
+            .standing
+            .map(|standing| if has_gained { 0 } else { standing + 1 });
+        let is_frozen = range <= (FROZEN.0 * ordered[0].abs()).max(FROZEN.1 * round.range.min(1e3))
+            || round.stages >= MAX_STAGES;
         let is_exact = range <= 1e-15 * ordered[0].abs() || range < 1e-22 * round.range.min(1.0);
-        let is_over =
-            round.standing.is_some_and(|standing| standing >= PATIENCE || is_exact || round.stages >= MAX_STAGES);
-        let (temperature, begins_polish) = (round.temperature, round.standing.is_none() && is_frozen && !is_scheduled);
+        let is_over = round
+            .standing
+            .is_some_and(|standing| standing >= PATIENCE || is_exact || round.stages >= MAX_STAGES);
+        let (temperature, begins_polish) = (
+            round.temperature,
+            round.standing.is_none() && is_frozen && !is_scheduled,
+        );
         self.trace.push([
             done as f64,
             self.state.finished.len() as f64 + 1.0,
@@ -257,27 +368,48 @@ impl<'a> Annealer<'a> {
     fn begin_polish(&mut self, done: u64) -> Result<()> {
         let (round, chains) = (&mut self.state.round, polishers(&self.mover));
         let old = round.swarm.chains();
-        round.swarm.state = round.swarm.state.offspring(chains, |chain| chain * old / chains);
-        (0..chains)
-            .step_by(8)
-            .for_each(|chain| round.swarm.state.set_row(chain, &round.best[..self.model.variables.len()]));
-        (round.standing, round.stages, round.gap, round.stage_end) = (Some(0), 0, FIRST_GAP, done + FIRST_GAP);
+        round.swarm.state = round
+            .swarm
+            .state
+            .offspring(chains, |chain| chain * old / chains);
+        (0..chains).step_by(8).for_each(|chain| {
+            round
+                .swarm
+                .state
+                .set_row(chain, &round.best[..self.model.variables.len()])
+        });
+        (round.standing, round.stages, round.gap, round.stage_end) =
+            (Some(0), 0, FIRST_GAP, done + FIRST_GAP);
         self.mover.apply(&mut round.swarm, REFRESH)?;
         let range = range(&sorted(round.swarm.column(0, self.model.variables.len())));
-        round.temperature = if round.temperature > 0.0 { round.temperature.min(range) } else { range };
+        round.temperature = if round.temperature > 0.0 {
+            round.temperature.min(range)
+        } else {
+            range
+        };
         Ok(())
     }
 
     /// Polishes a round that was cut short. Returns the least cost, and the values there.
     pub fn finish(&mut self, mut done: u64) -> Result<(f64, Vec<f64>)> {
-        if self.state.finished.is_empty() || self.state.round.stages > 0 || self.state.round.standing.is_some() {
+        if self.state.finished.is_empty()
+            || self.state.round.stages > 0
+            || self.state.round.standing.is_some()
+        {
             self.review(done)?;
             if self.state.round.standing.is_none() {
                 self.begin_polish(done)?;
             }
-            let is_late = |control: &Control| self.options.time_limit.is_some_and(|limit| control.seconds() > limit);
+            let is_late = |control: &Control| {
+                self.options
+                    .time_limit
+                    .is_some_and(|limit| control.seconds() > limit)
+            };
             while !self.control.is_interrupted() && !is_late(self.control) && !self.runs_off() {
-                self.sweep(done, std::iter::repeat_n(self.state.round.temperature, FIRST_GAP as usize))?;
+                self.sweep(
+                    done,
+                    std::iter::repeat_n(self.state.round.temperature, FIRST_GAP as usize),
+                )?;
                 done += FIRST_GAP;
                 if self.review(done)? {
                     break;
@@ -294,17 +426,29 @@ impl<'a> Annealer<'a> {
             else {
                 continue;
             };
-            let moved = self.appraise(&[[&best[..slot], &[bound], &best[slot + 1..]].concat()])?.remove(0);
-            best = if self.cost(&moved) <= self.cost(&best) { moved } else { best };
+            let moved = self
+                .appraise(&[[&best[..slot], &[bound], &best[slot + 1..]].concat()])?
+                .remove(0);
+            best = if self.cost(&moved) <= self.cost(&best) {
+                moved
+            } else {
+                best
+            };
         }
         self.state.round.swarm.state.set_row(0, &best);
-        Ok((self.cost(&best), self.mover.values(&mut self.state.round.swarm, 0)?))
+        Ok((
+            self.cost(&best),
+            self.mover.values(&mut self.state.round.swarm, 0)?,
+        ))
     }
 }
 
 impl Chains for Annealer<'_> {
     fn work(&self) -> (&'static str, f64) {
-        ("updates", (self.state.round.swarm.chains() * self.model.variables.len()) as f64)
+        (
+            "updates",
+            (self.state.round.swarm.chains() * self.model.variables.len()) as f64,
+        )
     }
 
     fn batch_limit(&self) -> u64 {
@@ -316,25 +460,55 @@ impl Chains for Annealer<'_> {
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let own = self.options.schedule.is_none().then_some(self.state.round.temperature);
-        self.state.round.temperature = own.unwrap_or(batch.temperatures[batch.temperatures.len() - 1]);
-        self.sweep(batch.first, batch.temperatures.iter().map(|&scheduled| own.unwrap_or(scheduled)))
+        let own = self
+            .options
+            .schedule
+            .is_none()
+            .then_some(self.state.round.temperature);
+        self.state.round.temperature =
+            own.unwrap_or(batch.temperatures[batch.temperatures.len() - 1]);
+        self.sweep(
+            batch.first,
+            batch
+                .temperatures
+                .iter()
+                .map(|&scheduled| own.unwrap_or(scheduled)),
+        )
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         let mut is_done = false;
         if self.review(done)? {
-            let State { round, finished, work } = &mut self.state;
+            let State {
+                round,
+                finished,
+                work,
+            } = &mut self.state;
             finished.push(round.best.clone());
-            *round =
-                Round::new(self.model, self.options, &self.mover, self.origin.pick(0, 8192, 0), finished.len(), done)?;
+            *round = Round::new(
+                self.model,
+                self.options,
+                &self.mover,
+                self.origin.pick(0, 8192, 0),
+                finished.len(),
+                done,
+            )?;
             let is_spent = 2.0 * *work > WORK * self.origin.pick(1.0, 100.0, 0.05);
             let is_settled = self.rounds().1 >= ENOUGH_HITS && self.options.target.is_none();
-            is_done = self.options.sweeps.is_none() && self.options.time_limit.is_none() && (is_spent || is_settled);
+            is_done = self.options.sweeps.is_none()
+                && self.options.time_limit.is_none()
+                && (is_spent || is_settled);
         }
         is_done |= self.runs_off();
-        is_done |= self.options.target.is_some_and(|target| self.cost(self.best()) <= target);
-        Ok(if is_done { Flow::TargetReached } else { Flow::Continue })
+        is_done |= self
+            .options
+            .target
+            .is_some_and(|target| self.cost(self.best()) <= target);
+        Ok(if is_done {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {

@@ -36,7 +36,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. On the CPU, they repeat it exactly.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub chains: Option<u32>,
@@ -76,33 +79,77 @@ pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Resu
 }
 
 fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let (options, rule) =
-        (&job.run, job.rule.unwrap_or(if model.blocks.is_empty() { Rule::Metropolis } else { Rule::Gibbs }));
+    let (options, rule) = (
+        &job.run,
+        job.rule.unwrap_or(if model.blocks.is_empty() {
+            Rule::Metropolis
+        } else {
+            Rule::Gibbs
+        }),
+    );
     options.validate()?;
-    require!(model.is_cost, "this model has no cost; `mcmc` samples a density");
-    require!(options.chains.is_none_or(|chains| chains as usize <= MAX_CHAINS), "--chains is at most {MAX_CHAINS}");
+    require!(
+        model.is_cost,
+        "this model has no cost; `mcmc` samples a density"
+    );
+    require!(
+        options
+            .chains
+            .is_none_or(|chains| chains as usize <= MAX_CHAINS),
+        "--chains is at most {MAX_CHAINS}"
+    );
     let files = Outputs::check([&job.output, &job.trace, &job.plot], &["csv", "npy"])?;
     control.keep_apart(
-        &[model.inputs(), vec![options.schedule.as_ref().and_then(Schedule::path)]].concat(),
+        &[
+            model.inputs(),
+            vec![options.schedule.as_ref().and_then(Schedule::path)],
+        ]
+        .concat(),
         &files.all(),
     )?;
-    let moves = Moves::new(model, Recipe { rule, scan: job.scan, aim: Aim::Minimize })?;
+    let moves = Moves::new(
+        model,
+        Recipe {
+            rule,
+            scan: job.scan,
+            aim: Aim::Minimize,
+        },
+    )?;
     let gpu = engine.gpu_for(
-        options.time_limit.is_some_and(|limit| limit >= 5.0) || options.chains.is_some_and(|chains| chains >= 8192),
+        options.time_limit.is_some_and(|limit| limit >= 5.0)
+            || options.chains.is_some_and(|chains| chains >= 8192),
     );
-    let origin = control.begin(options, gpu.as_deref(), &("minimize", model.digest, rule, job.scan))?;
-    let (mover, trace) =
-        (Mover::new(moves, engine, origin.seed, options.first_chain), Trace::new(files.trace.as_ref(), TRACE_HEADER)?);
-    let (mut annealer, from) = Annealer::new((model, options, control), mover, (gpu, origin), trace)?;
+    let origin = control.begin(
+        options,
+        gpu.as_deref(),
+        &("minimize", model.digest, rule, job.scan),
+    )?;
+    let (mover, trace) = (
+        Mover::new(moves, engine, origin.seed, options.first_chain),
+        Trace::new(files.trace.as_ref(), TRACE_HEADER)?,
+    );
+    let (mut annealer, from) =
+        Annealer::new((model, options, control), mover, (gpu, origin), trace)?;
 
     let has_no_end = options.time_limit.is_none()
-        && options.schedule.as_ref().is_some_and(|schedule| schedule.own_sweeps().is_none());
+        && options
+            .schedule
+            .as_ref()
+            .is_some_and(|schedule| schedule.own_sweeps().is_none());
     let closing = annealer.polish_seconds() + 0.03 * f64::from(files.plot.is_some());
     let plan = Plan {
         phase: "annealing",
-        schedule: options.schedule.clone().map_or_else(|| Schedule::constant(1.0), Ok)?,
+        schedule: options
+            .schedule
+            .clone()
+            .map_or_else(|| Schedule::constant(1.0), Ok)?,
         sweeps: options.sweeps.or(has_no_end.then_some(USUAL_SWEEPS)),
-        deadline: options.deadline(control, options.time_limit.map_or(0.0, |limit| closing.min(limit / 2.0))),
+        deadline: options.deadline(
+            control,
+            options
+                .time_limit
+                .map_or(0.0, |limit| closing.min(limit / 2.0)),
+        ),
         from,
     };
     let outcome = drive(&mut annealer, &plan, engine, control)?;
@@ -112,20 +159,29 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         _ if annealer.runs_off() || point.iter().any(|value| value.abs() > 1e30) => {
             Some("the cost seems to fall without bound; give the variables bounds".into())
         }
-        (rounds @ 4.., 1) => Some(format!("only one of {rounds} rounds reached this cost, so there may be lower ones")),
+        (rounds @ 4.., 1) => Some(format!(
+            "only one of {rounds} rounds reached this cost, so there may be lower ones"
+        )),
         _ => None,
     };
     let is_scheduled = options.schedule.is_some();
     let report = Report {
         device: annealer.device(),
-        warnings: warnings.into_iter().chain(options.overrun(control)).collect(),
+        warnings: warnings
+            .into_iter()
+            .chain(options.overrun(control))
+            .collect(),
         settings: Settings {
             seed: origin.seed,
             chains: options.chains,
             first_chain: options.first_chain,
             rule,
             scan: job.scan,
-            sweeps: if is_scheduled { outcome.sweeps } else { outcome.done },
+            sweeps: if is_scheduled {
+                outcome.sweeps
+            } else {
+                outcome.done
+            },
             schedule: is_scheduled.then_some(outcome.schedule),
             target: options.target,
         },
@@ -147,14 +203,25 @@ fn write(files: &Outputs, report: &Report, trace: Trace<5>) -> Result<()> {
     if let Some(file) = &files.output {
         file.write(|out| {
             if file.format == "npy" {
-                return write_npy(out, &[report.point.len()], &Vec::from_iter(report.point.values().copied()));
+                return write_npy(
+                    out,
+                    &[report.point.len()],
+                    &Vec::from_iter(report.point.values().copied()),
+                );
             }
             writeln!(out, "variable,value")?;
-            report.point.iter().try_for_each(|(name, value)| writeln!(out, "{name},{value:?}"))
+            report
+                .point
+                .iter()
+                .try_for_each(|(name, value)| writeln!(out, "{name},{value:?}"))
         })?;
     }
     let above = |column: usize| {
-        trace.line(column).into_iter().map(|(sweep, cost)| (sweep, (cost - report.value).log10())).collect()
+        trace
+            .line(column)
+            .into_iter()
+            .map(|(sweep, cost)| (sweep, (cost - report.value).log10()))
+            .collect()
     };
     let panels = [(3, "log10(best - least)"), (4, "log10(median - least)")]
         .map(|(column, name)| Panel::line("sweep", name, above(column)));

@@ -61,17 +61,27 @@ impl Tables {
         let (mut agents, mut links, mut first_entry) = (Vec::new(), Vec::new(), 0);
         for (index, agent) in game.agents().iter().enumerate() {
             let first_link = links.len();
-            links.extend(game.strides(index).map(|(other, stride)| [other as u32, stride as u32]));
-            agents.push([agent.actions.len(), first_entry, first_link, links.len()].map(|word| word as u32));
+            links.extend(
+                game.strides(index)
+                    .map(|(other, stride)| [other as u32, stride as u32]),
+            );
+            agents.push(
+                [agent.actions.len(), first_entry, first_link, links.len()].map(|word| word as u32),
+            );
             first_entry += agent.payoffs.len();
         }
-        let entries = payoffs().map(|payoff| levels.partition_point(|level| level < payoff) as u32).collect();
+        let entries = payoffs()
+            .map(|payoff| levels.partition_point(|level| level < payoff) as u32)
+            .collect();
         let shortfalls = Vec::from_iter(levels.into_iter().map(|level| game.shortfall(level)));
         Self {
             agents,
             links,
             entries,
-            worths: shortfalls.iter().map(|short| ((1.0 - short) * UNIT) as u32).collect(),
+            worths: shortfalls
+                .iter()
+                .map(|short| ((1.0 - short) * UNIT) as u32)
+                .collect(),
             shortfalls,
         }
     }
@@ -98,15 +108,32 @@ impl Odds {
         let any_of = |agents: usize| -libm::expm1(agents as f64 * libm::log1p(-chance));
         let all = tables.agents.iter().filter(|agent| agent[0] > 1).count();
         tables.agents.iter().fold(all, |left, agent| {
-            let first = if chance < 1e-100 { 1.0 / left as f64 } else { chance / any_of(left) };
-            chances.extend(if agent[0] > 1 { [chance, if left == 1 { 1.0 } else { first }] } else { [0.0; 2] });
+            let first = if chance < 1e-100 {
+                1.0 / left as f64
+            } else {
+                chance / any_of(left)
+            };
+            chances.extend(if agent[0] > 1 {
+                [chance, if left == 1 { 1.0 } else { first }]
+            } else {
+                [0.0; 2]
+            });
             left - usize::from(agent[0] > 1)
         });
-        chances.extend(tables.shortfalls.iter().map(|&shortfall| libm::pow(epsilon, shortfall)));
+        chances.extend(
+            tables
+                .shortfalls
+                .iter()
+                .map(|&shortfall| libm::pow(epsilon, shortfall)),
+        );
         let words = |chance: f64| (chance * 2f64.powi(64)) as u64;
         Self {
             epsilon,
-            chances: chances.into_iter().map(words).map(|bits| [(bits >> 32) as u32, bits as u32]).collect(),
+            chances: chances
+                .into_iter()
+                .map(words)
+                .map(|bits| [(bits >> 32) as u32, bits as u32])
+                .collect(),
             leaving: any_of(all),
         }
     }
@@ -162,20 +189,44 @@ pub(super) struct Runs<'a> {
 }
 
 impl<'a> Runs<'a> {
-    pub fn new(game: &Game, chains: Range<u32>, c: f64, engine: &'a Engine, gpu: Option<Arc<Gpu>>) -> Result<Self> {
+    pub fn new(
+        game: &Game,
+        chains: Range<u32>,
+        c: f64,
+        engine: &'a Engine,
+        gpu: Option<Arc<Gpu>>,
+    ) -> Result<Self> {
         let tables = Tables::new(game);
         let size = tables.words() * chains.len().next_multiple_of(4 * LANES);
         memory::reserve(16 * size as u128 + 128 * chains.len() as u128, "the runs")?;
-        let (shader, device) = engine.place(gpu, |gpu| gpu::Shader::new(&tables, size, gpu).map(Some), || Ok(None))?;
-        Ok(Self { tables, chains, c, engine, shader, device, odds: Odds::default(), words: vec![0; size] })
+        let (shader, device) = engine.place(
+            gpu,
+            |gpu| gpu::Shader::new(&tables, size, gpu).map(Some),
+            || Ok(None),
+        )?;
+        Ok(Self {
+            tables,
+            chains,
+            c,
+            engine,
+            shader,
+            device,
+            odds: Odds::default(),
+            words: vec![0; size],
+        })
     }
 
     pub fn advance(&mut self, key: Key, epsilon: f64, steps: u32) -> Result<()> {
         if self.odds.epsilon != epsilon || self.odds.chances.is_empty() {
             self.odds = Odds::new(&self.tables, epsilon, self.c);
         }
-        let stretch =
-            Stretch { tables: &self.tables, chances: &self.odds.chances, key, first_chain: self.chains.start, steps };
+        let stretch = Stretch {
+            tables: &self.tables,
+            chances: &self.odds.chances,
+            key,
+            first_chain: self.chains.start,
+            steps,
+        };
         match &self.shader {
             Some(shader) => shader.run(&stretch, &mut self.words)?,
             None => {
@@ -188,19 +239,33 @@ impl<'a> Runs<'a> {
 
     pub fn views(&self) -> impl ExactSizeIterator<Item = View<'_>> {
         let (size, agents) = (self.tables.words() * LANES, self.tables.agents.len());
-        (0..self.chains.len()).map(move |run| View { words: &self.words[run / LANES * size + run % LANES..], agents })
+        (0..self.chains.len()).map(move |run| View {
+            words: &self.words[run / LANES * size + run % LANES..],
+            agents,
+        })
     }
 
     pub fn restore(&mut self, words: Vec<u32>) -> Result<()> {
         expect_fit(words.len() == self.words.len())?;
         self.words = words;
         let is_sound = |view: View, array: usize| {
-            view.profile(array).zip(&self.tables.agents).all(|(action, agent)| u32::from(action) < agent[0])
+            view.profile(array)
+                .zip(&self.tables.agents)
+                .all(|(action, agent)| u32::from(action) < agent[0])
         };
-        let all =
-            self.words.chunks(self.tables.words() * LANES).flat_map(|group| (0..LANES).map(|lane| &group[lane..]));
-        let mut views = all.map(|words| View { words, agents: self.tables.agents.len() });
-        expect_fit(views.all(|view| [ACTIONS, VISITED, KEPT, KEPT + 1].iter().all(|&array| is_sound(view, array))))
+        let all = self
+            .words
+            .chunks(self.tables.words() * LANES)
+            .flat_map(|group| (0..LANES).map(|lane| &group[lane..]));
+        let mut views = all.map(|words| View {
+            words,
+            agents: self.tables.agents.len(),
+        });
+        expect_fit(views.all(|view| {
+            [ACTIONS, VISITED, KEPT, KEPT + 1]
+                .iter()
+                .all(|&array| is_sound(view, array))
+        }))
     }
 }
 

@@ -28,7 +28,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. Where several epsilons had different lengths, their outcomes have those.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub chains: u32,

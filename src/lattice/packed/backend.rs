@@ -43,18 +43,33 @@ impl Region {
     }
 
     /// The words shared with an array that holds `held`, its rows `stride` words apart.
-    pub fn overlaps(&self, held: &Self, plane: usize, stride: usize) -> impl Iterator<Item = Overlap> {
+    pub fn overlaps(
+        &self,
+        held: &Self,
+        plane: usize,
+        stride: usize,
+    ) -> impl Iterator<Item = Overlap> {
         let groups = self.groups.start.max(held.groups.start)..self.groups.end.min(held.groups.end);
         let rows = self.rows.start.max(held.rows.start)..self.rows.end.min(held.rows.end);
         // Where both hold whole rows end to end, all the rows are one run.
-        let run = if self.groups == held.groups && stride == groups.len() * plane { rows.len().max(1) } else { 1 };
-        (if groups.is_empty() { 0..0 } else { rows }).step_by(run).map(move |row| {
-            let span = |of: &Self, stride: usize| {
-                let start = (row - of.rows.start) * stride + (groups.start - of.groups.start) * plane;
-                start..start + run * groups.len() * plane
-            };
-            Overlap { in_region: span(self, self.groups.len() * plane), in_array: span(held, stride) }
-        })
+        let run = if self.groups == held.groups && stride == groups.len() * plane {
+            rows.len().max(1)
+        } else {
+            1
+        };
+        (if groups.is_empty() { 0..0 } else { rows })
+            .step_by(run)
+            .map(move |row| {
+                let span = |of: &Self, stride: usize| {
+                    let start =
+                        (row - of.rows.start) * stride + (groups.start - of.groups.start) * plane;
+                    start..start + run * groups.len() * plane
+                };
+                Overlap {
+                    in_region: span(self, self.groups.len() * plane),
+                    in_array: span(held, stride),
+                }
+            })
     }
 }
 
@@ -68,7 +83,12 @@ pub(super) trait Backend: Send {
 
     /// Starts a batch, and appends the counts of whatever batches have finished: for each
     /// measurement in turn, those of every member of every group.
-    fn advance(&mut self, steps: &[Step], thresholds: &[Thresholds], counts: &mut Vec<Counts>) -> Result<()>;
+    fn advance(
+        &mut self,
+        steps: &[Step],
+        thresholds: &[Thresholds],
+        counts: &mut Vec<Counts>,
+    ) -> Result<()>;
 
     /// Waits for all batches, and appends their counts.
     fn settle(&mut self, counts: &mut Vec<Counts>) -> Result<()>;

@@ -53,14 +53,24 @@ pub(super) struct Place {
 impl Layout {
     pub fn new(model: &Model) -> Self {
         let size = model.size;
-        let cuts_z = size.depth.is_some_and(|depth| depth >= size.height.min(FULL_AXIS));
-        let (length, lines) = if cuts_z { (size.layers(), size.height) } else { (size.height, size.layers()) };
+        let cuts_z = size
+            .depth
+            .is_some_and(|depth| depth >= size.height.min(FULL_AXIS));
+        let (length, lines) = if cuts_z {
+            (size.layers(), size.height)
+        } else {
+            (size.height, size.layers())
+        };
         let (columns, pairs) = (size.width.div_ceil(2), length.div_ceil(2));
         let strips = 1 << pairs.min(32).ilog2();
         let rows = 2 * pairs.div_ceil(strips);
         // Taller tiles spread the cost of seeding, and shorter ones give a GPU more threads. A tile
         // of whole planes should also fit in 128 MiB, the least that a binding holds.
-        let wanted = if rows * columns * lines >= 1 << 23 { 32 } else { 16 };
+        let wanted = if rows * columns * lines >= 1 << 23 {
+            32
+        } else {
+            16
+        };
         let tile_rows = wanted.min((1 << 25) / (columns * lines)).max(4) & !1;
         Self {
             width: size.width,
@@ -71,7 +81,11 @@ impl Layout {
             members: 32 / strips,
             cubic: size.depth.is_some(),
             open: model.boundary == Boundary::Open,
-            bond_arrays: if model.disorder.bonds.is_some() { 2 * model.directions().len() } else { 0 },
+            bond_arrays: if model.disorder.bonds.is_some() {
+                2 * model.directions().len()
+            } else {
+                0
+            },
             length,
             long_strips: pairs - strips * (rows / 2 - 1),
             cuts_z,
@@ -116,9 +130,17 @@ impl Layout {
         let (along, line) = if self.cuts_z { (z, y) } else { (y, z) };
         let (strip, row) = match along.checked_sub(self.long_strips * self.rows) {
             None => (along / self.rows, along % self.rows),
-            Some(past) => (self.long_strips + past / (self.rows - 2), past % (self.rows - 2)),
+            Some(past) => (
+                self.long_strips + past / (self.rows - 2),
+                past % (self.rows - 2),
+            ),
         };
-        Place { row, line, bit: strip * self.members, colour: (y + z) % 2 }
+        Place {
+            row,
+            line,
+            bit: strip * self.members,
+            colour: (y + z) % 2,
+        }
     }
 
     /// The bits of member 0.
@@ -128,7 +150,11 @@ impl Layout {
 
     pub fn seams(&self) -> Seams {
         let low_bits = |count: usize| ((1u64 << count) - 1) as u32;
-        let last = if self.cuts_z { self.place(0, self.length - 1) } else { self.place(self.length - 1, 0) };
+        let last = if self.cuts_z {
+            self.place(0, self.length - 1)
+        } else {
+            self.place(self.length - 1, 0)
+        };
         Seams {
             rows: self.rows as u32,
             strip_bits: self.members as u32 % 32,

@@ -18,7 +18,10 @@ pub(super) fn window(layout: &Layout, groups: std::ops::Range<usize>, row: usize
         true => 0..layout.rows,
         false => row..layout.rows.min(row + WINDOW_WORDS.div_ceil(layout.plane())),
     };
-    Region { groups: groups.start..groups.end.min(groups.start + fit), rows }
+    Region {
+        groups: groups.start..groups.end.min(groups.start + fit),
+        rows,
+    }
 }
 
 pub(super) struct Raster<'a> {
@@ -32,9 +35,20 @@ pub(super) struct Raster<'a> {
 impl<'a> Raster<'a> {
     pub fn new(lattice: &'a Packed) -> Result<Self> {
         let layout = &lattice.layout;
-        memory::reserve(8 * window(layout, 0..1, 0).words(layout.plane()) as u128, "reading the spins")?;
-        let held = Region { groups: 0..0, rows: 0..0 };
-        Ok(Self { lattice, held, colours: Default::default(), pairs: vec![[0; 2]; layout.columns] })
+        memory::reserve(
+            8 * window(layout, 0..1, 0).words(layout.plane()) as u128,
+            "reading the spins",
+        )?;
+        let held = Region {
+            groups: 0..0,
+            rows: 0..0,
+        };
+        Ok(Self {
+            lattice,
+            held,
+            colours: Default::default(),
+            pairs: vec![[0; 2]; layout.columns],
+        })
     }
 }
 
@@ -43,14 +57,21 @@ impl Rows for Raster<'_> {
         let layout = &self.lattice.layout;
         let (place, group) = (layout.place(y, z), chain as usize / layout.members);
         if !(self.held.groups.contains(&group) && self.held.rows.contains(&place.row)) {
-            self.held = window(layout, group..layout.groups(&self.lattice.chains).end, place.row);
+            self.held = window(
+                layout,
+                group..layout.groups(&self.lattice.chains).end,
+                place.row,
+            );
             for (colour, words) in self.colours.iter_mut().enumerate() {
                 words.resize(self.held.words(layout.plane()), 0);
                 self.lattice.backend.fetch(&self.held, colour, words)?;
             }
         }
         let start = self.held.index(place.row, group, layout.plane()) + place.line * layout.columns;
-        let (even, odd) = (&self.colours[place.colour][start..], &self.colours[1 - place.colour][start..]);
+        let (even, odd) = (
+            &self.colours[place.colour][start..],
+            &self.colours[1 - place.colour][start..],
+        );
         let bit = place.bit + chain as usize % layout.members;
         for (pair, (even, odd)) in self.pairs.iter_mut().zip(even.iter().zip(odd)) {
             // Both bytes at once: a set bit turns 0xFF (-1) into 0x01.

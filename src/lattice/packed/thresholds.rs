@@ -29,12 +29,25 @@ impl Thresholds {
     pub fn new(model: &Model, temperature: f64) -> Self {
         let coordination = 2 * model.directions().len();
         let mut classes = [[0; 12]; CLASSES];
-        let step = if model.boundary == Boundary::Open { 1 } else { 2 };
+        let step = if model.boundary == Boundary::Open {
+            1
+        } else {
+            2
+        };
         for class in (0..=2 * coordination).step_by(step) {
             let field = model.coupling * (class as f64 - coordination as f64) + model.field;
-            let heat_bath = model.rule == Update::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
-            let odds = if field == 0.0 { 1.0 } else { libm::exp(-2.0 * field.abs() / temperature.abs()) };
-            classes[class] = entries(if heat_bath { odds / (1.0 + odds) } else { odds }, field > 0.0, heat_bath);
+            let heat_bath =
+                model.rule == Update::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
+            let odds = if field == 0.0 {
+                1.0
+            } else {
+                libm::exp(-2.0 * field.abs() / temperature.abs())
+            };
+            classes[class] = entries(
+                if heat_bath { odds / (1.0 + odds) } else { odds },
+                field > 0.0,
+                heat_bath,
+            );
         }
         Self(classes)
     }

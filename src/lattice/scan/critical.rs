@@ -29,8 +29,18 @@ impl Exponents {
             1.587
         };
         match model.disorder.is_present() || is_open {
-            true => Self { inverse_nu, omega: 0.83, amplitude: 0.6, distrust: 1.0 },
-            false => Self { inverse_nu, omega: if is_flat { 1.75 } else { 0.83 }, amplitude: 0.2, distrust: 0.5 },
+            true => Self {
+                inverse_nu,
+                omega: 0.83,
+                amplitude: 0.6,
+                distrust: 1.0,
+            },
+            false => Self {
+                inverse_nu,
+                omega: if is_flat { 1.75 } else { 0.83 },
+                amplitude: 0.2,
+                distrust: 0.5,
+            },
         }
     }
 }
@@ -38,8 +48,15 @@ impl Exponents {
 /// The cumulant of whichever order the model can have. It falls as the temperature rises.
 fn cumulant(model: &Model, observed: &Observables) -> Estimate {
     let is_glassy = model.ordering_coupling() == 0.0 || model.is_staggered();
-    let overlap = observed.overlap.as_ref().filter(|_| is_glassy).map(|overlap| overlap.binder);
-    observed.staggered_binder.or(overlap).unwrap_or(observed.binder)
+    let overlap = observed
+        .overlap
+        .as_ref()
+        .filter(|_| is_glassy)
+        .map(|overlap| overlap.binder);
+    observed
+        .staggered_binder
+        .or(overlap)
+        .unwrap_or(observed.binder)
 }
 
 #[derive(Clone, Copy)]
@@ -56,10 +73,18 @@ pub(super) struct Curve {
 }
 
 impl Curve {
-    pub fn new<'a>(model: &Model, side: usize, results: impl Iterator<Item = (f64, &'a Observables)>) -> Self {
+    pub fn new<'a>(
+        model: &Model,
+        side: usize,
+        results: impl Iterator<Item = (f64, &'a Observables)>,
+    ) -> Self {
         let datum = |(temperature, observed)| {
             let cumulant = cumulant(model, observed);
-            Some(Datum { temperature, value: cumulant.mean, error: cumulant.error.filter(|&error| error > 0.0)? })
+            Some(Datum {
+                temperature,
+                value: cumulant.mean,
+                error: cumulant.error.filter(|&error| error > 0.0)?,
+            })
         };
         let mut data: Vec<_> = results.filter_map(datum).collect();
         data.sort_by(|a, b| a.temperature.total_cmp(&b.temperature));
@@ -68,10 +93,20 @@ impl Curve {
 }
 
 /// From points that have been measured already, each with its side and temperature, as when scans are joined.
-pub fn critical_temperature(model: &Model, points: &[(usize, f64, Observables)]) -> Option<(Estimate, Vec<Crossing>)> {
+pub fn critical_temperature(
+    model: &Model,
+    points: &[(usize, f64, Observables)],
+) -> Option<(Estimate, Vec<Crossing>)> {
     let sides = std::collections::BTreeSet::from_iter(points.iter().map(|point| point.0));
     let curve = |&side: &usize| {
-        Curve::new(model, side, points.iter().filter(|point| point.0 == side).map(|point| (point.1, &point.2)))
+        Curve::new(
+            model,
+            side,
+            points
+                .iter()
+                .filter(|point| point.0 == side)
+                .map(|point| (point.1, &point.2)),
+        )
     };
     let curves = Vec::from_iter(sides.iter().skip(sides.len().saturating_sub(3)).map(curve));
     let [_, centre, _] = bracket(curves.first()?, curves.last()?)?;
@@ -81,7 +116,10 @@ pub fn critical_temperature(model: &Model, points: &[(usize, f64, Observables)])
 /// Where order ends, by two sizes: the last temperature that is clearly below, a guess, and the first clearly above.
 pub(super) fn bracket(small: &Curve, large: &Curve) -> Option<[f64; 3]> {
     let lead = |datum: &Datum| {
-        let other = large.data.iter().find(|other| other.temperature == datum.temperature)?;
+        let other = large
+            .data
+            .iter()
+            .find(|other| other.temperature == datum.temperature)?;
         Some((
             datum.temperature,
             other.value - datum.value,
@@ -89,12 +127,21 @@ pub(super) fn bracket(small: &Curve, large: &Curve) -> Option<[f64; 3]> {
         ))
     };
     let leads: Vec<(f64, f64, f64)> = small.data.iter().filter_map(lead).collect();
-    let votes = |part: &[(f64, f64, f64)]| part.iter().map(|lead| lead.2.clamp(-CLEAR, CLEAR)).sum::<f64>();
-    let split = (1..leads.len()).max_by(|&a, &b| votes(&leads[..a]).total_cmp(&votes(&leads[..b])))?;
+    let votes = |part: &[(f64, f64, f64)]| {
+        part.iter()
+            .map(|lead| lead.2.clamp(-CLEAR, CLEAR))
+            .sum::<f64>()
+    };
+    let split =
+        (1..leads.len()).max_by(|&a, &b| votes(&leads[..a]).total_cmp(&votes(&leads[..b])))?;
     let below = leads[..split].iter().rfind(|lead| lead.2 > CLEAR)?;
     let above = leads[split..].iter().find(|lead| lead.2 < -CLEAR)?;
     let (last, next) = (leads[split - 1], leads[split]);
-    Some([below.0, last.0 + (next.0 - last.0) * (last.1 / (last.1 - next.1)).clamp(0.0, 1.0), above.0])
+    Some([
+        below.0,
+        last.0 + (next.0 - last.0) * (last.1 / (last.1 - next.1)).clamp(0.0, 1.0),
+        above.0,
+    ])
 }
 
 /// A parabola, or through two points a line, fitted to a curve near a temperature.
@@ -110,10 +157,22 @@ struct Fit {
 impl Fit {
     /// Takes the data within `reach`, and at least the three nearest.
     fn new(curve: &Curve, centre: f64, reach: f64, is_correlated: bool) -> Option<Self> {
-        let (mut data, distance) = (curve.data.clone(), |datum: &Datum| (datum.temperature - centre).abs());
+        let (mut data, distance) = (curve.data.clone(), |datum: &Datum| {
+            (datum.temperature - centre).abs()
+        });
         data.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        data.truncate(data.iter().filter(|datum| distance(datum) <= reach).count().max(3));
-        let mut fit = Self { data, centre, basis: Vec::new(), is_correlated };
+        data.truncate(
+            data.iter()
+                .filter(|datum| distance(datum) <= reach)
+                .count()
+                .max(3),
+        );
+        let mut fit = Self {
+            data,
+            centre,
+            basis: Vec::new(),
+            is_correlated,
+        };
         for power in 0..fit.data.len().min(3) {
             let mut next: [f64; 3] = std::array::from_fn(|k| f64::from(k == power));
             for earlier in &fit.basis {
@@ -133,18 +192,38 @@ impl Fit {
     fn product(&self, first: &[f64; 3], second: &[f64; 3]) -> f64 {
         self.data
             .iter()
-            .map(|datum| self.at(first, datum.temperature) * self.at(second, datum.temperature) / datum.error.powi(2))
+            .map(|datum| {
+                self.at(first, datum.temperature) * self.at(second, datum.temperature)
+                    / datum.error.powi(2)
+            })
             .sum()
     }
 
     /// Some linear function of the fitted polynomial, and its error.
     fn read(&self, of: impl Fn(&[f64; 3]) -> f64) -> (f64, f64) {
         let weight = |datum: &Datum| {
-            self.basis.iter().map(|p| of(p) * self.at(p, datum.temperature)).sum::<f64>() / datum.error.powi(2)
+            self.basis
+                .iter()
+                .map(|p| of(p) * self.at(p, datum.temperature))
+                .sum::<f64>()
+                / datum.error.powi(2)
         };
-        let errors = self.data.iter().map(|datum| (weight(datum) * datum.error).abs());
-        let error = if self.is_correlated { errors.sum() } else { errors.fold(0.0, libm::hypot) };
-        (self.data.iter().map(|datum| weight(datum) * datum.value).sum(), error)
+        let errors = self
+            .data
+            .iter()
+            .map(|datum| (weight(datum) * datum.error).abs());
+        let error = if self.is_correlated {
+            errors.sum()
+        } else {
+            errors.fold(0.0, libm::hypot)
+        };
+        (
+            self.data
+                .iter()
+                .map(|datum| weight(datum) * datum.value)
+                .sum(),
+            error,
+        )
     }
 
     fn value(&self, temperature: f64) -> (f64, f64) {
@@ -167,23 +246,30 @@ struct Meeting {
 }
 
 fn meet(small: &Fit, large: &Fit) -> Option<Meeting> {
-    let span = large.data.iter().map(|datum| (datum.temperature - large.centre).abs()).fold(0.0, f64::max);
+    let span = large
+        .data
+        .iter()
+        .map(|datum| (datum.temperature - large.centre).abs())
+        .fold(0.0, f64::max);
     let (mut temperature, mut within) = (large.centre, large.centre);
     // Newton's method, which beyond the data follows the tangent.
     for _ in 0..8 {
         within = temperature.clamp(large.centre - span, large.centre + span);
-        temperature =
-            within - (large.value(within).0 - small.value(within).0) / (large.slope(within).0 - small.slope(within).0);
+        temperature = within
+            - (large.value(within).0 - small.value(within).0)
+                / (large.slope(within).0 - small.slope(within).0);
     }
-    let ((small_slope, small_error), (large_slope, large_error)) = (small.slope(within), large.slope(within));
+    let ((small_slope, small_error), (large_slope, large_error)) =
+        (small.slope(within), large.slope(within));
     let steepness = small_slope - large_slope;
     let shifts = [small, large].map(|fit| fit.value(temperature).1 / steepness);
-    (steepness > CLEAR * libm::hypot(small_error, large_error) && temperature.is_finite()).then_some(Meeting {
-        temperature,
-        shifts,
-        steepness,
-        span: span + (temperature - large.centre).abs(),
-    })
+    (steepness > CLEAR * libm::hypot(small_error, large_error) && temperature.is_finite())
+        .then_some(Meeting {
+            temperature,
+            shifts,
+            steepness,
+            span: span + (temperature - large.centre).abs(),
+        })
 }
 
 pub(super) struct Critical {
@@ -202,12 +288,18 @@ pub(super) fn locate(model: &Model, curves: &[Curve], centre: f64, reach: f64) -
 }
 
 fn locate_within(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Option<Critical> {
-    let Exponents { inverse_nu, omega, amplitude, distrust } = Exponents::of(model);
+    let Exponents {
+        inverse_nu,
+        omega,
+        amplitude,
+        distrust,
+    } = Exponents::of(model);
     let fit = |curve: &Curve| Fit::new(curve, centre, reach, model.disorder.is_drawn());
     let power = |curve: &Curve, exponent: f64| libm::pow(curve.side as f64, exponent);
     let offset = |small: &Curve, large: &Curve| power(small, -omega) - power(large, -omega);
-    let drift =
-        |small: &Curve, large: &Curve| offset(small, large) / (power(large, inverse_nu) - power(small, inverse_nu));
+    let drift = |small: &Curve, large: &Curve| {
+        offset(small, large) / (power(large, inverse_nu) - power(small, inverse_nu))
+    };
     // A parabola follows a cumulant only where that bends little. Otherwise the crossing is somewhere among the data.
     let misfit = |large: &Curve, meeting: &Meeting| {
         let bend = meeting.span / meeting.temperature * power(large, inverse_nu) / 1.5;
@@ -217,12 +309,23 @@ fn locate_within(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Op
         sizes: [small.side, large.side],
         temperature: Estimate {
             mean: meeting.temperature,
-            error: Some(meeting.shifts.into_iter().fold(misfit(large, meeting), libm::hypot)),
+            error: Some(
+                meeting
+                    .shifts
+                    .into_iter()
+                    .fold(misfit(large, meeting), libm::hypot),
+            ),
         },
     };
-    let [.., middle, large] = curves else { return None };
+    let [.., middle, large] = curves else {
+        return None;
+    };
     let last = meet(&fit(middle)?, &fit(large)?)?;
-    let earlier = curves.iter().rev().nth(2).and_then(|small| Some((small, meet(&fit(small)?, &fit(middle)?)?)));
+    let earlier = curves
+        .iter()
+        .rev()
+        .nth(2)
+        .and_then(|small| Some((small, meet(&fit(small)?, &fit(middle)?)?)));
     let mut crossings = vec![crossing(middle, large, &last)];
     let (mean, noise, doubt) = match earlier {
         None => (
@@ -240,11 +343,22 @@ fn locate_within(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Op
                 lever * first.shifts[1] + (1.0 + lever) * last.shifts[0],
                 (1.0 + lever) * last.shifts[1],
             ];
-            (last.temperature + correction, shifts.into_iter().fold(0.0, libm::hypot), distrust * correction)
+            (
+                last.temperature + correction,
+                shifts.into_iter().fold(0.0, libm::hypot),
+                distrust * correction,
+            )
         }
     };
     Some(Critical {
-        temperature: Estimate { mean, error: Some([noise, doubt].into_iter().fold(misfit(large, &last), libm::hypot)) },
+        temperature: Estimate {
+            mean,
+            error: Some(
+                [noise, doubt]
+                    .into_iter()
+                    .fold(misfit(large, &last), libm::hypot),
+            ),
+        },
         noise,
         crossings,
     })

@@ -35,7 +35,9 @@ impl Dataset<'_> {
         }
         written.map_err(|cause| draft.failed(cause))?;
         if destination.format == "npy" {
-            destination.numbered("temperatures").write(|out| self.labels(out))?;
+            destination
+                .numbered("temperatures")
+                .write(|out| self.labels(out))?;
         }
         draft.finish()
     }
@@ -53,31 +55,54 @@ impl Dataset<'_> {
     }
 
     fn count(&self) -> u64 {
-        self.tracks.iter().map(|track| track.course.temperatures.len() as u64 * self.samples).sum()
+        self.tracks
+            .iter()
+            .map(|track| track.course.temperatures.len() as u64 * self.samples)
+            .sum()
     }
 
     fn labels(&self, out: &mut dyn Write) -> io::Result<()> {
         write_npy_header::<f64>(out, &[self.count()])?;
-        let mut temperatures = self.tracks.iter().flat_map(|track| &track.course.temperatures);
-        temperatures
-            .try_for_each(|temperature| (0..self.samples).try_for_each(|_| out.write_all(&temperature.to_ne_bytes())))
+        let mut temperatures = self
+            .tracks
+            .iter()
+            .flat_map(|track| &track.course.temperatures);
+        temperatures.try_for_each(|temperature| {
+            (0..self.samples).try_for_each(|_| out.write_all(&temperature.to_ne_bytes()))
+        })
     }
 
     fn configurations(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        let (model, count, started) = (self.tracks[0].ensemble.model().clone(), self.count(), Instant::now());
+        let (model, count, started) = (
+            self.tracks[0].ensemble.model().clone(),
+            self.count(),
+            Instant::now(),
+        );
         write_npy_header::<i8>(
             out,
-            &Vec::from_iter([count].into_iter().chain(model.size.sides().rev().map(|side| side as u64))),
+            &Vec::from_iter(
+                [count]
+                    .into_iter()
+                    .chain(model.size.sides().rev().map(|side| side as u64)),
+            ),
         )?;
         let mut rng = random::host_rng(random::key(self.seed, 0), [0, 1, 0], Purpose::LatticeRun);
         let (mut written, mut signed) = (0, Vec::new());
         for track in &mut *self.tracks {
-            let kept = (track.ensemble.sweeps().saturating_sub(track.ensemble.burn_in)).max(1);
+            let kept = (track
+                .ensemble
+                .sweeps()
+                .saturating_sub(track.ensemble.burn_in))
+            .max(1);
             // Nothing more is averaged.
             track.ensemble.burn_in = u64::MAX;
             for rung in 0..track.course.temperatures.len() {
                 let gap = match &track.ensemble.averages[rung] {
-                    Averages::OneSample { thermal, pairs: None, .. } => {
+                    Averages::OneSample {
+                        thermal,
+                        pairs: None,
+                        ..
+                    } => {
                         (GAPS * thermal.inefficiency()).ceil() as u64 * track.ensemble.measure_every
                     }
                     // A run that passed holds a dozen independent looks.
@@ -88,24 +113,41 @@ impl Dataset<'_> {
                     if self.control.is_interrupted() {
                         return Ok(());
                     }
-                    track.advance(gap.min(kept)).and_then(|()| track.ensemble.settle()).map_err(io::Error::other)?;
+                    track
+                        .advance(gap.min(kept))
+                        .and_then(|()| track.ensemble.settle())
+                        .map_err(io::Error::other)?;
                     let lattice = &track.ensemble.rungs[rung];
                     let mut rows = lattice.kernels.rows().map_err(io::Error::other)?;
                     for chain in lattice.chains.clone().take((end - written) as usize) {
                         // With no field, a state and its mirror image are equally likely, though a chain may never pass between them.
-                        let sign = if !model.has_field() && rng.random() { -1 } else { 1 };
+                        let sign = if !model.has_field() && rng.random() {
+                            -1
+                        } else {
+                            1
+                        };
                         for (y, z) in model.size.rows() {
                             signed.clear();
                             signed.extend(
-                                rows.row(chain, y, z).map_err(io::Error::other)?.iter().map(|spin| sign * spin),
+                                rows.row(chain, y, z)
+                                    .map_err(io::Error::other)?
+                                    .iter()
+                                    .map(|spin| sign * spin),
                             );
                             out.write_all(bytemuck::cast_slice::<i8, u8>(&signed))?;
                         }
                         written += 1;
                     }
-                    let (fraction, rate) =
-                        (written as f64 / count as f64, written as f64 / started.elapsed().as_secs_f64());
-                    self.control.report(Progress { phase: "drawing", fraction, rate, unit: "configurations" });
+                    let (fraction, rate) = (
+                        written as f64 / count as f64,
+                        written as f64 / started.elapsed().as_secs_f64(),
+                    );
+                    self.control.report(Progress {
+                        phase: "drawing",
+                        fraction,
+                        rate,
+                        unit: "configurations",
+                    });
                 }
             }
         }

@@ -69,7 +69,10 @@ impl Job {
 
 /// Every setting that bears on the result. Run with no time limit, on the same kind of device, they give the same bits.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub sizes: Vec<Size>,
     pub temperatures: Vec<f64>,

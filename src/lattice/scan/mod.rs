@@ -66,8 +66,11 @@ impl Setup<'_> {
     /// Whether there are sizes of one shape, and a transition for their cumulants to cross at.
     fn can_cross(&self) -> bool {
         let (model, first) = (&self.model, self.sizes[0]);
-        let is_alike =
-            |size: &Size| size.sides().zip(first.sides()).all(|(side, other)| side * first.width == other * size.width);
+        let is_alike = |size: &Size| {
+            size.sides()
+                .zip(first.sides())
+                .all(|(side, other)| side * first.width == other * size.width)
+        };
         let is_ordered = if model.ordering_coupling() == 0.0 {
             model.disorder.bonds.is_some()
         } else {
@@ -91,35 +94,65 @@ impl Job {
             (false, false) => &[8, 12, 20],
             (false, true) => &[4, 6, 8],
         };
-        let of_side = |&side: &usize| Size { width: side, height: side, depth: (!is_flat).then_some(side) };
-        let is_given =
-            [&disorder.bonds, &disorder.fields].iter().any(|values| matches!(values, Some(Values::Given(_))));
+        let of_side = |&side: &usize| Size {
+            width: side,
+            height: side,
+            depth: (!is_flat).then_some(side),
+        };
+        let is_given = [&disorder.bonds, &disorder.fields]
+            .iter()
+            .any(|values| matches!(values, Some(Values::Given(_))));
         let mut sizes = match self.sizes.as_slice() {
             [] if is_given || self.dataset.is_some() => vec![self.model.size],
             [] => sides.iter().map(of_side).collect(),
             given => given.to_vec(),
         };
-        sizes.iter().try_for_each(|&size| Model { size, ..self.model.clone() }.validate())?;
-        require!(sizes.iter().all(|size| size.depth.is_none() == is_flat), "--sizes mixes two and three dimensions");
+        sizes.iter().try_for_each(|&size| {
+            Model {
+                size,
+                ..self.model.clone()
+            }
+            .validate()
+        })?;
+        require!(
+            sizes.iter().all(|size| size.depth.is_none() == is_flat),
+            "--sizes mixes two and three dimensions"
+        );
         sizes.sort_by_key(|size| (size.spins(), size.width, size.height));
         sizes.dedup();
-        require!(self.dataset.is_none() || sizes.len() == 1, "--dataset takes one size");
+        require!(
+            self.dataset.is_none() || sizes.len() == 1,
+            "--dataset takes one size"
+        );
         Ok(sizes)
     }
 
     fn temperatures(&self) -> Result<Vec<f64>> {
         let mut temperatures = self.temperatures.clone();
         if temperatures.is_empty() {
-            let strength = self.model.coupling.abs() * self.model.disorder.bonds.as_ref().map_or(1.0, Values::typical);
-            let middle =
-                Some(self.model.ordering_temperature()).filter(|&middle| middle > 0.0).unwrap_or(1.3 * strength);
-            require!(middle > 0.0, "with --coupling 0 there is no usual temperature; give --temperatures");
+            let strength = self.model.coupling.abs()
+                * self
+                    .model
+                    .disorder
+                    .bonds
+                    .as_ref()
+                    .map_or(1.0, Values::typical);
+            let middle = Some(self.model.ordering_temperature())
+                .filter(|&middle| middle > 0.0)
+                .unwrap_or(1.3 * strength);
+            require!(
+                middle > 0.0,
+                "with --coupling 0 there is no usual temperature; give --temperatures"
+            );
             let step = libm::exp10(libm::log10(middle).floor() - 2.0);
-            temperatures =
-                (12..=28).map(|part| (f64::from(part) * middle / 20.0 / step).round() / step.recip()).collect();
+            temperatures = (12..=28)
+                .map(|part| (f64::from(part) * middle / 20.0 / step).round() / step.recip())
+                .collect();
         }
         require!(
-            temperatures.iter().all(|&temperature| temperature > 0.0 && temperature.is_finite()),
+            temperatures
+                .iter()
+                .all(|&temperature| temperature > 0.0 && temperature.is_finite()),
             "--temperatures must be above 0"
         );
         temperatures.sort_by(f64::total_cmp);
@@ -135,16 +168,21 @@ impl Job {
         );
         let is_bounded = self.turns.is_some() || self.run.time_limit.is_some();
         require!(
-            self.precision.is_none_or(|precision| precision > 0.0 || (precision == 0.0 && is_bounded)),
+            self.precision
+                .is_none_or(|precision| precision > 0.0 || (precision == 0.0 && is_bounded)),
             "--precision must be above 0"
         );
         require!(
             self.turns != Some(0) && self.measure_every != Some(0),
             "--turns and --measure-every must be at least 1"
         );
-        require!((1..=1 << 32).contains(&self.samples), "--samples must be between 1 and 2^32");
         require!(
-            self.burn_in.is_none_or(|burn_in| self.run.sweeps.is_some_and(|sweeps| burn_in < sweeps)),
+            (1..=1 << 32).contains(&self.samples),
+            "--samples must be between 1 and 2^32"
+        );
+        require!(
+            self.burn_in
+                .is_none_or(|burn_in| self.run.sweeps.is_some_and(|sweeps| burn_in < sweeps)),
             "--burn-in needs more --sweeps than itself; without them a scan finds its own"
         );
         Ok(())
@@ -162,7 +200,10 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         Outputs::check([&job.output, &None, &job.plot], &["csv"])?,
         Destination::check(&job.dataset, "--dataset", &["npz", "npy"])?,
     );
-    let labels = dataset.as_ref().filter(|file| file.format == "npy").map(|file| file.numbered("temperatures"));
+    let labels = dataset
+        .as_ref()
+        .filter(|file| file.format == "npy")
+        .map(|file| file.numbered("temperatures"));
     let inputs = [job.model.disorder.paths().as_slice(), &[job.start.path()]].concat();
     control.keep_apart(&inputs, &[&files.output, &files.plot, &dataset, &labels])?;
     let setup = set_up(job, engine, control)?;
@@ -170,7 +211,11 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     let (mut planner, from) = Planner::new(&setup, control)?;
     // A data set is given half the time.
     let closing = 0.05
-        + job.run.time_limit.filter(|_| dataset.is_some()).map_or(0.0, |limit| limit / 2.0)
+        + job
+            .run
+            .time_limit
+            .filter(|_| dataset.is_some())
+            .map_or(0.0, |limit| limit / 2.0)
         + 0.1 * f64::from(job.plot.is_some());
     let plan = Plan {
         phase: "scanning",
@@ -180,38 +225,82 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         from,
     };
     let outcome = drive(&mut planner, &plan, engine, control)?;
-    planner.tracks.par_iter_mut().filter(|track| track.sweeps_left() > 0).try_for_each(Track::review)?;
+    planner
+        .tracks
+        .par_iter_mut()
+        .filter(|track| track.sweeps_left() > 0)
+        .try_for_each(Track::review)?;
 
     let mut report = report(&setup, &planner, outcome.done);
-    files.output.iter().try_for_each(|file| write::table(&report, file))?;
-    files.plot.iter().try_for_each(|file| write::figure(&report, file))?;
+    files
+        .output
+        .iter()
+        .try_for_each(|file| write::table(&report, file))?;
+    files
+        .plot
+        .iter()
+        .try_for_each(|file| write::figure(&report, file))?;
     if let Some(file) = &dataset {
-        Dataset { tracks: &mut planner.tracks, samples: job.samples, seed: setup.origin.seed, control }.write(file)?;
-        report
-            .warnings
-            .extend(control.is_interrupted().then(|| "the data set was not finished, and is not written".into()));
+        Dataset {
+            tracks: &mut planner.tracks,
+            samples: job.samples,
+            seed: setup.origin.seed,
+            control,
+        }
+        .write(file)?;
+        report.warnings.extend(
+            control
+                .is_interrupted()
+                .then(|| "the data set was not finished, and is not written".into()),
+        );
     }
     report.warnings.extend(job.run.overrun(control));
-    report.stop = if control.is_interrupted() { Stop::Interrupted } else { Stop::Done };
+    report.stop = if control.is_interrupted() {
+        Stop::Interrupted
+    } else {
+        Stop::Done
+    };
     Ok(report)
 }
 
 fn set_up<'a>(job: &'a Job, engine: &'a Engine, control: &Control) -> Result<Setup<'a>> {
     let (sizes, temperatures) = (job.sizes()?, job.temperatures()?);
-    require!(sizes.len() * temperatures.len() <= MAX_POINTS, "a scan has at most {MAX_POINTS} points");
+    require!(
+        sizes.len() * temperatures.len() <= MAX_POINTS,
+        "a scan has at most {MAX_POINTS} points"
+    );
     // A scan as precise as the default is over before a GPU would gain much.
     let is_long = job.run.time_limit.is_some_and(|limit| limit > 10.0)
-        || job.precision.is_some_and(|precision| precision < USUAL_PRECISION);
+        || job
+            .precision
+            .is_some_and(|precision| precision < USUAL_PRECISION);
     let gpu = engine.gpu_for(is_long || sizes[sizes.len() - 1].spins() >= 1 << 16);
-    let choices =
-        (job.chooses_rule, job.precision, job.burn_in, job.measure_every, job.tempering, job.refines, job.turns);
+    let choices = (
+        job.chooses_rule,
+        job.precision,
+        job.burn_in,
+        job.measure_every,
+        job.tempering,
+        job.refines,
+        job.turns,
+    );
     let origin = control.begin(
         &job.run,
         gpu.as_deref(),
-        &("scan", job.model.identity(), &sizes, &temperatures, &job.start, choices),
+        &(
+            "scan",
+            job.model.identity(),
+            &sizes,
+            &temperatures,
+            &job.start,
+            choices,
+        ),
     )?;
     let mut model = job.model.seeded(origin.seed);
-    model.disorder.replicas = model.disorder.replicas.or(model.disorder.is_drawn().then_some(2));
+    model.disorder.replicas = model
+        .disorder
+        .replicas
+        .or(model.disorder.is_drawn().then_some(2));
     let usual = match (&job.dataset, job.run.time_limit) {
         (Some(_), _) => 10.0 * USUAL_PRECISION,
         (None, Some(_)) => 0.0,
@@ -235,10 +324,21 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
     let (job, model, critical) = (setup.job, &setup.model, planner.critical());
     let mut points: Vec<Point> = planner.tracks.iter().flat_map(Track::points).collect();
     let place = |point: &Point| setup.sizes.iter().position(|&size| size == point.shape);
-    points.sort_by(|a, b| place(a).cmp(&place(b)).then(a.temperature.total_cmp(&b.temperature)));
+    points.sort_by(|a, b| {
+        place(a)
+            .cmp(&place(b))
+            .then(a.temperature.total_cmp(&b.temperature))
+    });
 
-    let unsettled = points.iter().filter(|point| point.observables.energy.error.is_none()).count();
-    let rough = planner.tracks.iter().filter(|track| track.shortfall(setup.precision) > 1.0).count();
+    let unsettled = points
+        .iter()
+        .filter(|point| point.observables.energy.error.is_none())
+        .count();
+    let rough = planner
+        .tracks
+        .iter()
+        .filter(|track| track.shortfall(setup.precision) > 1.0)
+        .count();
     let warnings = [
         (
             unsettled > 0,
@@ -248,18 +348,29 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
             ),
         ),
         (
-            rough > 0 && job.precision.is_some_and(|precision| precision > 0.0) && job.run.sweeps.is_none(),
-            format!("some points fall short of the precision {}; allow more time or samples", setup.precision),
+            rough > 0
+                && job.precision.is_some_and(|precision| precision > 0.0)
+                && job.run.sweeps.is_none(),
+            format!(
+                "some points fall short of the precision {}; allow more time or samples",
+                setup.precision
+            ),
         ),
         (
-            points.iter().any(|point| point.swap_rate.is_some_and(|rate| rate < 0.05)),
+            points
+                .iter()
+                .any(|point| point.swap_rate.is_some_and(|rate| rate < 0.05)),
             "some temperatures are too far apart to trade states often".into(),
         ),
         (setup.can_cross() && critical.is_none(), NO_CROSSING.into()),
     ];
     Report {
         device: planner.tracks[0].ensemble.rungs[0].device().clone(),
-        warnings: warnings.into_iter().filter(|warning| warning.0).map(|warning| warning.1).collect(),
+        warnings: warnings
+            .into_iter()
+            .filter(|warning| warning.0)
+            .map(|warning| warning.1)
+            .collect(),
         settings: Settings {
             sizes: setup.sizes.clone(),
             temperatures: setup.temperatures.clone(),
@@ -283,7 +394,9 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
         },
         stop: Stop::Done,
         critical_temperature: critical.as_ref().map(|critical| critical.temperature),
-        crossings: critical.map(|critical| critical.crossings).unwrap_or_default(),
+        crossings: critical
+            .map(|critical| critical.crossings)
+            .unwrap_or_default(),
         points,
     }
 }

@@ -41,7 +41,15 @@ pub(super) struct Course {
 
 impl Course {
     pub fn new(size: usize, temperatures: Vec<f64>, is_refined: bool) -> Self {
-        Self { size, temperatures, is_refined, goal: 0, is_settled: false, batches: 0, results: Vec::new() }
+        Self {
+            size,
+            temperatures,
+            is_refined,
+            goal: 0,
+            is_settled: false,
+            batches: 0,
+            results: Vec::new(),
+        }
     }
 }
 
@@ -54,9 +62,15 @@ impl Track {
     pub fn new(setup: &Setup, mut course: Course) -> Result<Self> {
         let mut ensemble = ensemble(setup, &course)?;
         ensemble.restart(&setup.job.start, &course.temperatures)?;
-        course.goal = setup.job.run.sweeps.unwrap_or(2 * FIRST_LOOKS * ensemble.measure_every);
-        ensemble.burn_in =
-            setup.job.burn_in.unwrap_or(course.goal / if setup.job.run.sweeps.is_some() { 5 } else { 2 });
+        course.goal = setup
+            .job
+            .run
+            .sweeps
+            .unwrap_or(2 * FIRST_LOOKS * ensemble.measure_every);
+        ensemble.burn_in = setup
+            .job
+            .burn_in
+            .unwrap_or(course.goal / if setup.job.run.sweeps.is_some() { 5 } else { 2 });
         Ok(Self { course, ensemble })
     }
 
@@ -69,16 +83,23 @@ impl Track {
 
     pub fn sweep_seconds(&self) -> f64 {
         let (model, spins) = (self.ensemble.model(), self.ensemble.spins());
-        let brings_spins = self.ensemble.tempering.is_some() || self.ensemble.averages[0].needs_overlaps();
-        let look = LOOK_SECONDS.0 / model.size.spins() as f64 + LOOK_SECONDS.1 * f64::from(brings_spins);
-        let starts =
-            if model.is_packed() { self.ensemble.rungs.len() as f64 } else { spins / model.size.spins() as f64 };
-        starts * START_SECONDS + spins * (model.update_seconds() + look / self.ensemble.measure_every as f64)
+        let brings_spins =
+            self.ensemble.tempering.is_some() || self.ensemble.averages[0].needs_overlaps();
+        let look =
+            LOOK_SECONDS.0 / model.size.spins() as f64 + LOOK_SECONDS.1 * f64::from(brings_spins);
+        let starts = if model.is_packed() {
+            self.ensemble.rungs.len() as f64
+        } else {
+            spins / model.size.spins() as f64
+        };
+        starts * START_SECONDS
+            + spins * (model.update_seconds() + look / self.ensemble.measure_every as f64)
     }
 
     /// What it has taken one core so far, by the estimate.
     pub fn spent(&self) -> f64 {
-        self.sweep_seconds() * (self.ensemble.sweeps() + u64::from(self.course.batches) * self.course.goal) as f64
+        self.sweep_seconds()
+            * (self.ensemble.sweeps() + u64::from(self.course.batches) * self.course.goal) as f64
     }
 
     pub fn sweeps_left(&self) -> u64 {
@@ -88,7 +109,8 @@ impl Track {
     pub fn advance(&mut self, mut sweeps: u64) -> Result<()> {
         while sweeps > 0 {
             let batch = sweeps.min(self.ensemble.rungs[0].kernels.batch_limit() as u64);
-            self.ensemble.advance(&vec![self.course.temperatures[0]; batch as usize])?;
+            self.ensemble
+                .advance(&vec![self.course.temperatures[0]; batch as usize])?;
             sweeps -= batch;
         }
         Ok(())
@@ -105,10 +127,20 @@ impl Track {
             self.bank();
         }
         let model = self.ensemble.model();
-        let finish = |(averages, &temperature): (&Averages, _)| averages.finish(model, temperature, true);
-        let results: Vec<_> = self.ensemble.averages.iter().zip(&self.course.temperatures).map(finish).collect();
-        self.course.is_settled =
-            results.iter().all(|result| result.1.is_none_or(|caveat| caveat == Caveat::Doubt(Doubt::Frozen)));
+        let finish =
+            |(averages, &temperature): (&Averages, _)| averages.finish(model, temperature, true);
+        let results: Vec<_> = self
+            .ensemble
+            .averages
+            .iter()
+            .zip(&self.course.temperatures)
+            .map(finish)
+            .collect();
+        self.course.is_settled = results.iter().all(|result| {
+            result
+                .1
+                .is_none_or(|caveat| caveat == Caveat::Doubt(Doubt::Frozen))
+        });
         self.course.results = results;
         Ok(())
     }
@@ -129,16 +161,36 @@ impl Track {
 
     /// By what factor the kept run must grow for every error to meet the precision.
     pub fn shortfall(&self, precision: f64) -> f64 {
-        let estimates = self.course.results.iter().flat_map(|result| result.0.named());
-        let worst = estimates.filter_map(|(_, x)| Some(x.error? / x.mean.abs().max(1.0))).fold(0.0, f64::max);
-        if worst == 0.0 { 0.0 } else { (worst / precision).powi(2) }
+        let estimates = self
+            .course
+            .results
+            .iter()
+            .flat_map(|result| result.0.named());
+        let worst = estimates
+            .filter_map(|(_, x)| Some(x.error? / x.mean.abs().max(1.0)))
+            .fold(0.0, f64::max);
+        if worst == 0.0 {
+            0.0
+        } else {
+            (worst / precision).powi(2)
+        }
     }
 
     /// Whether more work could give it an error bar or a better one. `growth` is the factor wanted.
     pub fn wants(&self, setup: &Setup, growth: f64) -> bool {
-        let has = |caveat: Caveat| self.course.results.iter().any(|result| result.1 == Some(caveat));
+        let has = |caveat: Caveat| {
+            self.course
+                .results
+                .iter()
+                .any(|result| result.1 == Some(caveat))
+        };
         match self.ensemble.averages[0] {
-            _ if setup.job.run.sweeps.is_some() || has(Caveat::FewSamples) || has(Caveat::OneChain) => false,
+            _ if setup.job.run.sweeps.is_some()
+                || has(Caveat::FewSamples)
+                || has(Caveat::OneChain) =>
+            {
+                false
+            }
             _ if !self.course.is_settled => true,
             Averages::ManySamples(_) => growth > 1.0 && setup.job.run.chains.is_none(),
             Averages::OneSample { .. } => {
@@ -151,61 +203,121 @@ impl Track {
     pub fn extend(&mut self, setup: &Setup, growth: f64, seconds: f64) -> Result<()> {
         let (sweeps, ensemble) = (self.ensemble.sweeps(), &mut self.ensemble);
         if !self.course.is_settled {
-            ensemble.averages.fill(Averages::new(&ensemble.rungs[0].model, &ensemble.rungs[0].chains)?);
+            ensemble.averages.fill(Averages::new(
+                &ensemble.rungs[0].model,
+                &ensemble.rungs[0].chains,
+            )?);
             (ensemble.burn_in, self.course.goal) = (sweeps, 2 * sweeps);
         } else if matches!(ensemble.averages[0], Averages::ManySamples(_)) {
             self.bank();
             self.course.batches += 1;
             let mut fresh = self::ensemble(setup, &self.course)?;
             fresh.restart(&setup.job.start, &self.course.temperatures)?;
-            (fresh.burn_in, fresh.averages) = (self.ensemble.burn_in, std::mem::take(&mut self.ensemble.averages));
+            (fresh.burn_in, fresh.averages) = (
+                self.ensemble.burn_in,
+                std::mem::take(&mut self.ensemble.averages),
+            );
             self.ensemble = fresh;
         } else {
             let kept = (sweeps - ensemble.burn_in) as f64;
-            let wanted = if growth > 1.0 { kept * (1.1 * growth - 1.0) } else { kept };
-            self.course.goal = sweeps + wanted.min(seconds / self.sweep_seconds()).max(kept / 8.0).ceil() as u64;
+            let wanted = if growth > 1.0 {
+                kept * (1.1 * growth - 1.0)
+            } else {
+                kept
+            };
+            self.course.goal = sweeps
+                + wanted
+                    .min(seconds / self.sweep_seconds())
+                    .max(kept / 8.0)
+                    .ceil() as u64;
         }
         Ok(())
     }
 
     pub fn points(&self) -> impl Iterator<Item = Point> {
         let (model, course) = (self.ensemble.model(), &self.course);
-        let rates = self.ensemble.tempering.as_ref().map(|tempering| tempering.rates().swap_rates).unwrap_or_default();
+        let rates = self
+            .ensemble
+            .tempering
+            .as_ref()
+            .map(|tempering| tempering.rates().swap_rates)
+            .unwrap_or_default();
         let is_midway = course.batches > 0 && self.sweeps_left() > 0;
-        course.temperatures.iter().zip(&course.results).enumerate().map(move |(rung, (&temperature, result))| Point {
-            size: model.size.width,
-            shape: model.size,
-            temperature,
-            refined: course.is_refined,
-            rule: model.rule,
-            chains: self.ensemble.rungs[0].chains.len() as u32 * (course.batches + u32::from(!is_midway)),
-            sweeps: if is_midway { course.goal } else { self.ensemble.sweeps() },
-            burn_in: self.ensemble.burn_in,
-            swap_rate: rates.get(rung).copied(),
-            observables: result.0.clone(),
-        })
+        course
+            .temperatures
+            .iter()
+            .zip(&course.results)
+            .enumerate()
+            .map(move |(rung, (&temperature, result))| Point {
+                size: model.size.width,
+                shape: model.size,
+                temperature,
+                refined: course.is_refined,
+                rule: model.rule,
+                chains: self.ensemble.rungs[0].chains.len() as u32
+                    * (course.batches + u32::from(!is_midway)),
+                sweeps: if is_midway {
+                    course.goal
+                } else {
+                    self.ensemble.sweeps()
+                },
+                burn_in: self.ensemble.burn_in,
+                swap_rate: rates.get(rung).copied(),
+                observables: result.0.clone(),
+            })
     }
 }
 
 fn ensemble(setup: &Setup, course: &Course) -> Result<Ensemble> {
     let (size, temperature) = (setup.sizes[course.size], course.temperatures[0]);
-    let mut model = Model { size, ..setup.model.clone() };
+    let mut model = Model {
+        size,
+        ..setup.model.clone()
+    };
     // The side of the largest regions that must turn over. Local updates take its square in sweeps.
     let distance = (temperature / model.ordering_temperature() - 1.0).abs();
-    let reach = libm::pow(distance, -1.0 / super::critical::Exponents::of(&model).inverse_nu);
-    let reach =
-        if model.has_field() || distance.is_nan() { 1.0 } else { reach.min(size.sides().max().unwrap_or(1) as f64) };
+    let reach = libm::pow(
+        distance,
+        -1.0 / super::critical::Exponents::of(&model).inverse_nu,
+    );
+    let reach = if model.has_field() || distance.is_nan() {
+        1.0
+    } else {
+        reach.min(size.sides().max().unwrap_or(1) as f64)
+    };
     if setup.job.chooses_rule && favours_clusters(&model, reach) {
         model.rule = Update::Cluster;
     }
 
-    let count = setup.job.run.chains.unwrap_or_else(|| default_chains(setup, size));
-    let first = setup.job.run.first_chain.saturating_add(course.batches.saturating_mul(count));
-    let chains = crate::RunOptions { first_chain: first, ..Default::default() }.chain_range(count)?;
+    let count = setup
+        .job
+        .run
+        .chains
+        .unwrap_or_else(|| default_chains(setup, size));
+    let first = setup
+        .job
+        .run
+        .first_chain
+        .saturating_add(course.batches.saturating_mul(count));
+    let chains = crate::RunOptions {
+        first_chain: first,
+        ..Default::default()
+    }
+    .chain_range(count)?;
     let place = [size.width, size.height, size.layers()].map(|side| side as u32);
-    let seed =
-        random::host_rng(random::key(setup.origin.seed, temperature.to_bits()), place, Purpose::LatticeRun).next_u64();
-    let mut ensemble = Ensemble::new(&model, chains, &course.temperatures, seed, (setup.engine, &setup.gpu))?;
+    let seed = random::host_rng(
+        random::key(setup.origin.seed, temperature.to_bits()),
+        place,
+        Purpose::LatticeRun,
+    )
+    .next_u64();
+    let mut ensemble = Ensemble::new(
+        &model,
+        chains,
+        &course.temperatures,
+        seed,
+        (setup.engine, &setup.gpu),
+    )?;
     let usual = match model.rule {
         Update::Cluster => 1,
         _ if ensemble.measure_every > 1 => LOOK_EVERY,
@@ -245,7 +357,10 @@ fn default_chains(setup: &Setup, size: Size) -> u32 {
     match setup.model.disorder.replicas {
         Some(replicas) => replicas.saturating_mul((filling as u32 / replicas).clamp(64, 1 << 14)),
         None => (filling as u32)
-            .clamp(if size.spins() < 1 << 18 { 8 } else { 2 }, setup.origin.pick(64, 1 << 16, 64))
+            .clamp(
+                if size.spins() < 1 << 18 { 8 } else { 2 },
+                setup.origin.pick(64, 1 << 16, 64),
+            )
             .next_multiple_of(2),
     }
 }

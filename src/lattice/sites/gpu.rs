@@ -55,9 +55,13 @@ fn kernel(name: &'static str, weighted: bool) -> Kernel {
 
 /// Every variant of the shaders.
 pub(in crate::lattice) fn kernels() -> Vec<Kernel> {
-    let names =
-        [Update::Gibbs, Update::Metropolis, Update::Cluster].into_iter().flat_map(entries).chain(&["measure_sites"]);
-    names.flat_map(|name| [kernel(name, false), kernel(name, true)]).collect()
+    let names = [Update::Gibbs, Update::Metropolis, Update::Cluster]
+        .into_iter()
+        .flat_map(entries)
+        .chain(&["measure_sites"]);
+    names
+        .flat_map(|name| [kernel(name, false), kernel(name, true)])
+        .collect()
 }
 
 /// Mirrored in stencil.wgsl.
@@ -99,24 +103,48 @@ struct Block {
 
 impl Device {
     pub fn new(fabric: &Fabric, gpu: Arc<Gpu>) -> Result<Self> {
-        let Fabric { model, stencil, weights, chains } = fabric;
-        let (words, tiles, is_cluster) = (stencil.words, stencil.words.div_ceil(TILE), model.rule == Update::Cluster);
+        let Fabric {
+            model,
+            stencil,
+            weights,
+            chains,
+        } = fabric;
+        let (words, tiles, is_cluster) = (
+            stencil.words,
+            stencil.words.div_ceil(TILE),
+            model.rule == Update::Cluster,
+        );
         let label_bytes = if is_cluster { 4 * (32 * words + 1) } else { 0 };
         let weight_bytes = weights.samples.first().map_or(0, |sample| 4 * sample.len());
         let shared_bytes = weight_bytes as u128 * weights.samples.len() as u128;
-        gpu.reserve((label_bytes + 4 * words + 128) as u128 * chains.len() as u128 + shared_bytes, "the lattice")?;
-        let own_weights = if model.disorder.replicas.is_some() { weight_bytes } else { 0 };
-        let chain_bytes = label_bytes.max(own_weights).max(4 * words).max(size_of::<Counts>() + RESULTS_HEADER);
+        gpu.reserve(
+            (label_bytes + 4 * words + 128) as u128 * chains.len() as u128 + shared_bytes,
+            "the lattice",
+        )?;
+        let own_weights = if model.disorder.replicas.is_some() {
+            weight_bytes
+        } else {
+            0
+        };
+        let chain_bytes = label_bytes
+            .max(own_weights)
+            .max(4 * words)
+            .max(size_of::<Counts>() + RESULTS_HEADER);
         let per_block = (gpu.info.binding_bytes as usize / chain_bytes)
             .min(TILES_A_WORKGROUP * Gpu::MAX_GROUPS / tiles)
             .min(chains.len());
         if per_block == 0 {
-            return Err(Error::Memory(format!("one such lattice is too large for a buffer of {}", gpu.info.name)));
+            return Err(Error::Memory(format!(
+                "one such lattice is too large for a buffer of {}",
+                gpu.info.name
+            )));
         }
 
         let pipeline = |name| gpu.pipeline(&kernel(name, weight_bytes > 0));
         let colours = (0..stencil.colours.len().max(1)).map(|colour| (entries(model.rule), colour));
-        let passes = colours.flat_map(|(names, colour)| names.iter().map(move |name| Ok((pipeline(name)?, colour))));
+        let passes = colours.flat_map(|(names, colour)| {
+            names.iter().map(move |name| Ok((pipeline(name)?, colour)))
+        });
         let mut device = Self {
             passes: passes.collect::<Result<_>>()?,
             measure: pipeline("measure_sites")?,
@@ -126,35 +154,80 @@ impl Device {
             readback: Readback::new(&gpu, chains.len(), per_block),
             gpu: gpu.clone(),
         };
-        let colours: Vec<_> = (0..device.passes.len() as u32).map(|colour| [colour; 4]).collect();
+        let colours: Vec<_> = (0..device.passes.len() as u32)
+            .map(|colour| [colour; 4])
+            .collect();
         let colour = gpu.uniform((colours.len() * RECORD_BYTES) as u64)?;
         gpu.upload_records(&colour, &colours)?;
-        let masks = stencil.links.iter().map(|link| &link.mask).chain(&stencil.parities).chain(&stencil.colours);
-        let masks = gpu.storage_with(&masks.flat_map(|mask| &mask[..words]).copied().collect::<Vec<_>>())?;
+        let masks = stencil
+            .links
+            .iter()
+            .map(|link| &link.mask)
+            .chain(&stencil.parities)
+            .chain(&stencil.colours);
+        let masks = gpu.storage_with(
+            &masks
+                .flat_map(|mask| &mask[..words])
+                .copied()
+                .collect::<Vec<_>>(),
+        )?;
         for first in (0..chains.len()).step_by(per_block) {
             let own = first..chains.len().min(first + per_block);
             let numbers = chains.start + own.start as u32..chains.start + own.end as u32;
             let samples = model.disorder.samples_of(&numbers);
-            let held = weights.samples.iter().skip((samples.start - weights.first_sample) as usize).take(samples.len());
+            let held = weights
+                .samples
+                .iter()
+                .skip((samples.start - weights.first_sample) as usize)
+                .take(samples.len());
             let weights = gpu.storage_with(&held.flatten().copied().collect::<Vec<_>>())?;
-            let (spins, labels) =
-                (gpu.storage((4 * words * own.len()) as u64)?, gpu.storage((label_bytes * own.len()) as u64)?);
-            let results = device.readback.add_block(own.len(), (tiles * own.len()) as u32)?;
+            let (spins, labels) = (
+                gpu.storage((4 * words * own.len()) as u64)?,
+                gpu.storage((label_bytes * own.len()) as u64)?,
+            );
+            let results = device
+                .readback
+                .add_block(own.len(), (tiles * own.len()) as u32)?;
             let shape = gpu.uniform_with(&shape(fabric, numbers))?;
             let bound = gpu.bind(
                 &device.measure,
-                &[&shape, &device.steps, &colour, &masks, &weights, &spins, &labels, &results],
+                &[
+                    &shape,
+                    &device.steps,
+                    &colour,
+                    &masks,
+                    &weights,
+                    &spins,
+                    &labels,
+                    &results,
+                ],
             )?;
-            device.blocks.push(Block { tiles: tiles * own.len(), chains: own, spins, bound });
+            device.blocks.push(Block {
+                tiles: tiles * own.len(),
+                chains: own,
+                spins,
+                bound,
+            });
         }
         Ok(device)
     }
 }
 
-fn shape(Fabric { model, stencil, weights, .. }: &Fabric, chains: Range<u32>) -> Shape {
+fn shape(
+    Fabric {
+        model,
+        stencil,
+        weights,
+        ..
+    }: &Fabric,
+    chains: Range<u32>,
+) -> Shape {
     Shape {
         links: std::array::from_fn(|at| {
-            stencil.links.get(at).map_or([0; 4], |link| [link.offset as i32, link.way as i32, 0, 0])
+            stencil
+                .links
+                .get(at)
+                .map_or([0; 4], |link| [link.offset as i32, link.way as i32, 0, 0])
         }),
         link_count: stencil.links.len() as u32,
         ways: stencil.ways as u32,
@@ -175,19 +248,34 @@ impl Backend for Device {
         self.readback.batch_limit
     }
 
-    fn advance(&mut self, _: &Fabric, steps: &[Step], sweeps: &[Sweep], counts: &mut Vec<Counts>) -> Result<()> {
+    fn advance(
+        &mut self,
+        _: &Fabric,
+        steps: &[Step],
+        sweeps: &[Sweep],
+        counts: &mut Vec<Counts>,
+    ) -> Result<()> {
         let measurements = steps.iter().filter(|step| step.measure).count();
         self.gpu.upload_records(&self.steps, sweeps)?;
         self.readback.clear(measurements)?;
         let (mut queue, mut passes) = (Submissions::new(&self.gpu, SUBMISSION_TILES), 0);
         for (index, step) in steps.iter().enumerate() {
-            let sweep =
-                self.passes.iter().filter(|_| step.temperature.is_some()).map(|(pipeline, colour)| (pipeline, *colour));
+            let sweep = self
+                .passes
+                .iter()
+                .filter(|_| step.temperature.is_some())
+                .map(|(pipeline, colour)| (pipeline, *colour));
             for (pipeline, colour) in sweep.chain(step.measure.then_some((&self.measure, 0))) {
                 let offsets = [index, colour].map(|record| (record * RECORD_BYTES) as u32);
                 for block in &self.blocks {
                     let workgroups = block.tiles.div_ceil(TILES_A_WORKGROUP) as u32;
-                    queue.dispatch(pipeline, &block.bound, &offsets, [workgroups, 1], block.tiles)?;
+                    queue.dispatch(
+                        pipeline,
+                        &block.bound,
+                        &offsets,
+                        [workgroups, 1],
+                        block.tiles,
+                    )?;
                 }
                 passes += 1;
             }
@@ -202,11 +290,21 @@ impl Backend for Device {
 
     fn fetch(&self, chains: Range<usize>) -> Result<Vec<u32>> {
         let mut words = Vec::new();
-        for Block { chains: held, spins, .. } in &self.blocks {
-            let byte = |chain: usize| (4 * self.words * (chain.clamp(held.start, held.end) - held.start)) as u64;
+        for Block {
+            chains: held,
+            spins,
+            ..
+        } in &self.blocks
+        {
+            let byte = |chain: usize| {
+                (4 * self.words * (chain.clamp(held.start, held.end) - held.start)) as u64
+            };
             if byte(chains.start) < byte(chains.end) {
                 words.extend(
-                    self.gpu.receive::<u32>(self.gpu.download(spins, Some(byte(chains.start)..byte(chains.end)))?)?,
+                    self.gpu.receive::<u32>(
+                        self.gpu
+                            .download(spins, Some(byte(chains.start)..byte(chains.end)))?,
+                    )?,
                 );
             }
         }
@@ -214,7 +312,10 @@ impl Backend for Device {
     }
 
     fn store(&mut self, words: &[u32]) -> Result<()> {
-        let of = |block: &Block| &words[block.chains.start * self.words..block.chains.end * self.words];
-        self.blocks.iter().try_for_each(|block| self.gpu.upload(&block.spins, 0, of(block)))
+        let of =
+            |block: &Block| &words[block.chains.start * self.words..block.chains.end * self.words];
+        self.blocks
+            .iter()
+            .try_for_each(|block| self.gpu.upload(&block.spins, 0, of(block)))
     }
 }

@@ -51,14 +51,23 @@ impl Fabric {
     /// Empty with no disorder.
     fn weights_of(&self, chain: u32) -> &[i32] {
         let sample = self.model.disorder.sample_of(chain) - self.weights.first_sample;
-        self.weights.samples.get(sample as usize).map_or(&[], Vec::as_slice)
+        self.weights
+            .samples
+            .get(sample as usize)
+            .map_or(&[], Vec::as_slice)
     }
 }
 
 trait Backend: Send {
     fn batch_limit(&self) -> usize;
 
-    fn advance(&mut self, fabric: &Fabric, steps: &[Step], sweeps: &[Sweep], counts: &mut Vec<Counts>) -> Result<()>;
+    fn advance(
+        &mut self,
+        fabric: &Fabric,
+        steps: &[Step],
+        sweeps: &[Sweep],
+        counts: &mut Vec<Counts>,
+    ) -> Result<()>;
 
     fn settle(&mut self, counts: &mut Vec<Counts>) -> Result<()>;
 
@@ -75,18 +84,32 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    pub fn new(model: &Model, chains: Range<u32>, engine: &Engine, gpu: Option<Arc<Gpu>>) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        chains: Range<u32>,
+        engine: &Engine,
+        gpu: Option<Arc<Gpu>>,
+    ) -> Result<Self> {
         let sites = u128::from(model.size.spins());
         if sites > MAX_SITES.into() {
             return Err(Error::Memory(
-                "clusters, real weights, odd sides and other geometries take at most 2^30 spins".into(),
+                "clusters, real weights, odd sides and other geometries take at most 2^30 spins"
+                    .into(),
             ));
         }
         let scratch = 5 * sites * chains.len().min(engine.threads()) as u128;
-        memory::reserve(4 * sites + scratch + (sites / 4 + 512) * chains.len() as u128, "the lattice")?;
+        memory::reserve(
+            4 * sites + scratch + (sites / 4 + 512) * chains.len() as u128,
+            "the lattice",
+        )?;
         let stencil = Stencil::new(model);
         let weights = engine.install(|| Weights::new(model, &stencil, &chains))?;
-        let fabric = Fabric { model: model.clone(), stencil, weights, chains };
+        let fabric = Fabric {
+            model: model.clone(),
+            stencil,
+            weights,
+            chains,
+        };
         let backend: Box<dyn Backend> = match gpu {
             Some(gpu) => Box::new(gpu::Device::new(&fabric, gpu)?),
             None => Box::new(cpu::Cpu::new(&fabric, engine)),
@@ -103,9 +126,16 @@ impl Kernels for Sites {
     /// The kernels sum twice the energy; with no disorder, that of unit couplings and no field.
     fn gauge(&self) -> Gauge {
         let Fabric { model, weights, .. } = &self.fabric;
-        let (unit, field) =
-            if weights.samples.is_empty() { (model.coupling, model.field) } else { (weights.quantum, 0.0) };
-        Gauge { unit: unit / 2.0, zero: 0.0, field }
+        let (unit, field) = if weights.samples.is_empty() {
+            (model.coupling, model.field)
+        } else {
+            (weights.quantum, 0.0)
+        };
+        Gauge {
+            unit: unit / 2.0,
+            zero: 0.0,
+            field,
+        }
     }
 
     fn batch_limit(&self) -> usize {
@@ -131,7 +161,12 @@ impl Kernels for Sites {
                 padding: 0,
             }
         };
-        self.backend.advance(&self.fabric, steps, &steps.iter().map(sweep).collect::<Vec<_>>(), counts)
+        self.backend.advance(
+            &self.fabric,
+            steps,
+            &steps.iter().map(sweep).collect::<Vec<_>>(),
+            counts,
+        )
     }
 
     fn settle(&mut self, counts: &mut Vec<Counts>) -> Result<()> {
@@ -144,19 +179,41 @@ impl Kernels for Sites {
             let mut rng = random::host_rng(key, [0, 1, chain], Purpose::LatticeSign);
             (0..stencil.words).map(move |word| rng.next_u32() & stencil.sites(word))
         };
-        self.backend.store(&self.fabric.chains.clone().flat_map(chain).collect::<Vec<_>>())
+        self.backend.store(
+            &self
+                .fabric
+                .chains
+                .clone()
+                .flat_map(chain)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, staggered: bool) -> Result<()> {
-        let Stencil { words, parities: [even, odd], .. } = &self.fabric.stencil;
+        let Stencil {
+            words,
+            parities: [even, odd],
+            ..
+        } = &self.fabric.stencil;
         let chain = |up: bool| {
-            (0..*words).map(move |word| (even[word] * u32::from(up)) | (odd[word] * u32::from(up != staggered)))
+            (0..*words).map(move |word| {
+                (even[word] * u32::from(up)) | (odd[word] * u32::from(up != staggered))
+            })
         };
-        self.backend.store(&self.fabric.chains.clone().map(is_up).flat_map(chain).collect::<Vec<_>>())
+        self.backend.store(
+            &self
+                .fabric
+                .chains
+                .clone()
+                .map(is_up)
+                .flat_map(chain)
+                .collect::<Vec<_>>(),
+        )
     }
 
     fn load(&mut self, bits: &Bits) -> Result<()> {
-        self.backend.store(&self.fabric.stencil.gather(bits, self.fabric.chains.len()))
+        self.backend
+            .store(&self.fabric.stencil.gather(bits, self.fabric.chains.len()))
     }
 
     fn rows(&self) -> Result<Box<dyn Rows + '_>> {
@@ -196,13 +253,25 @@ struct Reader<'a> {
 
 impl Rows for Reader<'_> {
     fn row(&mut self, chain: u32, y: usize, z: usize) -> Result<&[i8]> {
-        let Fabric { model, stencil, chains, .. } = &self.sites.fabric;
+        let Fabric {
+            model,
+            stencil,
+            chains,
+            ..
+        } = &self.sites.fabric;
         let chain = (chain - chains.start) as usize;
         if !self.held.contains(&chain) {
-            self.held = chain..chains.len().min(chain + (1usize << 20).div_ceil(stencil.words));
+            self.held = chain
+                ..chains
+                    .len()
+                    .min(chain + (1usize << 20).div_ceil(stencil.words));
             self.words = self.sites.backend.fetch(self.held.clone())?;
         }
-        unpack(&self.words[(chain - self.held.start) * stencil.words..], model.size.index([0, y, z]), &mut self.spins);
+        unpack(
+            &self.words[(chain - self.held.start) * stencil.words..],
+            model.size.index([0, y, z]),
+            &mut self.spins,
+        );
         Ok(&self.spins)
     }
 }

@@ -45,27 +45,46 @@ impl Stencil {
         let words = (size.spins() as usize).div_ceil(32);
         let empty = vec![0; words.next_multiple_of(SPAN)];
         let (mut links, mut parities) = (Vec::<Link>::new(), [empty.clone(), empty.clone()]);
-        for place in size.rows().flat_map(|(y, z)| (0..size.width).map(move |x| [x, y, z])) {
+        for place in size
+            .rows()
+            .flat_map(|(y, z)| (0..size.width).map(move |x| [x, y, z]))
+        {
             let site = size.index(place);
             set(&mut parities[place.iter().sum::<usize>() % 2], site);
             for direction in 0..directions {
-                let Some(other) = model.neighbour(place, direction).map(|other| size.index(other)) else { continue };
+                let Some(other) = model
+                    .neighbour(place, direction)
+                    .map(|other| size.index(other))
+                else {
+                    continue;
+                };
                 let (offset, way) = (other as isize - site as isize, 2 * direction);
-                let known = links.iter().step_by(2).position(|link| (link.offset, link.way) == (offset, way));
+                let known = links
+                    .iter()
+                    .step_by(2)
+                    .position(|link| (link.offset, link.way) == (offset, way));
                 let forward = known.map_or(links.len(), |pair| 2 * pair);
                 if known.is_none() {
-                    links.extend([(offset, way), (-offset, way + 1)].map(|(offset, way)| Link {
-                        offset,
-                        way,
-                        mask: empty.clone(),
-                    }));
+                    links.extend(
+                        [(offset, way), (-offset, way + 1)].map(|(offset, way)| Link {
+                            offset,
+                            way,
+                            mask: empty.clone(),
+                        }),
+                    );
                 }
                 set(&mut links[forward].mask, site);
                 set(&mut links[forward + 1].mask, other);
             }
         }
-        let mut stencil =
-            Self { words, padded: empty.len(), ways: 2 * directions, links, colours: Vec::new(), parities };
+        let mut stencil = Self {
+            words,
+            padded: empty.len(),
+            ways: 2 * directions,
+            links,
+            colours: Vec::new(),
+            parities,
+        };
         if model.rule != crate::lattice::Update::Cluster {
             stencil.colour(size.spins() as usize);
         }
@@ -76,9 +95,14 @@ impl Stencil {
     fn colour(&mut self, sites: usize) {
         let mut bits = vec![0u8; sites];
         for site in 0..sites {
-            let earlier = self.links.iter().filter(|link| link.offset < 0 && has(&link.mask, site));
+            let earlier = self
+                .links
+                .iter()
+                .filter(|link| link.offset < 0 && has(&link.mask, site));
             let colour = earlier
-                .fold(0, |taken, link| taken | bits[site.wrapping_add_signed(link.offset)])
+                .fold(0, |taken, link| {
+                    taken | bits[site.wrapping_add_signed(link.offset)]
+                })
                 .trailing_ones() as usize;
             bits[site] = 1 << colour;
             if colour == self.colours.len() {
@@ -96,7 +120,12 @@ impl Stencil {
     /// For each of these chains in turn, its words.
     pub fn gather(&self, bits: &Bits, chains: usize) -> Vec<u32> {
         (0..chains)
-            .flat_map(|chain| bits.chain(chain).iter().enumerate().map(|(word, bits)| bits & self.sites(word)))
+            .flat_map(|chain| {
+                bits.chain(chain)
+                    .iter()
+                    .enumerate()
+                    .map(|(word, bits)| bits & self.sites(word))
+            })
             .collect()
     }
 }

@@ -27,7 +27,10 @@ impl Weights {
     pub fn new(model: &Model, stencil: &Stencil, chains: &Range<u32>) -> Result<Self> {
         // Bounds, and not the values drawn, set the unit, so no chain depends on which others run.
         let greatest = |values: &Values| values.range().0.abs().max(values.range().1.abs());
-        let (bonds, fields) = (model.disorder.bonds.as_ref(), model.disorder.fields.as_ref());
+        let (bonds, fields) = (
+            model.disorder.bonds.as_ref(),
+            model.disorder.fields.as_ref(),
+        );
         let reach = stencil.ways as f64 * model.coupling.abs() * bonds.map_or(1.0, greatest)
             + model.field.abs()
             + model.disorder.field_scale.abs() * fields.map_or(0.0, greatest);
@@ -39,22 +42,46 @@ impl Weights {
              to pin a spin, 100 times is plenty"
         );
         let whole = |weight: f64| libm::round(weight / quantum) as i32;
-        let samples = if model.disorder.is_present() { model.disorder.samples_of(chains) } else { 0..0 };
+        let samples = if model.disorder.is_present() {
+            model.disorder.samples_of(chains)
+        } else {
+            0..0
+        };
         let length = 32 * (stencil.ways + 1) * stencil.words;
         memory::reserve(4 * length as u128 * samples.len() as u128, "the couplings")?;
         let sample = |sample: u32| {
-            let (real, sites, mut own) = (model.weights(sample)?, model.size.spins() as usize, vec![0; length]);
-            let at = |way: usize, site: usize| 32 * ((stencil.ways + 1) * (site / 32) + way) + site % 32;
+            let (real, sites, mut own) = (
+                model.weights(sample)?,
+                model.size.spins() as usize,
+                vec![0; length],
+            );
+            let at =
+                |way: usize, site: usize| 32 * ((stencil.ways + 1) * (site / 32) + way) + site % 32;
             for link in &stencil.links {
                 for site in (0..sites).filter(|&site| has(&link.mask, site)) {
-                    let owner = if link.way % 2 == 0 { site } else { site.wrapping_add_signed(link.offset) };
+                    let owner = if link.way % 2 == 0 {
+                        site
+                    } else {
+                        site.wrapping_add_signed(link.offset)
+                    };
                     own[at(link.way, site)] = whole(real[link.way / 2 * sites + owner]);
                 }
             }
-            (0..sites).for_each(|site| own[at(stencil.ways, site)] = whole(real[stencil.ways / 2 * sites + site]));
+            (0..sites).for_each(|site| {
+                own[at(stencil.ways, site)] = whole(real[stencil.ways / 2 * sites + site])
+            });
             Ok(own)
         };
-        let (first_sample, samples) = (samples.start, samples.into_par_iter().map(sample).collect::<Result<_>>()?);
-        Ok(Self { quantum, coupling: whole(model.coupling), field: whole(model.field), samples, first_sample })
+        let (first_sample, samples) = (
+            samples.start,
+            samples.into_par_iter().map(sample).collect::<Result<_>>()?,
+        );
+        Ok(Self {
+            quantum,
+            coupling: whole(model.coupling),
+            field: whole(model.field),
+            samples,
+            first_sample,
+        })
     }
 }

@@ -24,7 +24,10 @@ const SWEEP: &[&str] = &[
     include_str!("../../../shaders/quadratic/moves.wgsl"),
     include_str!("../../../shaders/quadratic/sweep.wgsl"),
 ];
-const MEASURE: &[&str] = &[GRAPH, include_str!("../../../shaders/quadratic/measure.wgsl")];
+const MEASURE: &[&str] = &[
+    GRAPH,
+    include_str!("../../../shaders/quadratic/measure.wgsl"),
+];
 const BINDINGS: &[Binding] = &[
     Binding::Uniform,
     Binding::Read,
@@ -61,7 +64,13 @@ fn measure_kernel(wide: bool) -> Kernel {
 pub(crate) fn kernels() -> Vec<Kernel> {
     [false, true]
         .into_iter()
-        .flat_map(|wide| [sweep_kernel(wide, false), sweep_kernel(wide, true), measure_kernel(wide)])
+        .flat_map(|wide| {
+            [
+                sweep_kernel(wide, false),
+                sweep_kernel(wide, true),
+                measure_kernel(wide),
+            ]
+        })
         .collect()
 }
 
@@ -107,7 +116,12 @@ struct Block {
 }
 
 impl Device {
-    pub fn new(gpu: Arc<Gpu>, bench: &Bench, first_group: usize, words: &[Vec<u32>]) -> Result<Self> {
+    pub fn new(
+        gpu: Arc<Gpu>,
+        bench: &Bench,
+        first_group: usize,
+        words: &[Vec<u32>],
+    ) -> Result<Self> {
         let (graph, turns, variables) = (&bench.graph, &bench.turns, bench.graph.variables());
         let longest = turns.turns.iter().map(|turn| turn.cost).max().unwrap_or(1);
         if gpu.info.kind == AdapterKind::Software && longest > 2 * DISPATCH_COST {
@@ -120,18 +134,27 @@ impl Device {
             (4 * variables * words.len() + 12 * graph.edges.len() + 28 * variables) as u128,
             "the graph and its chains",
         )?;
-        let extras: [&[u32]; 3] =
-            [bytemuck::cast_slice(&turns.moves), bytemuck::cast_slice(&graph.highs), &turns.members];
-        let tables =
-            [gpu.storage_with(&graph.rows)?, gpu.storage_with(&graph.edges)?, gpu.storage_with(&extras.concat())?];
-        let measured = (DISPATCH_COST / longest).clamp(1, 64).max(variables.div_ceil(MAX_SLOTS * Gpu::MAX_GROUPS));
+        let extras: [&[u32]; 3] = [
+            bytemuck::cast_slice(&turns.moves),
+            bytemuck::cast_slice(&graph.highs),
+            &turns.members,
+        ];
+        let tables = [
+            gpu.storage_with(&graph.rows)?,
+            gpu.storage_with(&graph.edges)?,
+            gpu.storage_with(&extras.concat())?,
+        ];
+        let measured = (DISPATCH_COST / longest)
+            .clamp(1, 64)
+            .max(variables.div_ceil(MAX_SLOTS * Gpu::MAX_GROUPS));
         let wide = graph.width == Width::Wide;
         let mut device = Self {
             sweep: gpu.pipeline(&sweep_kernel(wide, bench.rule == Rule::Metropolis))?,
             measure: gpu.pipeline(&measure_kernel(wide))?,
             variables,
             measuring: variables.div_ceil(MAX_SLOTS * measured) as u32,
-            steps: gpu.storage((BATCH_RECORDS.max(turns.turns.len()) * size_of::<Step>()) as u64)?,
+            steps: gpu
+                .storage((BATCH_RECORDS.max(turns.turns.len()) * size_of::<Step>()) as u64)?,
             heats: gpu.storage((BATCH_RECORDS * size_of::<Heat>()) as u64)?,
             spans: gpu.uniform((MAX_SPANS * RECORD_BYTES) as u64)?,
             blocks: Vec::new(),
@@ -149,13 +172,29 @@ impl Device {
                 measured: measured as u32,
             })?;
             let words = gpu.storage_with(&words.concat())?;
-            let chains = gpu.storage(((1 + groups.len() * LANES) * size_of::<ChainRecord>()) as u64)?;
+            let chains =
+                gpu.storage(((1 + groups.len() * LANES) * size_of::<ChainRecord>()) as u64)?;
             let [rows, edges, extras] = &tables;
             let bound = gpu.bind(
                 &device.sweep,
-                &[&shape, rows, edges, extras, &words, &chains, &device.steps, &device.heats, &device.spans],
+                &[
+                    &shape,
+                    rows,
+                    edges,
+                    extras,
+                    &words,
+                    &chains,
+                    &device.steps,
+                    &device.heats,
+                    &device.spans,
+                ],
             )?;
-            device.blocks.push(Block { groups, words, chains, bound });
+            device.blocks.push(Block {
+                groups,
+                words,
+                chains,
+                bound,
+            });
         }
         Ok(device)
     }
@@ -164,9 +203,12 @@ impl Device {
     fn finish(&self, work: usize) -> Result<Vec<ChainRecord>> {
         let mut all = Vec::new();
         for block in &self.blocks {
-            let records: Vec<ChainRecord> =
-                self.gpu.receive(self.gpu.download(&block.chains, Some(0..block.chains.size()))?)?;
-            self.gpu.expect_done(records[0].rung == (work * block.groups.len()) as u32)?;
+            let records: Vec<ChainRecord> = self.gpu.receive(
+                self.gpu
+                    .download(&block.chains, Some(0..block.chains.size()))?,
+            )?;
+            self.gpu
+                .expect_done(records[0].rung == (work * block.groups.len()) as u32)?;
             all.extend(&records[1..]);
         }
         Ok(all)
@@ -175,7 +217,10 @@ impl Device {
 
 /// Whole parts, as many to a dispatch as its cost allows. Each is its first step and its end.
 fn spans(program: &Program) -> Vec<[u32; 4]> {
-    let starts = (0..).zip(&program.steps).filter(|step| step.1.part != SAME_PART).map(|step| step.0);
+    let starts = (0..)
+        .zip(&program.steps)
+        .filter(|step| step.1.part != SAME_PART)
+        .map(|step| step.0);
     let (mut cuts, mut cost) = (Vec::new(), DISPATCH_COST);
     for (start, part_cost) in starts.zip(&program.part_costs) {
         if cost + part_cost > DISPATCH_COST {
@@ -185,7 +230,9 @@ fn spans(program: &Program) -> Vec<[u32; 4]> {
         cost += part_cost;
     }
     cuts.push(program.steps.len() as u32);
-    cuts.windows(2).map(|pair| [pair[0], pair[1], 0, 0]).collect()
+    cuts.windows(2)
+        .map(|pair| [pair[0], pair[1], 0, 0])
+        .collect()
 }
 
 impl Backend for Device {
@@ -193,17 +240,26 @@ impl Backend for Device {
         self.gpu.upload(&self.steps, 0, &program.steps)?;
         self.gpu.upload(&self.heats, 0, &program.heats)?;
         for block in &self.blocks {
-            let rungs = [0].iter().chain(&rungs[block.groups.start * LANES..block.groups.end * LANES]);
+            let rungs = [0]
+                .iter()
+                .chain(&rungs[block.groups.start * LANES..block.groups.end * LANES]);
             self.gpu.upload(
                 &block.chains,
                 0,
-                &rungs.map(|&rung| ChainRecord { rung, ..Default::default() }).collect::<Vec<_>>(),
+                &rungs
+                    .map(|&rung| ChainRecord {
+                        rung,
+                        ..Default::default()
+                    })
+                    .collect::<Vec<_>>(),
             )?;
         }
         for spans in spans(program).chunks(MAX_SPANS) {
             self.gpu.upload_records(&self.spans, spans)?;
             let mut queue = Submissions::new(&self.gpu, 1);
-            for (span, block) in (0..spans.len()).flat_map(|span| self.blocks.iter().map(move |block| (span, block))) {
+            for (span, block) in
+                (0..spans.len()).flat_map(|span| self.blocks.iter().map(move |block| (span, block)))
+            {
                 queue.dispatch(
                     &self.sweep,
                     &block.bound,
@@ -220,27 +276,45 @@ impl Backend for Device {
         let mut queue = Submissions::new(&self.gpu, 1);
         for block in &self.blocks {
             self.gpu.clear(&block.chains, block.chains.size())?;
-            queue.dispatch(&self.measure, &block.bound, &[0], [block.groups.len() as u32, self.measuring], 1)?;
+            queue.dispatch(
+                &self.measure,
+                &block.bound,
+                &[0],
+                [block.groups.len() as u32, self.measuring],
+                1,
+            )?;
         }
-        Ok(self.finish(self.measuring as usize)?.iter().map(|chain| chain.twice_energy / 2).collect())
+        Ok(self
+            .finish(self.measuring as usize)?
+            .iter()
+            .map(|chain| chain.twice_energy / 2)
+            .collect())
     }
 
     fn store(&mut self, words: &[u32]) -> Result<()> {
-        let of = |block: &Block| &words[block.groups.start * self.variables..block.groups.end * self.variables];
-        self.blocks.iter().try_for_each(|block| self.gpu.upload(&block.words, 0, of(block)))
+        let of = |block: &Block| {
+            &words[block.groups.start * self.variables..block.groups.end * self.variables]
+        };
+        self.blocks
+            .iter()
+            .try_for_each(|block| self.gpu.upload(&block.words, 0, of(block)))
     }
 
     fn words(&self, groups: Range<usize>) -> Result<Vec<u32>> {
         let mut words = Vec::new();
         for block in &self.blocks {
             let byte = |group: usize| {
-                (4 * self.variables * (group.clamp(block.groups.start, block.groups.end) - block.groups.start)) as u64
+                (4 * self.variables
+                    * (group.clamp(block.groups.start, block.groups.end) - block.groups.start))
+                    as u64
             };
             if byte(groups.start) < byte(groups.end) {
-                words
-                    .extend(self.gpu.receive::<u32>(
-                        self.gpu.download(&block.words, Some(byte(groups.start)..byte(groups.end)))?,
-                    )?);
+                words.extend(
+                    self.gpu.receive::<u32>(
+                        self.gpu
+                            .download(&block.words, Some(byte(groups.start)..byte(groups.end)))?,
+                    )?,
+                );
             }
         }
         Ok(words)

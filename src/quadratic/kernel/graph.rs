@@ -73,29 +73,60 @@ impl Graph {
     pub fn new(qubo: &Qubo, restrictions: &Resolved, temperature: Option<f64>) -> Self {
         let (width, quantum) = precision(qubo, restrictions.has_groups(), temperature);
         let is_too_coarse = |temperature| quantum > BLURRED_PER_TEMPERATURE * temperature;
-        let is_blurred =
-            width == Width::Wide && temperature.map_or_else(|| !keeps_all_apart(qubo, quantum), is_too_coarse);
-        let origins: Vec<u32> = qubo.free_variables().map(|variable| variable as u32).collect();
+        let is_blurred = width == Width::Wide
+            && temperature.map_or_else(|| !keeps_all_apart(qubo, quantum), is_too_coarse);
+        let origins: Vec<u32> = qubo
+            .free_variables()
+            .map(|variable| variable as u32)
+            .collect();
         let mut index = vec![0; qubo.free.len()];
-        origins.iter().zip(0..).for_each(|(&origin, variable)| index[origin as usize] = variable);
+        origins
+            .iter()
+            .zip(0..)
+            .for_each(|(&origin, variable)| index[origin as usize] = variable);
         let whole = |weight: f64| (weight / quantum + 0.5f64.copysign(weight)) as i64;
-        let (mut rows, mut edges, mut highs) =
-            (Vec::with_capacity(origins.len()), Vec::with_capacity(qubo.entries()), Vec::new());
+        let (mut rows, mut edges, mut highs) = (
+            Vec::with_capacity(origins.len()),
+            Vec::with_capacity(qubo.entries()),
+            Vec::new(),
+        );
         for origin in qubo.free_variables() {
             let (start, row) = (edges.len() as u32, qubo.row(origin));
-            edges.extend(
-                row.iter().map(|&(other, weight)| Edge { neighbour: index[other as usize], low: whole(weight) as i32 }),
-            );
+            edges.extend(row.iter().map(|&(other, weight)| Edge {
+                neighbour: index[other as usize],
+                low: whole(weight) as i32,
+            }));
             if width == Width::Wide {
                 highs.extend(row.iter().map(|entry| (whole(entry.1) >> 32) as i32));
             }
-            rows.push(Row { start, end: edges.len() as u32, bias: whole(qubo.linear[origin]) });
+            rows.push(Row {
+                start,
+                end: edges.len() as u32,
+                bias: whole(qubo.linear[origin]),
+            });
         }
         let renumber = |groups: &[Vec<u32>]| {
-            groups.iter().map(|group| group.iter().map(|&origin| index[origin as usize]).collect()).collect()
+            groups
+                .iter()
+                .map(|group| group.iter().map(|&origin| index[origin as usize]).collect())
+                .collect()
         };
-        let (one_hot, permutations) = (renumber(&restrictions.one_hot), renumber(&restrictions.permutations));
-        Self { rows, edges, highs, width, quantum, is_blurred, offset: qubo.offset, origins, one_hot, permutations }
+        let (one_hot, permutations) = (
+            renumber(&restrictions.one_hot),
+            renumber(&restrictions.permutations),
+        );
+        Self {
+            rows,
+            edges,
+            highs,
+            width,
+            quantum,
+            is_blurred,
+            offset: qubo.offset,
+            origins,
+            one_hot,
+            permutations,
+        }
     }
 
     pub fn variables(&self) -> usize {
@@ -104,7 +135,8 @@ impl Graph {
 
     /// What one chain's sweep costs, in edges read. A decision costs about as much as 25.
     pub fn sweep_cost(&self) -> f64 {
-        (self.edges.len() + 25 * self.rows.len()) as f64 * if self.width == Width::Wide { 4.0 } else { 1.0 }
+        (self.edges.len() + 25 * self.rows.len()) as f64
+            * if self.width == Width::Wide { 4.0 } else { 1.0 }
     }
 
     /// A GPU gains only with thousands of chains, which the CPU's defaults never need: so only if
@@ -121,16 +153,25 @@ impl Graph {
     #[inline(always)]
     pub fn row(&self, variable: usize) -> impl ExactSizeIterator<Item = (usize, i64)> {
         let Row { start, end, .. } = self.rows[variable];
-        self.edges[start as usize..end as usize].iter().enumerate().map(move |(at, edge)| {
-            let high = self.highs.get(start as usize + at);
-            (edge.neighbour as usize, high.map_or(edge.low.into(), |&high| edge.weight(high)))
-        })
+        self.edges[start as usize..end as usize]
+            .iter()
+            .enumerate()
+            .map(move |(at, edge)| {
+                let high = self.highs.get(start as usize + at);
+                (
+                    edge.neighbour as usize,
+                    high.map_or(edge.low.into(), |&high| edge.weight(high)),
+                )
+            })
     }
 
     /// What turning a variable on costs, given which others are on.
     #[inline]
     pub fn field(&self, variable: usize, is_on: impl Fn(usize) -> bool) -> i64 {
-        self.row(variable).fold(self.bias(variable), |field, (other, weight)| field + weight * i64::from(is_on(other)))
+        self.row(variable)
+            .fold(self.bias(variable), |field, (other, weight)| {
+                field + weight * i64::from(is_on(other))
+            })
     }
 
     /// An energy in the user's units.
@@ -143,26 +184,49 @@ impl Graph {
 fn precision(qubo: &Qubo, has_groups: bool, temperature: Option<f64>) -> (Width, f64) {
     // The greatest size that a variable's field can have, and the sum of its terms' sizes.
     let reach = |variable: usize| {
-        let (sum, sizes) =
-            qubo.row(variable).iter().fold((0.0, 0.0), |(sum, sizes), entry| (sum + entry.1, sizes + entry.1.abs()));
-        ((qubo.linear[variable] + sum / 2.0).abs() + sizes / 2.0, qubo.linear[variable].abs() + sizes)
+        let (sum, sizes) = qubo
+            .row(variable)
+            .iter()
+            .fold((0.0, 0.0), |(sum, sizes), entry| {
+                (sum + entry.1, sizes + entry.1.abs())
+            });
+        (
+            (qubo.linear[variable] + sum / 2.0).abs() + sizes / 2.0,
+            qubo.linear[variable].abs() + sizes,
+        )
     };
-    let (greatest, total) =
-        qubo.free_variables().map(reach).fold((0f64, 0.0), |(most, sum), reach| (most.max(reach.0), sum + reach.1));
+    let (greatest, total) = qubo
+        .free_variables()
+        .map(reach)
+        .fold((0f64, 0.0), |(most, sum), reach| {
+            (most.max(reach.0), sum + reach.1)
+        });
     // Powers of two divide exactly.
-    let fitting = |size: f64, room: f64| libm::ldexp(1.0, libm::frexp(size / room).1).max(f64::MIN_POSITIVE);
-    let wide = (Width::Wide, fitting(total.max(temperature.unwrap_or(0.0)), MAX_TOTAL));
+    let fitting =
+        |size: f64, room: f64| libm::ldexp(1.0, libm::frexp(size / room).1).max(f64::MIN_POSITIVE);
+    let wide = (
+        Width::Wide,
+        fitting(total.max(temperature.unwrap_or(0.0)), MAX_TOTAL),
+    );
     // A group's draw adds noise to fields, which calls for units far finer than the temperature.
     if has_groups {
         return wide;
     }
-    match common_divisor(qubo.linear_terms().chain(qubo.couplings()), greatest / MAX_FIELD_32) {
+    match common_divisor(
+        qubo.linear_terms().chain(qubo.couplings()),
+        greatest / MAX_FIELD_32,
+    ) {
         Some(divisor) if greatest <= MAX_FIELD_16 * divisor => (Width::Narrow, divisor),
         Some(divisor) => (Width::Usual, divisor),
         None => {
             let quantum = fitting(greatest, MAX_FIELD_32);
-            let is_fine = temperature.is_none_or(|temperature| quantum <= ROUNDING_PER_TEMPERATURE * temperature);
-            if is_fine && keeps_all_apart(qubo, quantum) { (Width::Usual, quantum) } else { wide }
+            let is_fine = temperature
+                .is_none_or(|temperature| quantum <= ROUNDING_PER_TEMPERATURE * temperature);
+            if is_fine && keeps_all_apart(qubo, quantum) {
+                (Width::Usual, quantum)
+            } else {
+                wide
+            }
         }
     }
 }
@@ -196,11 +260,18 @@ fn keeps_all_apart(qubo: &Qubo, quantum: f64) -> bool {
 /// Small costs beside huge penalties show as weights that are nearly zero, or nearly equal.
 fn keeps_apart(weights: impl Iterator<Item = f64>, quantum: f64) -> bool {
     let weights: Vec<f64> = weights.collect();
-    let mut sample: Vec<f64> =
-        weights.iter().copied().step_by(weights.len() / ROUNDING_SAMPLE + 1).chain([0.0]).collect();
+    let mut sample: Vec<f64> = weights
+        .iter()
+        .copied()
+        .step_by(weights.len() / ROUNDING_SAMPLE + 1)
+        .chain([0.0])
+        .collect();
     sample.sort_by(f64::total_cmp);
     // Differences in the last digits are the noise of earlier sums.
     sample.dedup_by(|a, b| (*a - *b).abs() <= 1e-14 * a.abs());
-    let merged = sample.windows(2).filter(|pair| pair[1] - pair[0] < ROUNDING_MARGIN * quantum).count();
+    let merged = sample
+        .windows(2)
+        .filter(|pair| pair[1] - pair[0] < ROUNDING_MARGIN * quantum)
+        .count();
     20 * merged < sample.len()
 }

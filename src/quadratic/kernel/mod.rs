@@ -84,7 +84,16 @@ impl<'a> Bench<'a> {
         origin: Origin,
         (rule, scan): (Rule, Scan),
     ) -> Self {
-        Self { turns: Turns::new(&graph), matrix: OnceLock::new(), graph, engine, gpu, origin, rule, scan }
+        Self {
+            turns: Turns::new(&graph),
+            matrix: OnceLock::new(),
+            graph,
+            engine,
+            gpu,
+            origin,
+            rule,
+            scan,
+        }
     }
 
     pub fn engine(&self) -> &Engine {
@@ -98,10 +107,21 @@ impl<'a> Bench<'a> {
     /// Chains in states drawn uniformly from the feasible ones. Each `run` has its own random numbers.
     pub fn start(&self, chains: Range<u32>, run: u32) -> Result<Replicas<'_>> {
         let groups = chains.start as usize / LANES..(chains.end as usize).div_ceil(LANES);
-        memory::reserve(groups.len() as u128 * (12 * self.graph.variables() + 64 * LANES) as u128, "the chains")?;
-        let seed = random::host_rng(random::key(self.origin.seed, 0), [run, 0, 0], Purpose::GraphRun).next_u64();
-        let words: Vec<Vec<u32>> =
-            groups.clone().into_par_iter().map(|group| self.uniform_state(seed, group)).collect();
+        memory::reserve(
+            groups.len() as u128 * (12 * self.graph.variables() + 64 * LANES) as u128,
+            "the chains",
+        )?;
+        let seed = random::host_rng(
+            random::key(self.origin.seed, 0),
+            [run, 0, 0],
+            Purpose::GraphRun,
+        )
+        .next_u64();
+        let words: Vec<Vec<u32>> = groups
+            .clone()
+            .into_par_iter()
+            .map(|group| self.uniform_state(seed, group))
+            .collect();
         let (on_gpu, device) = self.engine.place(
             self.gpu.clone(),
             |gpu| gpu::Device::new(gpu, self, groups.start, &words).map(Some),
@@ -112,12 +132,26 @@ impl<'a> Bench<'a> {
             None => Box::new(cpu::Cpu::new(self, groups.start, words)),
         };
         let lanes = chains.start as usize % LANES..chains.start as usize % LANES + chains.len();
-        Ok(Replicas { bench: self, backend, device, seed, lanes, rungs: vec![0; groups.len() * LANES], sweeps: 0 })
+        Ok(Replicas {
+            bench: self,
+            backend,
+            device,
+            seed,
+            lanes,
+            rungs: vec![0; groups.len() * LANES],
+            sweeps: 0,
+        })
     }
 
     fn uniform_state(&self, seed: u64, group: usize) -> Vec<u32> {
-        let mut rng = random::host_rng(random::key(seed, 0), [group as u32, 1, 0], Purpose::GraphRun);
-        let mut words: Vec<u32> = (0..self.graph.variables()).map(|_| rng.next_u32()).collect();
+        let mut rng = random::host_rng(
+            random::key(seed, 0),
+            [group as u32, 1, 0],
+            Purpose::GraphRun,
+        );
+        let mut words: Vec<u32> = (0..self.graph.variables())
+            .map(|_| rng.next_u32())
+            .collect();
         self.graph
             .one_hot
             .iter()
@@ -126,7 +160,8 @@ impl<'a> Bench<'a> {
             .for_each(|&variable| words[variable as usize] = 0);
         for lane in 0..LANES {
             for group in &self.graph.one_hot {
-                words[group[rng.random_range(0..group.len() as u32) as usize] as usize] |= 1 << lane;
+                words[group[rng.random_range(0..group.len() as u32) as usize] as usize] |=
+                    1 << lane;
             }
             for square in &self.graph.permutations {
                 let mut columns: Vec<usize> = (0..square.len().isqrt()).collect();
@@ -190,8 +225,15 @@ impl Replicas<'_> {
     /// Makes a sweep for each run of `rungs` temperatures.
     pub fn sweep(&mut self, temperatures: &[f64], rungs: usize) -> Result<()> {
         let per_batch = (BATCH_RECORDS / self.bench.turns.turns.len().max(rungs)).max(1);
-        for batch in temperatures.chunks(per_batch * rungs).filter(|_| self.bench.graph.variables() > 0) {
-            let mut program = Program { steps: Vec::new(), heats: Vec::new(), part_costs: Vec::new() };
+        for batch in temperatures
+            .chunks(per_batch * rungs)
+            .filter(|_| self.bench.graph.variables() > 0)
+        {
+            let mut program = Program {
+                steps: Vec::new(),
+                heats: Vec::new(),
+                part_costs: Vec::new(),
+            };
             for ladder in batch.chunks(rungs) {
                 self.write_sweep(&mut program, ladder);
                 self.sweeps += 1;
@@ -202,21 +244,40 @@ impl Replicas<'_> {
     }
 
     fn write_sweep(&self, program: &mut Program, ladder: &[f64]) {
-        let (key, heat, turns) =
-            (random::key(self.seed, self.sweeps), program.heats.len() as u32, &self.bench.turns.turns);
-        program.heats.extend(ladder.iter().map(|temperature| Heat::new(key, temperature / self.bench.graph.quantum)));
-        let mut rng = (self.bench.scan == Scan::Random).then(|| random::host_rng(key, [0, 2, 0], Purpose::GraphRun));
+        let (key, heat, turns) = (
+            random::key(self.seed, self.sweeps),
+            program.heats.len() as u32,
+            &self.bench.turns.turns,
+        );
+        program.heats.extend(
+            ladder
+                .iter()
+                .map(|temperature| Heat::new(key, temperature / self.bench.graph.quantum)),
+        );
+        let mut rng = (self.bench.scan == Scan::Random)
+            .then(|| random::host_rng(key, [0, 2, 0], Purpose::GraphRun));
         let (mut parts, mut cost) = (0, usize::MAX);
         for next in 0..turns.len() {
-            let turn = turns[rng.as_mut().map_or(next, |rng| rng.random_range(0..turns.len() as u32) as usize)];
+            let turn = turns[rng
+                .as_mut()
+                .map_or(next, |rng| rng.random_range(0..turns.len() as u32) as usize)];
             let mut part = SAME_PART;
             if cost.saturating_add(turn.cost) > PART_COST {
                 (part, parts, cost) = (parts, parts + 1, 0);
                 program.part_costs.push(0);
             }
             cost += turn.cost;
-            program.part_costs.last_mut().into_iter().for_each(|last| *last = cost);
-            program.steps.push(Step { first_move: turn.first_move, moves: turn.moves, heat, part });
+            program
+                .part_costs
+                .last_mut()
+                .into_iter()
+                .for_each(|last| *last = cost);
+            program.steps.push(Step {
+                first_move: turn.first_move,
+                moves: turn.moves,
+                heat,
+                part,
+            });
         }
     }
 
@@ -227,37 +288,60 @@ impl Replicas<'_> {
 
     /// In each word of chains, the `kept` with the least energies are copied over the others.
     pub fn select(&mut self, kept: usize) -> Result<()> {
-        let (energies, variables) = (self.backend.energies()?, self.bench.graph.variables().max(1));
+        let (energies, variables) = (
+            self.backend.energies()?,
+            self.bench.graph.variables().max(1),
+        );
         let mut words = self.backend.words(0..energies.len() / LANES)?;
-        words.par_chunks_mut(variables).zip(energies.par_chunks(LANES)).for_each(|(words, energies)| {
-            let mut ranking: [usize; LANES] = std::array::from_fn(|lane| lane);
-            ranking.sort_by_key(|&lane| energies[lane]);
-            for (rank, &parent) in ranking[..kept].iter().enumerate().take(LANES - kept) {
-                let heirs = ranking[kept..].iter().skip(rank).step_by(kept).fold(0, |heirs, lane| heirs | 1 << lane);
-                words.iter_mut().for_each(|word| *word ^= heirs & (*word ^ (*word >> parent & 1).wrapping_neg()));
-            }
-        });
+        words
+            .par_chunks_mut(variables)
+            .zip(energies.par_chunks(LANES))
+            .for_each(|(words, energies)| {
+                let mut ranking: [usize; LANES] = std::array::from_fn(|lane| lane);
+                ranking.sort_by_key(|&lane| energies[lane]);
+                for (rank, &parent) in ranking[..kept].iter().enumerate().take(LANES - kept) {
+                    let heirs = ranking[kept..]
+                        .iter()
+                        .skip(rank)
+                        .step_by(kept)
+                        .fold(0, |heirs, lane| heirs | 1 << lane);
+                    words.iter_mut().for_each(|word| {
+                        *word ^= heirs & (*word ^ (*word >> parent & 1).wrapping_neg())
+                    });
+                }
+            });
         self.backend.store(&words)
     }
 
     /// Puts each chain that is given a state into it.
-    pub fn plant<I: Iterator<Item = bool>>(&mut self, state_of: impl Fn(usize) -> Option<I>) -> Result<()> {
-        let (mut words, variables) = (self.backend.words(0..self.rungs.len() / LANES)?, self.bench.graph.variables());
+    pub fn plant<I: Iterator<Item = bool>>(
+        &mut self,
+        state_of: impl Fn(usize) -> Option<I>,
+    ) -> Result<()> {
+        let (mut words, variables) = (
+            self.backend.words(0..self.rungs.len() / LANES)?,
+            self.bench.graph.variables(),
+        );
         for (chain, lane) in self.lanes.clone().enumerate() {
-            let (words, bit, Some(state)) = (&mut words[lane / LANES * variables..], lane % LANES, state_of(chain))
-            else {
+            let (words, bit, Some(state)) = (
+                &mut words[lane / LANES * variables..],
+                lane % LANES,
+                state_of(chain),
+            ) else {
                 continue;
             };
-            words
-                .iter_mut()
-                .zip(state)
-                .for_each(|(word, is_on)| *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit));
+            words.iter_mut().zip(state).for_each(|(word, is_on)| {
+                *word = (*word & !(1 << bit)) | (u32::from(is_on) << bit)
+            });
         }
         self.backend.store(&words)
     }
 
     pub fn save(&self) -> Result<SavedReplicas> {
-        Ok(SavedReplicas { words: self.backend.words(0..self.rungs.len() / LANES)?, sweeps: self.sweeps })
+        Ok(SavedReplicas {
+            words: self.backend.words(0..self.rungs.len() / LANES)?,
+            sweeps: self.sweeps,
+        })
     }
 
     pub fn restore(&mut self, saved: &SavedReplicas) -> Result<()> {
@@ -267,8 +351,13 @@ impl Replicas<'_> {
     }
 
     pub fn states(&self, chains: Range<usize>) -> Result<States> {
-        let groups = (self.lanes.start + chains.start) / LANES..(self.lanes.start + chains.end).div_ceil(LANES);
+        let groups = (self.lanes.start + chains.start) / LANES
+            ..(self.lanes.start + chains.end).div_ceil(LANES);
         let first_lane = self.lanes.start as isize - (groups.start * LANES) as isize;
-        Ok(States { words: self.backend.words(groups)?, variables: self.bench.graph.variables(), first_lane })
+        Ok(States {
+            words: self.backend.words(groups)?,
+            variables: self.bench.graph.variables(),
+            first_lane,
+        })
     }
 }

@@ -38,7 +38,11 @@ pub(super) struct Turns {
 
 impl Turns {
     pub fn new(graph: &Graph) -> Self {
-        let mut all = Self { turns: Vec::new(), moves: Vec::new(), members: graph.one_hot.concat() };
+        let mut all = Self {
+            turns: Vec::new(),
+            moves: Vec::new(),
+            members: graph.one_hot.concat(),
+        };
         let mut is_grouped = vec![false; graph.variables()];
         graph
             .one_hot
@@ -46,10 +50,21 @@ impl Turns {
             .chain(&graph.permutations)
             .flatten()
             .for_each(|&variable| is_grouped[variable as usize] = true);
-        let flips = (0..graph.variables() as u32).filter(|&variable| !is_grouped[variable as usize]);
-        let mut moves: Vec<Move> = flips.map(|first| Move { first, second: NO_ROW, count: 0 }).collect();
+        let flips =
+            (0..graph.variables() as u32).filter(|&variable| !is_grouped[variable as usize]);
+        let mut moves: Vec<Move> = flips
+            .map(|first| Move {
+                first,
+                second: NO_ROW,
+                count: 0,
+            })
+            .collect();
         graph.one_hot.iter().fold(0, |first, group| {
-            moves.push(Move { first, second: NO_ROW, count: group.len() as u32 });
+            moves.push(Move {
+                first,
+                second: NO_ROW,
+                count: group.len() as u32,
+            });
             first + group.len() as u32
         });
         let slots = (moves.len() / MOVES_PER_SLOT).clamp(1, MAX_SLOTS);
@@ -60,10 +75,17 @@ impl Turns {
             let (start, side) = (all.members.len() as u32, square.len().isqrt() as u32);
             all.members.extend(square);
             // By rising distance, so that consecutive swaps share few rows.
-            for (row, other) in
-                (1..side).flat_map(|distance| (0..side - distance).map(move |row| (row, row + distance)))
+            for (row, other) in (1..side)
+                .flat_map(|distance| (0..side - distance).map(move |row| (row, row + distance)))
             {
-                all.push(graph, &[Move { first: start + row * side, second: start + other * side, count: side }]);
+                all.push(
+                    graph,
+                    &[Move {
+                        first: start + row * side,
+                        second: start + other * side,
+                        count: side,
+                    }],
+                );
             }
         }
         all
@@ -85,7 +107,9 @@ impl Turns {
         let mut taken = vec![usize::MAX; 2];
         for (index, next) in moves.iter().enumerate() {
             for &variable in self.variables(next) {
-                graph.row(variable as usize).for_each(|(other, _)| taken[colours[other] as usize] = index);
+                graph
+                    .row(variable as usize)
+                    .for_each(|(other, _)| taken[colours[other] as usize] = index);
             }
             let colour = 1 + taken[1..].iter().take_while(|&&by| by == index).count();
             if colour > classes.len() {
@@ -93,22 +117,38 @@ impl Turns {
                 taken.push(usize::MAX);
             }
             classes[colour - 1].push(*next);
-            self.variables(next).iter().for_each(|&variable| colours[variable as usize] = colour as u32);
+            self.variables(next)
+                .iter()
+                .for_each(|&variable| colours[variable as usize] = colour as u32);
         }
         classes
     }
 
     fn push(&mut self, graph: &Graph, moves: &[Move]) {
         let cost = |of: &Move| {
-            let second =
-                if of.second == NO_ROW { &[] } else { &self.members[of.second as usize..][..of.count as usize] };
-            let degrees =
-                self.variables(of).iter().chain(second).map(|&variable| graph.row(variable as usize).len() + 2);
+            let second = if of.second == NO_ROW {
+                &[]
+            } else {
+                &self.members[of.second as usize..][..of.count as usize]
+            };
+            let degrees = self
+                .variables(of)
+                .iter()
+                .chain(second)
+                .map(|&variable| graph.row(variable as usize).len() + 2);
             // Four chains a thread, each reading one variable at a time in a swap.
-            if second.is_empty() { degrees.sum::<usize>() } else { 4 * (second.len() + 4 * degrees.max().unwrap_or(0)) }
+            if second.is_empty() {
+                degrees.sum::<usize>()
+            } else {
+                4 * (second.len() + 4 * degrees.max().unwrap_or(0))
+            }
         };
         let cost = 4 + moves.iter().map(cost).max().unwrap_or(0);
-        self.turns.push(Turn { first_move: self.moves.len() as u32, moves: moves.len() as u32, cost });
+        self.turns.push(Turn {
+            first_move: self.moves.len() as u32,
+            moves: moves.len() as u32,
+            cost,
+        });
         self.moves.extend(moves);
     }
 }

@@ -24,7 +24,11 @@ pub(super) fn lines<'a>(path: &'a Path, text: &'a str) -> impl Iterator<Item = L
     };
     (1..)
         .zip(text.lines())
-        .map(move |(number, text)| Line { path, number, text: text.trim() })
+        .map(move |(number, text)| Line {
+            path,
+            number,
+            text: text.trim(),
+        })
         .filter(move |line| line.words().next().is_some() && !is_comment(line.text))
 }
 
@@ -33,14 +37,20 @@ impl<'a> Line<'a> {
     pub fn words(self) -> impl Iterator<Item = &'a str> {
         let is_gap = |letter: char| letter.is_whitespace() || letter == ';';
         let by_commas = !self.text.contains(is_gap);
-        let words = self.text.split(move |letter| is_gap(letter) || (by_commas && letter == ','));
-        words.map(|word| word.trim_matches([',', '"'])).filter(|word| !word.is_empty())
+        let words = self
+            .text
+            .split(move |letter| is_gap(letter) || (by_commas && letter == ','));
+        words
+            .map(|word| word.trim_matches([',', '"']))
+            .filter(|word| !word.is_empty())
     }
 
     /// Whether the line starts with a number, or is a term with a wrong index. Others, above the data, are titles.
     pub fn is_numeric(self) -> bool {
         let is_number = |word: &str| word.parse::<f64>().is_ok();
-        let is_term = |[i, j, weight]: [&str; 3]| is_number(weight) && (is_number(j) || i.len().max(j.len()) <= 3);
+        let is_term = |[i, j, weight]: [&str; 3]| {
+            is_number(weight) && (is_number(j) || i.len().max(j.len()) <= 3)
+        };
         self.words().next().is_some_and(is_number) || self.exactly("").is_ok_and(is_term)
     }
 
@@ -64,9 +74,18 @@ impl<'a> Line<'a> {
                 .filter(|number: &f64| number.fract() == 0.0 && number.abs() < 1e15)
                 .map(|number| number as i64)
         };
-        let number = word.parse().ok().or_else(as_float).filter(|number| range.contains(number));
+        let number = word
+            .parse()
+            .ok()
+            .or_else(as_float)
+            .filter(|number| range.contains(number));
         number.ok_or_else(|| {
-            self.error(format!("{} is not {what} from {} to {}", excerpt(word), range.start, range.end - 1))
+            self.error(format!(
+                "{} is not {what} from {} to {}",
+                excerpt(word),
+                range.start,
+                range.end - 1
+            ))
         })
     }
 
@@ -76,12 +95,21 @@ impl<'a> Line<'a> {
             .ok()
             .or_else(|| crate::input::unambiguous_number(word))
             .filter(|weight| weight.abs() <= MAX_WEIGHT);
-        weight.ok_or_else(|| self.error(format!("{} is not a finite number with a clear decimal mark", excerpt(word))))
+        weight.ok_or_else(|| {
+            self.error(format!(
+                "{} is not a finite number with a clear decimal mark",
+                excerpt(word)
+            ))
+        })
     }
 
     pub fn term(self, ids: &Range<i64>) -> Result<Term> {
         let [i, j, weight] = self.exactly("two indices and a weight")?;
-        Ok((self.whole(i, ids, "an index")?, self.whole(j, ids, "an index")?, self.weight(weight)?))
+        Ok((
+            self.whole(i, ids, "an index")?,
+            self.whole(j, ids, "an index")?,
+            self.weight(weight)?,
+        ))
     }
 
     /// The `count` items that this line announces, from the lines after it.
@@ -93,12 +121,17 @@ impl<'a> Line<'a> {
     ) -> Result<Vec<T>> {
         let items: Vec<T> = rest.take(count as usize).map(item).collect::<Result<_>>()?;
         if items.len() < count as usize {
-            return Err(self.error(format!("announces {count} entries, but the file ends after {}", items.len())));
+            return Err(self.error(format!(
+                "announces {count} entries, but the file ends after {}",
+                items.len()
+            )));
         }
         Ok(items)
     }
 }
 
 pub(super) fn expect_end<'a>(mut rest: impl Iterator<Item = Line<'a>>) -> Result<()> {
-    rest.next().map_or(Ok(()), |line| Err(line.error("there are more entries than the header announces")))
+    rest.next().map_or(Ok(()), |line| {
+        Err(line.error("there are more entries than the header announces"))
+    })
 }

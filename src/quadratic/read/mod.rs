@@ -66,8 +66,13 @@ pub struct ReadOptions {
 impl Model {
     /// Reads a model in any [`Format`].
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
-        let mut model = read(path, options)
-            .map_err(|error| if let Error::Invalid(cause) = error { Error::in_file(path, cause) } else { error })?;
+        let mut model = read(path, options).map_err(|error| {
+            if let Error::Invalid(cause) = error {
+                Error::in_file(path, cause)
+            } else {
+                error
+            }
+        })?;
         let format = model.format.unwrap_or(Format::Coo);
         let is_open = matches!(format, Format::Coo | Format::MatrixMarket)
             || (format == Format::Rbm && options.meaning != Some(Meaning::MaxCut));
@@ -92,11 +97,18 @@ impl Model {
             .column(&["variable", "id", "unit"])
             .zip(table.column(&["value"]))
             .or((table.width() == 2).then_some((0, 1)));
-        let (id, value) = columns.ok_or_else(|| Error::in_file(path, "needs two columns: variable and value"))?;
+        let (id, value) =
+            columns.ok_or_else(|| Error::in_file(path, "needs two columns: variable and value"))?;
         for row in table.rows() {
-            let variable = row.whole(id).and_then(|id| self.ids.binary_search(&id).ok());
-            let variable =
-                variable.ok_or_else(|| row.error(format!("the model has no variable {}", excerpt(row.text(id)))))?;
+            let variable = row
+                .whole(id)
+                .and_then(|id| self.ids.binary_search(&id).ok());
+            let variable = variable.ok_or_else(|| {
+                row.error(format!(
+                    "the model has no variable {}",
+                    excerpt(row.text(id))
+                ))
+            })?;
             let number = row.number(value)?;
             if number != 1.0 && number != f64::from(self.domain.value(false)) {
                 return Err(row.error(if self.domain == Domain::Spin {
@@ -115,11 +127,20 @@ impl Model {
     pub fn read_constraints(&mut self, path: &Path) -> Result<()> {
         for line in lines(path, &read_text(path)?) {
             let mut words = line.words().flat_map(|word| word.split(','));
-            let kind =
-                words.next().unwrap_or_default().trim_end_matches(':').to_ascii_lowercase().replace(['-', '_'], "");
+            let kind = words
+                .next()
+                .unwrap_or_default()
+                .trim_end_matches(':')
+                .to_ascii_lowercase()
+                .replace(['-', '_'], "");
             let index = |word: &str| {
-                let index = word.parse().ok().and_then(|id| self.ids.binary_search(&id).ok());
-                index.ok_or_else(|| line.error(format!("the model has no variable {}", excerpt(word))))
+                let index = word
+                    .parse()
+                    .ok()
+                    .and_then(|id| self.ids.binary_search(&id).ok());
+                index.ok_or_else(|| {
+                    line.error(format!("the model has no variable {}", excerpt(word)))
+                })
             };
             let mut group = Vec::new();
             for word in words {
@@ -151,12 +172,21 @@ impl Model {
 }
 
 fn read(path: &Path, options: &ReadOptions) -> Result<Model> {
-    let is_archive = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"));
-    if options.format.map_or(is_archive, |format| format == Format::Rbm) {
+    let is_archive = path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npz"));
+    if options
+        .format
+        .map_or(is_archive, |format| format == Format::Rbm)
+    {
         return rbm::read(path, options.meaning);
     }
     let text = read_text(path)?;
-    match options.format.map_or(text.trim_start().starts_with('{'), |format| format == Format::BqpJson) {
+    match options
+        .format
+        .map_or(text.trim_start().starts_with('{'), |format| {
+            format == Format::BqpJson
+        }) {
         true => bqpjson::read(path, &text),
         false => text::read(path, &text, options),
     }

@@ -40,7 +40,10 @@ pub(super) struct Collector<'a> {
 
 impl Chains for Collector<'_> {
     fn work(&self) -> (&'static str, f64) {
-        ("updates", (self.graph.variables() * self.walkers.replicas.chains()) as f64)
+        (
+            "updates",
+            (self.graph.variables() * self.walkers.replicas.chains()) as f64,
+        )
     }
 
     fn batch_limit(&self) -> u64 {
@@ -64,7 +67,9 @@ impl Chains for Collector<'_> {
                     .origins
                     .iter()
                     .zip(state)
-                    .for_each(|(&origin, is_on)| samples[start + origin as usize] = self.domain.value(is_on));
+                    .for_each(|(&origin, is_on)| {
+                        samples[start + origin as usize] = self.domain.value(is_on)
+                    });
             }
             self.drawn = self.wanted.min(self.drawn + 1);
         })?;
@@ -88,14 +93,29 @@ impl Chains for Collector<'_> {
 
 impl Collector<'_> {
     pub fn restore(&mut self, saved: Saved) -> Result<Cursor> {
-        let Saved { cursor, replicas, tempering, seen, samples, drawn, trace, .. } = saved;
-        let has_samples =
-            self.samples.is_none() || Some(samples.len() as u64) == drawn.checked_mul(self.template.len() as u64);
-        let has_sums = seen.variables.is_like(&self.seen.variables) && seen.energy.is_like(&self.seen.energy);
+        let Saved {
+            cursor,
+            replicas,
+            tempering,
+            seen,
+            samples,
+            drawn,
+            trace,
+            ..
+        } = saved;
+        let has_samples = self.samples.is_none()
+            || Some(samples.len() as u64) == drawn.checked_mul(self.template.len() as u64);
+        let has_sums =
+            seen.variables.is_like(&self.seen.variables) && seen.energy.is_like(&self.seen.energy);
         expect_fit(has_samples && has_sums && tempering.is_like(&self.walkers.tempering))?;
         self.walkers.replicas.restore(&replicas)?;
         tempering.place(self.walkers.replicas.rungs_mut());
-        (self.walkers.tempering, self.walkers.sweeps, self.seen, self.drawn) = (tempering, cursor.done, seen, drawn);
+        (
+            self.walkers.tempering,
+            self.walkers.sweeps,
+            self.seen,
+            self.drawn,
+        ) = (tempering, cursor.done, seen, drawn);
         self.samples = self.samples.take().map(|_| samples);
         self.trace.restore(trace)?;
         Ok(cursor)
@@ -103,9 +123,9 @@ impl Collector<'_> {
 
     /// The mean so far, in the user's units.
     pub fn energy(&self, trusts: bool) -> crate::Estimate {
-        self.seen
-            .energy
-            .estimate(0, trusts)
-            .scaled(self.graph.quantum, self.graph.energy(self.seen.base_energy.unwrap_or(0)))
+        self.seen.energy.estimate(0, trusts).scaled(
+            self.graph.quantum,
+            self.graph.energy(self.seen.base_energy.unwrap_or(0)),
+        )
     }
 }

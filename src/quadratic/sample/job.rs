@@ -65,7 +65,10 @@ impl Default for Job {
 
 /// Every setting that bears on the samples. Run with no time limit, they give the same ones.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub chains: u32,

@@ -63,9 +63,15 @@ impl<'a> Pilot<'a> {
     /// Doubles the gap between looks until the walkers agree as independent samples would.
     pub fn time(&mut self, ladder: Vec<f64>, widest_gap: u64) -> Result<Mixing> {
         let is_tempered = ladder.len() > 1;
-        let count = if is_tempered { TEMPERED_WALKERS } else { PLAIN_WALKERS };
+        let count = if is_tempered {
+            TEMPERED_WALKERS
+        } else {
+            PLAIN_WALKERS
+        };
         let mut walkers = self.start(&ladder, count)?;
-        walkers.replicas.plant(|chain| (chain / ladder.len() % 2 == 1).then(|| self.best_state.iter().copied()))?;
+        walkers.replicas.plant(|chain| {
+            (chain / ladder.len() % 2 == 1).then(|| self.best_state.iter().copied())
+        })?;
         let negligible = NEGLIGIBLE_ENERGY * ladder[0] / self.bench.graph.quantum;
         let (mut gap, mut earlier) = (if is_tempered { EXCHANGE_EVERY } else { 1 }, None);
         loop {
@@ -78,13 +84,24 @@ impl<'a> Pilot<'a> {
             // Walkers that relax together agree with each other, so they must also agree with their past.
             let (base, energy) = (seen.base_energy.unwrap_or(0), seen.energy.estimate(0, true));
             let is_steady = earlier.is_some_and(|(earlier_base, before): (i64, Estimate)| {
-                energy.is_near(before.scaled(1.0, (earlier_base - base) as f64), 4.0, negligible)
+                energy.is_near(
+                    before.scaled(1.0, (earlier_base - base) as f64),
+                    4.0,
+                    negligible,
+                )
             });
-            let slowest = seen.variables.inefficiency(RARE).max(seen.energy.inefficiency(negligible * negligible));
+            let slowest = seen
+                .variables
+                .inefficiency(RARE)
+                .max(seen.energy.inefficiency(negligible * negligible));
             let agree = slowest <= INEFFICIENCY;
-            let is_reached = is_steady && agree && (!is_tempered || walkers.tempering.trips_per_chain() >= 1.0);
+            let is_reached =
+                is_steady && agree && (!is_tempered || walkers.tempering.trips_per_chain() >= 1.0);
             let next_work = self.cost(&walkers, 2 * gap * LOOKS);
-            if is_reached || gap >= widest_gap || (earlier.is_some() && next_work > self.work) || self.is_out_of_time()
+            if is_reached
+                || gap >= widest_gap
+                || (earlier.is_some() && next_work > self.work)
+                || self.is_out_of_time()
             {
                 return Ok(Mixing {
                     ladder,
@@ -100,12 +117,15 @@ impl<'a> Pilot<'a> {
     }
 
     fn build_ladder(&mut self, coldest: f64, hottest: f64) -> Result<Vec<f64>> {
-        let mut ladder: Vec<f64> =
-            Schedule::geometric(coldest, hottest.max(2.0 * coldest))?.temperatures(TRIAL_RUNGS as u64).collect();
+        let mut ladder: Vec<f64> = Schedule::geometric(coldest, hottest.max(2.0 * coldest))?
+            .temperatures(TRIAL_RUNGS as u64)
+            .collect();
         for sweeps in [64, 128, 256, 512] {
             let mut walkers = self.start(&ladder, 4)?;
             self.advance(&mut walkers, sweeps)?;
-            let rungs = ((2.0 * walkers.tempering.barrier()) as usize + 2).next_power_of_two().clamp(RUNGS.0, RUNGS.1);
+            let rungs = ((2.0 * walkers.tempering.barrier()) as usize + 2)
+                .next_power_of_two()
+                .clamp(RUNGS.0, RUNGS.1);
             ladder = walkers.tempering.respaced(rungs);
         }
         ladder[0] = coldest;
@@ -119,9 +139,14 @@ impl<'a> Pilot<'a> {
 
     fn cost(&self, walkers: &Walkers, sweeps: u64) -> f64 {
         // An exchange measures the chains, and costs the host a good deal for each besides.
-        let exchanges =
-            if walkers.tempering.ladder.len() > 1 { 0.5 * self.bench.graph.sweep_cost() + 3000.0 } else { 0.0 };
-        (self.bench.graph.sweep_cost() + exchanges) * walkers.replicas.chains() as f64 * sweeps as f64
+        let exchanges = if walkers.tempering.ladder.len() > 1 {
+            0.5 * self.bench.graph.sweep_cost() + 3000.0
+        } else {
+            0.0
+        };
+        (self.bench.graph.sweep_cost() + exchanges)
+            * walkers.replicas.chains() as f64
+            * sweeps as f64
     }
 
     /// Stops short when time runs out.
@@ -135,7 +160,12 @@ impl<'a> Pilot<'a> {
             (self.cost(walkers, walkers.sweeps) / allowed).clamp(0.0, 1.0),
             sweeps as f64 / started.elapsed().as_secs_f64(),
         );
-        self.control.report(Progress { phase: "measuring mixing", fraction, rate, unit: "sweeps" });
+        self.control.report(Progress {
+            phase: "measuring mixing",
+            fraction,
+            rate,
+            unit: "sweeps",
+        });
         Ok(())
     }
 

@@ -26,19 +26,36 @@ pub(super) struct Seen {
 
 impl Seen {
     pub fn new(variables: usize, walkers: usize) -> Result<Self> {
-        Ok(Self { variables: Tally::new(variables, walkers)?, energy: Tally::new(1, walkers)?, base_energy: None })
+        Ok(Self {
+            variables: Tally::new(variables, walkers)?,
+            energy: Tally::new(1, walkers)?,
+            base_energy: None,
+        })
     }
 }
 
 impl<'a> Walkers<'a> {
     /// `count` walkers from number `first` on, each with a chain for every rung.
-    pub fn new(bench: &'a Bench<'a>, ladder: &[f64], (first, count): (u32, u32), run: u32) -> Result<Self> {
+    pub fn new(
+        bench: &'a Bench<'a>,
+        ladder: &[f64],
+        (first, count): (u32, u32),
+        run: u32,
+    ) -> Result<Self> {
         let rungs = ladder.len() as u32;
-        let numbering = RunOptions { first_chain: first.saturating_mul(rungs), ..Default::default() };
+        let numbering = RunOptions {
+            first_chain: first.saturating_mul(rungs),
+            ..Default::default()
+        };
         let mut replicas = bench.start(numbering.chain_range(count.saturating_mul(rungs))?, run)?;
         let tempering = Tempering::new(ladder.into(), first..first + count, replicas.seed);
         tempering.place(replicas.rungs_mut());
-        Ok(Self { bench, replicas, tempering, sweeps: 0 })
+        Ok(Self {
+            bench,
+            replicas,
+            tempering,
+            sweeps: 0,
+        })
     }
 
     pub fn advance(&mut self, sweeps: u64) -> Result<()> {
@@ -46,7 +63,10 @@ impl<'a> Walkers<'a> {
         let every = if rungs > 1 { EXCHANGE_EVERY } else { 1 << 12 };
         while self.sweeps < end {
             let next = end.min((self.sweeps / every + 1) * every);
-            self.replicas.sweep(&self.tempering.ladder.repeat((next - self.sweeps) as usize), rungs)?;
+            self.replicas.sweep(
+                &self.tempering.ladder.repeat((next - self.sweeps) as usize),
+                rungs,
+            )?;
             self.sweeps = next;
             if rungs > 1 && next.is_multiple_of(every) {
                 let energies = self.replicas.energies()?;
@@ -60,8 +80,15 @@ impl<'a> Walkers<'a> {
     }
 
     /// Adds each walker's state to what has been seen, and hands it to `keep`.
-    pub fn look(&mut self, seen: &mut Seen, mut keep: impl FnMut(&mut dyn Iterator<Item = bool>)) -> Result<()> {
-        let (energies, states) = (self.replicas.energies()?, self.replicas.states(0..self.replicas.chains())?);
+    pub fn look(
+        &mut self,
+        seen: &mut Seen,
+        mut keep: impl FnMut(&mut dyn Iterator<Item = bool>),
+    ) -> Result<()> {
+        let (energies, states) = (
+            self.replicas.energies()?,
+            self.replicas.states(0..self.replicas.chains())?,
+        );
         for (walker, chain) in self.tempering.coldest().enumerate() {
             let base = *seen.base_energy.get_or_insert(energies[chain]);
             seen.energy.add(walker, [(energies[chain] - base) as f64]);

@@ -29,16 +29,29 @@ impl<'a> Incumbent<'a> {
                 <= graph.row(variable).len() / 2
         };
         let is_symmetric = (0..graph.variables()).all(is_balanced);
-        Self { graph, state: Vec::new(), energy: i64::MAX, hits: 0, is_symmetric }
+        Self {
+            graph,
+            state: Vec::new(),
+            energy: i64::MAX,
+            hits: 0,
+            is_symmetric,
+        }
     }
 
     /// Keeps the best chain's state if it is the best yet, and returns all chains' energies.
     pub fn look(&mut self, replicas: &mut Replicas) -> Result<Vec<i64>> {
         let energies = replicas.energies()?;
-        if let Some((best, &energy)) =
-            energies.iter().enumerate().min_by_key(|chain| chain.1).filter(|chain| *chain.1 < self.energy)
+        if let Some((best, &energy)) = energies
+            .iter()
+            .enumerate()
+            .min_by_key(|chain| chain.1)
+            .filter(|chain| *chain.1 < self.energy)
         {
-            (self.state, self.energy, self.hits) = (replicas.states(best..best + 1)?.of(best).collect(), energy, 0);
+            (self.state, self.energy, self.hits) = (
+                replicas.states(best..best + 1)?.of(best).collect(),
+                energy,
+                0,
+            );
         }
         Ok(energies)
     }
@@ -65,9 +78,15 @@ impl<'a> Incumbent<'a> {
                 break;
             }
             let before = self.energy;
-            for mirrored in [false, true].into_iter().take(1 + usize::from(self.is_symmetric)) {
-                let differs =
-                    states.of(chain).zip(&self.state).map(|(theirs, &ours)| (theirs != ours) != mirrored).collect();
+            for mirrored in [false, true]
+                .into_iter()
+                .take(1 + usize::from(self.is_symmetric))
+            {
+                let differs = states
+                    .of(chain)
+                    .zip(&self.state)
+                    .map(|(theirs, &ours)| (theirs != ours) != mirrored)
+                    .collect();
                 self.take_clusters(differs);
             }
             if self.energy < before {
@@ -84,12 +103,18 @@ impl<'a> Incumbent<'a> {
     /// Tries every state, as slabs that differ in the low bits. Returns whether the graph was small enough.
     pub fn exhaust(&mut self, level: Level) -> bool {
         let (graph, variables) = (self.graph, self.graph.variables());
-        if variables > MAX_EXHAUSTED || !graph.one_hot.is_empty() || !graph.permutations.is_empty() {
+        if variables > MAX_EXHAUSTED || !graph.one_hot.is_empty() || !graph.permutations.is_empty()
+        {
             return false;
         }
-        let field = |variable: usize, state: usize| graph.field(variable, |other| state >> other & 1 == 1);
+        let field =
+            |variable: usize, state: usize| graph.field(variable, |other| state >> other & 1 == 1);
         let (bits, mut lows) = (variables.min(SLAB_BITS), vec![0]);
-        (0..bits).for_each(|bit| lows.extend(Vec::from_iter((0..1 << bit).map(|low| lows[low] + field(bit, low)))));
+        (0..bits).for_each(|bit| {
+            lows.extend(Vec::from_iter(
+                (0..1 << bit).map(|low| lows[low] + field(bit, low)),
+            ))
+        });
         // The high bits follow a Gray code, so each slab is the last with one variable's couplings added or taken away.
         let coupled = |variable: usize| {
             let mut sums = vec![0];
@@ -142,7 +167,9 @@ impl<'a> Incumbent<'a> {
                 flipped += 1;
             }
             if cost > 0 {
-                cluster[..size].iter().for_each(|&variable| self.state[variable] ^= true);
+                cluster[..size]
+                    .iter()
+                    .for_each(|&variable| self.state[variable] ^= true);
             }
             self.energy += cost.min(0);
         }

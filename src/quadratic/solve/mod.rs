@@ -52,7 +52,10 @@ pub struct Job {
 
 /// Every setting that bears on the result. Run with no time limit, they give the same state.
 #[derive(Clone, Debug, Serialize)]
-#[expect(missing_docs, reason = "each is the resolved value of the option of the same name")]
+#[expect(
+    missing_docs,
+    reason = "each is the resolved value of the option of the same name"
+)]
 pub struct Settings {
     pub seed: u64,
     pub first_chain: u32,
@@ -103,7 +106,9 @@ impl Job {
         );
         let is_sound = |round: &Round| round.chains > 0 && round.annealing.is_sound();
         require!(
-            self.plan.iter().all(|plan| !plan.is_empty() && plan.iter().all(is_sound)),
+            self.plan
+                .iter()
+                .all(|plan| !plan.is_empty() && plan.iter().all(is_sound)),
             "a plan needs rounds, each with chains and sweeps"
         );
         let files = Outputs::check([&self.output, &self.trace, &self.plot], &["csv", "npy"])?;
@@ -122,11 +127,19 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let rule = job.rule.unwrap_or(Rule::Metropolis);
     let restrictions = model.restrictions.resolve(&model.ids)?;
     let (presolve, qubo) = Presolve::new(Qubo::of(model, &restrictions), &restrictions);
-    let schedule = job.run.schedule.clone().map_or_else(|| default_schedule(&qubo, &restrictions), Ok)?;
+    let schedule = job
+        .run
+        .schedule
+        .clone()
+        .map_or_else(|| default_schedule(&qubo, &restrictions), Ok)?;
     let graph = Graph::new(&qubo, &restrictions, None);
     drop(qubo);
     let gpu = engine.gpu_for(graph.gains_from_gpu(job.run.chains));
-    let origin = control.begin(&job.run, gpu.as_deref(), &("solve", model.identity(), rule, job.scan, &job.plan))?;
+    let origin = control.begin(
+        &job.run,
+        gpu.as_deref(),
+        &("solve", model.identity(), rule, job.scan, &job.plan),
+    )?;
     let bench = Bench::new(graph, (engine, gpu), origin, (rule, job.scan));
 
     // Taking clusters from the last round's chains, and the report, come after the annealing.
@@ -134,7 +147,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         + 5e-8 * bench.graph.sweep_cost()
         + 2e-7 * model.ids.len() as f64
         + if files.plot.is_some() { 0.03 } else { 0.0 };
-    let planner = Planner { bench: &bench, options: &job.run, schedule, deadline: job.run.deadline(control, closing) };
+    let planner = Planner {
+        bench: &bench,
+        options: &job.run,
+        schedule,
+        deadline: job.run.deadline(control, closing),
+    };
     let mut search = Search {
         model,
         restrictions: &restrictions,
@@ -154,7 +172,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     let assignment = search.assignment();
     let report = Report {
         device: search.device,
-        warnings: job.run.overrun(control).into_iter().chain(bench.graph.is_blurred.then(|| BLURRED.into())).collect(),
+        warnings: job
+            .run
+            .overrun(control)
+            .into_iter()
+            .chain(bench.graph.is_blurred.then(|| BLURRED.into()))
+            .collect(),
         settings: Settings {
             seed: origin.seed,
             first_chain: job.run.first_chain,
@@ -198,7 +221,11 @@ fn take_rounds(search: &mut Search, planner: &Planner, plan: Option<&[Round]>) -
             search.save(None)?;
         }
         if is_interrupted || is_last {
-            return Ok(if is_interrupted { Stop::Interrupted } else { Stop::Done });
+            return Ok(if is_interrupted {
+                Stop::Interrupted
+            } else {
+                Stop::Done
+            });
         }
     }
     Ok(Stop::Done)
@@ -211,7 +238,11 @@ fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
                 return write_npy(out, &[report.assignment.len()], &report.assignment);
             }
             writeln!(out, "variable,value")?;
-            report.variables.iter().zip(&report.assignment).try_for_each(|(id, value)| writeln!(out, "{id},{value}"))
+            report
+                .variables
+                .iter()
+                .zip(&report.assignment)
+                .try_for_each(|(id, value)| writeln!(out, "{id},{value}"))
         })?;
     }
     let panels = [(4, "best value"), (5, "mean value")]
@@ -219,6 +250,12 @@ fn write(files: &Outputs, report: &Report, trace: Trace<6>) -> Result<()> {
         .into();
     trace.finish()?;
     files.plot.iter().try_for_each(|file| {
-        Figure { title: report.input.clone(), size: (1000, 640), columns: 1, panels: Vec::clone(&panels) }.write(file)
+        Figure {
+            title: report.input.clone(),
+            size: (1000, 640),
+            columns: 1,
+            panels: Vec::clone(&panels),
+        }
+        .write(file)
     })
 }

@@ -35,10 +35,23 @@ const ENOUGH_HITS: u64 = 12;
 
 /// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
 /// set both, so no one hub or tiny weight can.
-pub(in crate::quadratic) fn default_schedule(qubo: &Qubo, restrictions: &Resolved) -> Result<Schedule> {
-    let crowding = if restrictions.has_groups() { 1.0 } else { crowding(qubo) };
+pub(in crate::quadratic) fn default_schedule(
+    qubo: &Qubo,
+    restrictions: &Resolved,
+) -> Result<Schedule> {
+    let crowding = if restrictions.has_groups() {
+        1.0
+    } else {
+        crowding(qubo)
+    };
     // A group's variable also competes with its row through its linear term.
-    let own = |variable: usize| if restrictions.is_grouped(variable) { qubo.linear[variable].abs() } else { 0.0 };
+    let own = |variable: usize| {
+        if restrictions.is_grouped(variable) {
+            qubo.linear[variable].abs()
+        } else {
+            0.0
+        }
+    };
     let mut strengths: Vec<f64> = qubo
         .free_variables()
         .map(|variable| crowding * qubo.strength(variable) + own(variable))
@@ -51,7 +64,12 @@ pub(in crate::quadratic) fn default_schedule(qubo: &Qubo, restrictions: &Resolve
         let rank = (share * (strengths.len() - 1) as f64) as usize;
         *strengths.select_nth_unstable_by(rank, f64::total_cmp).1
     };
-    let (weakest, weak, strong, strongest) = (quantile(0.05), quantile(0.25), quantile(0.75), quantile(0.95));
+    let (weakest, weak, strong, strongest) = (
+        quantile(0.05),
+        quantile(0.25),
+        quantile(0.75),
+        quantile(0.95),
+    );
     if strongest > ONE_SCALE * weakest || restrictions.has_groups() {
         return Schedule::geometric(HOT * strongest, COLD * weakest);
     }
@@ -61,7 +79,9 @@ pub(in crate::quadratic) fn default_schedule(qubo: &Qubo, restrictions: &Resolve
 /// How much of the couplings' strength is felt. Where they mostly repel, as in packing problems, few
 /// variables are on, and those that stay off disturb nobody.
 fn crowding(qubo: &Qubo) -> f64 {
-    let (sum, sizes) = qubo.couplings().fold((0.0, 0.0), |(sum, sizes), weight| (sum + weight, sizes + weight.abs()));
+    let (sum, sizes) = qubo.couplings().fold((0.0, 0.0), |(sum, sizes), weight| {
+        (sum + weight, sizes + weight.abs())
+    });
     if 2.0 * sum <= sizes {
         return 1.0;
     }
@@ -93,29 +113,45 @@ impl Planner<'_> {
         let fixed_sweeps = self.options.sweeps.or(self.schedule.own_sweeps());
         let is_hardware = self.bench.origin.is_hardware();
         let round = |chains: u32, sweeps: u64| Round {
-            chains: self.options.chains.unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
-            annealing: Annealing { sweeps, schedule: self.schedule.clone() },
+            chains: self
+                .options
+                .chains
+                .unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
+            annealing: Annealing {
+                sweeps,
+                schedule: self.schedule.clone(),
+            },
             // Selection helps random graphs, but spends the variety that lattices are pieced together from.
-            selects: fixed_sweeps.is_none() && done.first().is_some_and(|first| !first.has_clusters),
+            selects: fixed_sweeps.is_none()
+                && done.first().is_some_and(|first| !first.has_clusters),
         };
         let Some(last) = done.last() else {
             return Some((
-                fixed_sweeps.map_or(round(LANES as u32, FIRST_SWEEPS), |sweeps| round(4 * LANES as u32, sweeps)),
+                fixed_sweeps.map_or(round(LANES as u32, FIRST_SWEEPS), |sweeps| {
+                    round(4 * LANES as u32, sweeps)
+                }),
                 false,
             ));
         };
         let (chains, sweeps) = (last.round.chains, last.round.annealing.sweeps);
         let variables = self.bench.graph.variables();
         // A small model that is pieced together gains from many chains, more than from slow ones.
-        let wants_variety = variables <= SMALL_VARIABLES && done.iter().any(|done| done.has_clusters);
+        let wants_variety =
+            variables <= SMALL_VARIABLES && done.iter().any(|done| done.has_clusters);
         let (enough_sweeps, most_chains) = match wants_variety {
             true => (variables as f64, MOST_VARIED_CHAINS),
-            false => (SWEEPS_TO_WIDEN * variables as f64 * f64::from(chains) / LANES as f64, MOST_CHAINS),
+            false => (
+                SWEEPS_TO_WIDEN * variables as f64 * f64::from(chains) / LANES as f64,
+                MOST_CHAINS,
+            ),
         };
         let is_long = sweeps as f64 >= enough_sweeps;
         // A second word of chains puts a second core to work, as soon as a round is long enough to share.
         let is_lonely = chains == LANES as u32 && sweeps >= 16 * FIRST_SWEEPS;
-        let widens = (is_long || is_lonely) && chains < most_chains && self.options.chains.is_none() && !is_hardware;
+        let widens = (is_long || is_lonely)
+            && chains < most_chains
+            && self.options.chains.is_none()
+            && !is_hardware;
         let next = match fixed_sweeps {
             Some(sweeps) => round(chains, sweeps),
             None if widens => round(2 * chains, sweeps),
@@ -123,17 +159,27 @@ impl Planner<'_> {
         };
 
         if let Some(deadline) = self.deadline {
-            let rounds_left = deadline.saturating_duration_since(Instant::now()).as_secs_f64() / last.seconds;
+            let rounds_left = deadline
+                .saturating_duration_since(Instant::now())
+                .as_secs_f64()
+                / last.seconds;
             // One long round beats several shorter ones, so the last takes all the time left.
             let fills = fixed_sweeps.is_none() && rounds_left < 14.0;
             return (rounds_left >= if fills { 0.5 } else { 1.0 }).then_some((next, fills));
         }
-        let work =
-            |round: &Round| self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64;
+        let work = |round: &Round| {
+            self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64
+        };
         let allowed = WORK * self.bench.origin.pick(1.0, 100.0, 0.01);
-        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next) > allowed && done.len() > 3;
-        let standing = done.iter().filter(|done| done.energy == last.energy).count();
-        let is_settled = standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();
+        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next)
+            > allowed
+            && done.len() > 3;
+        let standing = done
+            .iter()
+            .filter(|done| done.energy == last.energy)
+            .count();
+        let is_settled =
+            standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();
         (fixed_sweeps.is_none() && !is_spent && !is_settled).then_some((next, false))
     }
 }

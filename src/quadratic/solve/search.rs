@@ -13,7 +13,14 @@ use crate::{Annealing, Control, Device, Result, RunOptions, Stop};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
-pub(super) const TRACE_HEADER: [&str; 6] = ["seconds", "round", "sweep", "temperature", "best_value", "mean_value"];
+pub(super) const TRACE_HEADER: [&str; 6] = [
+    "seconds",
+    "round",
+    "sweep",
+    "temperature",
+    "best_value",
+    "mean_value",
+];
 /// Sweeps at T = 0 that end a round.
 const QUENCH: [f64; 3] = [0.0; 3];
 /// Taking clusters from one chain costs about as much as this many sweeps of 32.
@@ -83,7 +90,11 @@ struct Annealer<'a, 's> {
 
 impl Search<'_> {
     pub fn save(&mut self, underway: Option<Underway>) -> Result<()> {
-        let best = (self.incumbent.state.clone(), self.incumbent.energy, self.incumbent.hits);
+        let best = (
+            self.incumbent.state.clone(),
+            self.incumbent.energy,
+            self.incumbent.hits,
+        );
         self.control.save(&Saved {
             done: self.done.clone(),
             underway,
@@ -95,9 +106,22 @@ impl Search<'_> {
 
     /// Takes up a saved search, if there is one, and returns the round that it was in.
     pub fn restore(&mut self) -> Result<Option<Underway>> {
-        let Some(Saved { done, underway, best, swept, trace }) = self.control.restore()? else { return Ok(None) };
+        let Some(Saved {
+            done,
+            underway,
+            best,
+            swept,
+            trace,
+        }) = self.control.restore()?
+        else {
+            return Ok(None);
+        };
         expect_fit(best.0.len() == self.bench.graph.variables() || best.1 == i64::MAX)?;
-        (self.incumbent.state, self.incumbent.energy, self.incumbent.hits) = best;
+        (
+            self.incumbent.state,
+            self.incumbent.energy,
+            self.incumbent.hits,
+        ) = best;
         (self.done, self.swept) = (done, swept);
         self.trace.restore(trace)?;
         Ok(underway)
@@ -105,43 +129,91 @@ impl Search<'_> {
 
     /// Runs a round to its end, and notes it as it was really run.
     pub fn anneal(&mut self, mut underway: Underway, deadline: Option<Instant>) -> Result<Stop> {
-        let (bench, control, mut round, started) = (self.bench, self.control, underway.round.clone(), Instant::now());
-        let mut replicas = bench.start(self.options.chain_range(round.chains)?, self.done.len() as u32 + 1)?;
-        underway.replicas.take().iter().try_for_each(|saved| replicas.restore(saved))?;
+        let (bench, control, mut round, started) = (
+            self.bench,
+            self.control,
+            underway.round.clone(),
+            Instant::now(),
+        );
+        let mut replicas = bench.start(
+            self.options.chain_range(round.chains)?,
+            self.done.len() as u32 + 1,
+        )?;
+        underway
+            .replicas
+            .take()
+            .iter()
+            .try_for_each(|saved| replicas.restore(saved))?;
         self.device = replicas.device.clone();
-        let (sweeps, from) = ((!underway.fills).then_some(round.annealing.sweeps), underway.cursor.clone());
-        let plan = Plan { phase: "annealing", schedule: round.annealing.schedule.clone(), sweeps, deadline, from };
-        let mut annealer = Annealer { search: self, replicas, underway, temperature: 0.0 };
+        let (sweeps, from) = (
+            (!underway.fills).then_some(round.annealing.sweeps),
+            underway.cursor.clone(),
+        );
+        let plan = Plan {
+            phase: "annealing",
+            schedule: round.annealing.schedule.clone(),
+            sweeps,
+            deadline,
+            from,
+        };
+        let mut annealer = Annealer {
+            search: self,
+            replicas,
+            underway,
+            temperature: 0.0,
+        };
         let outcome = drive(&mut annealer, &plan, bench.engine(), control)?;
         annealer.replicas.sweep(&QUENCH, 1)?;
         annealer.temperature = 0.0;
         let energies = annealer.look(outcome.done + QUENCH.len() as u64)?;
         let (work, replicas) = (annealer.work().1, annealer.replicas);
 
-        let patience = (outcome.done * u64::from(round.chains.div_ceil(LANES as u32)) / SWEEPS_PER_ABSORPTION) as usize
+        let patience = (outcome.done * u64::from(round.chains.div_ceil(LANES as u32))
+            / SWEEPS_PER_ABSORPTION) as usize
             + LEAST_PATIENCE;
         // In a small model, going through every chain is too quick to matter once rounds have grown.
         let is_small = bench.graph.variables() <= SMALL_VARIABLES && round.chains > LANES as u32;
         let target = self.options.target.map(|target| self.model.signed(target));
-        let has_clusters =
-            self.incumbent.absorb(&replicas, &energies, if is_small { energies.len() } else { patience }, |best| {
-                target.is_none_or(|target| bench.graph.energy(best.energy) > target)
-            })?;
+        let has_clusters = self.incumbent.absorb(
+            &replicas,
+            &energies,
+            if is_small { energies.len() } else { patience },
+            |best| target.is_none_or(|target| bench.graph.energy(best.energy) > target),
+        )?;
         let is_free = self.options.sweeps.is_none() && self.options.schedule.is_none();
-        self.is_proved = bench.graph.variables() == 0 || (is_free && self.incumbent.exhaust(bench.engine().simd.level));
+        self.is_proved = bench.graph.variables() == 0
+            || (is_free && self.incumbent.exhaust(bench.engine().simd.level));
         // Chains that select among themselves may all be copies of one.
         let families = energies.chunks(if round.selects { LANES } else { 1 });
-        self.incumbent.hits += families.filter(|family| family.contains(&self.incumbent.energy)).count() as u64;
-        self.swept = (self.swept.0 + work * outcome.done as f64, self.swept.1 + outcome.seconds);
-        round.annealing = Annealing { sweeps: outcome.sweeps, schedule: outcome.schedule };
+        self.incumbent.hits += families
+            .filter(|family| family.contains(&self.incumbent.energy))
+            .count() as u64;
+        self.swept = (
+            self.swept.0 + work * outcome.done as f64,
+            self.swept.1 + outcome.seconds,
+        );
+        round.annealing = Annealing {
+            sweeps: outcome.sweeps,
+            schedule: outcome.schedule,
+        };
         let seconds = plan.from.seconds + started.elapsed().as_secs_f64();
-        self.done.push(Done { round, has_clusters, seconds, energy: self.incumbent.energy });
+        self.done.push(Done {
+            round,
+            has_clusters,
+            seconds,
+            energy: self.incumbent.energy,
+        });
         Ok(outcome.stop)
     }
 
     /// The best state, for all the model's variables.
     pub fn assignment(&self) -> Vec<i8> {
-        let mut are_on: Vec<bool> = self.restrictions.held.iter().map(|held| *held == Some(true)).collect();
+        let mut are_on: Vec<bool> = self
+            .restrictions
+            .held
+            .iter()
+            .map(|held| *held == Some(true))
+            .collect();
         self.bench
             .graph
             .origins
@@ -149,14 +221,20 @@ impl Search<'_> {
             .zip(&self.incumbent.state)
             .for_each(|(&origin, &is_on)| are_on[origin as usize] = is_on);
         self.presolve.restore(&mut are_on);
-        are_on.into_iter().map(|is_on| self.model.domain.value(is_on)).collect()
+        are_on
+            .into_iter()
+            .map(|is_on| self.model.domain.value(is_on))
+            .collect()
     }
 
     /// The kernels' energy is rounded, so the model itself has the last word.
     pub fn is_at_target(&self) -> bool {
         let (graph, model) = (&self.bench.graph, self.model);
-        let Some(target) = self.options.target.map(|target| model.signed(target)) else { return false };
-        let is_near = graph.energy(self.incumbent.energy) <= target + 1e-6 * (target - graph.offset).abs();
+        let Some(target) = self.options.target.map(|target| model.signed(target)) else {
+            return false;
+        };
+        let is_near =
+            graph.energy(self.incumbent.energy) <= target + 1e-6 * (target - graph.offset).abs();
         is_near && model.signed(model.value(&self.assignment())) <= target
     }
 }
@@ -166,7 +244,8 @@ impl Annealer<'_, '_> {
         let search = &mut *self.search;
         let energies = search.incumbent.look(&mut self.replicas)?;
         let value = |energy: i64| search.model.signed(search.bench.graph.energy(energy));
-        let mean = energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
+        let mean =
+            energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
         let best = value(search.incumbent.energy);
         search.trace.push([
             search.control.seconds(),
@@ -182,7 +261,10 @@ impl Annealer<'_, '_> {
 
 impl Chains for Annealer<'_, '_> {
     fn work(&self) -> (&'static str, f64) {
-        ("updates", (self.search.bench.graph.variables() * self.replicas.chains()) as f64)
+        (
+            "updates",
+            (self.search.bench.graph.variables() * self.replicas.chains()) as f64,
+        )
     }
 
     fn batch_limit(&self) -> u64 {
@@ -200,15 +282,28 @@ impl Chains for Annealer<'_, '_> {
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         self.look(done)?;
-        if self.underway.selected_at.is_some_and(|before| self.temperature * SELECTION_COOLING < before) {
+        if self
+            .underway
+            .selected_at
+            .is_some_and(|before| self.temperature * SELECTION_COOLING < before)
+        {
             self.underway.selected_at = Some(self.temperature);
             self.replicas.select(SELECTION_KEEPS)?;
         }
-        Ok(if self.search.is_at_target() { Flow::TargetReached } else { Flow::Continue })
+        Ok(if self.search.is_at_target() {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
     }
 
     fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
         let (round, replicas) = (self.underway.round.clone(), Some(self.replicas.save()?));
-        self.search.save(Some(Underway { round, cursor, replicas, ..self.underway }))
+        self.search.save(Some(Underway {
+            round,
+            cursor,
+            replicas,
+            ..self.underway
+        }))
     }
 }

@@ -24,22 +24,32 @@ pub(super) struct Cpu<'a> {
 impl Backend for Cpu<'_> {
     fn advance(&mut self, sweeps: &[Sweep]) -> Result<()> {
         let (level, space) = (self.engine.simd.level, &*self.space);
-        self.chains.par_iter_mut().with_max_len(1).for_each(|chain| {
-            dispatch!(level, simd => match space.metric {
-                Metric::Points => anneal(simd, Metric::Points, space, chain, sweeps),
-                Metric::Table => anneal(simd, Metric::Table, space, chain, sweeps),
-                Metric::Directed => anneal(simd, Metric::Directed, space, chain, sweeps),
+        self.chains
+            .par_iter_mut()
+            .with_max_len(1)
+            .for_each(|chain| {
+                dispatch!(level, simd => match space.metric {
+                    Metric::Points => anneal(simd, Metric::Points, space, chain, sweeps),
+                    Metric::Table => anneal(simd, Metric::Table, space, chain, sweeps),
+                    Metric::Directed => anneal(simd, Metric::Directed, space, chain, sweeps),
+                });
             });
-        });
         Ok(())
     }
 
     fn lengths(&self) -> Vec<u64> {
-        self.chains.par_iter().with_min_len(16).map(Chain::length).collect()
+        self.chains
+            .par_iter()
+            .with_min_len(16)
+            .map(Chain::length)
+            .collect()
     }
 
     fn orders(&self, chains: &[usize]) -> Result<Vec<Vec<u32>>> {
-        Ok(chains.iter().map(|&chain| self.chains[chain].order().into()).collect())
+        Ok(chains
+            .iter()
+            .map(|&chain| self.chains[chain].order().into())
+            .collect())
     }
 }
 
@@ -80,7 +90,12 @@ fn anneal<S: Simd>(simd: S, metric: Metric, space: &Space, chain: &mut Chain, sw
 
 /// Each proposal's word of choices, and the most that it may cost.
 #[inline(always)]
-fn draw<S: Simd>(simd: S, sweep: &Sweep, id: [u32; 2], first: usize) -> ([u32; WINDOW], [u32; WINDOW]) {
+fn draw<S: Simd>(
+    simd: S,
+    sweep: &Sweep,
+    id: [u32; 2],
+    first: usize,
+) -> ([u32; WINDOW], [u32; WINDOW]) {
     let (mut choices, mut allowances) = ([0; WINDOW], [0; WINDOW]);
     for lane in (0..WINDOW / 2).step_by(S::u32s::LEN) {
         let counter = [
@@ -118,18 +133,33 @@ impl Tour<'_> {
     #[inline(always)]
     fn two_opt(&mut self, city: usize, forward: bool, choice: u32, allowance: i32) {
         let aim = self.aims[city][choice as usize % AIMED];
-        let (here, there) = (self.position[city] as usize, self.position[aim.city as usize] as usize);
+        let (here, there) = (
+            self.position[city] as usize,
+            self.position[aim.city as usize] as usize,
+        );
         let (beside_here, beside_there) = (self.beside(here, forward), self.beside(there, forward));
-        let (first, second) = if forward { (here, there) } else { (beside_here, beside_there) };
+        let (first, second) = if forward {
+            (here, there)
+        } else {
+            (beside_here, beside_there)
+        };
         let closing = self.distance(beside_here, beside_there);
         let passes = aim.distance + closing <= self.edge[first] + self.edge[second] + allowance;
         if passes & (beside_here != there) & (beside_there != here) & (here != there) {
             let inner = self.less(second, first);
             let outer = self.order.len() - inner;
-            let (start, count) = if inner <= outer { (first, inner) } else { (second, outer) };
+            let (start, count) = if inner <= outer {
+                (first, inner)
+            } else {
+                (second, outer)
+            };
             self.reverse(self.plus(start, 1), count);
             // Reversing the other side of the ring gives the same tour, mirrored.
-            let (near, far) = if forward { (aim.distance, closing) } else { (closing, aim.distance) };
+            let (near, far) = if forward {
+                (aim.distance, closing)
+            } else {
+                (closing, aim.distance)
+            };
             (self.edge[start], self.edge[self.plus(start, count)]) = (near, far);
         }
     }
@@ -138,29 +168,61 @@ impl Tour<'_> {
     #[inline(always)]
     fn or_opt(&mut self, city: usize, forward: bool, choice: u32, allowance: i32) {
         let aim = self.aims[city][choice as usize % AIMED];
-        let (here, there) = (self.position[city] as usize, self.position[aim.city as usize] as usize);
+        let (here, there) = (
+            self.position[city] as usize,
+            self.position[aim.city as usize] as usize,
+        );
         let directed = self.metric == Metric::Directed;
         // In a directed tour the pairs of nodes settle both directions.
-        let forward = if directed { self.edge[here] == FIXED } else { forward };
-        let after_aim = if directed { self.edge[there] != FIXED } else { choice & 8 != 0 };
+        let forward = if directed {
+            self.edge[here] == FIXED
+        } else {
+            forward
+        };
+        let after_aim = if directed {
+            self.edge[there] != FIXED
+        } else {
+            choice & 8 != 0
+        };
         let beside_there = self.beside(there, after_aim);
         let target = if after_aim { there } else { beside_there };
         let reach = if directed {
             // Nothing can be reversed, so the far end is aimed too, and the segment has any length.
-            let end = self.aims[self.order[beside_there] as usize][(choice >> 4) as usize % AIMED].city;
+            let end =
+                self.aims[self.order[beside_there] as usize][(choice >> 4) as usize % AIMED].city;
             let end = self.position[end as usize] as usize;
-            if forward { self.less(end, here) } else { self.less(here, end) }
+            if forward {
+                self.less(end, here)
+            } else {
+                self.less(here, end)
+            }
         } else {
             (((choice >> 16) * 3) >> 16) as usize
         };
-        let (low, high) = if forward { (here, self.plus(here, reach)) } else { (self.less(here, reach), here) };
+        let (low, high) = if forward {
+            (here, self.plus(here, reach))
+        } else {
+            (self.less(here, reach), here)
+        };
         let (entry, exit) = (self.less(low, 1), self.plus(high, 1));
         let bridge = self.distance(entry, exit);
         let closing = self.distance(if forward { high } else { low }, beside_there);
         let removed = self.edge[entry] + self.edge[high] + self.edge[target];
-        if (aim.distance + bridge + closing <= removed + allowance) & (self.less(target, entry) > reach + 1) {
-            let (near, far) = if after_aim { (aim.distance, closing) } else { (closing, aim.distance) };
-            self.transplant(low, reach + 1, target, forward == after_aim, [bridge, near, far]);
+        if (aim.distance + bridge + closing <= removed + allowance)
+            & (self.less(target, entry) > reach + 1)
+        {
+            let (near, far) = if after_aim {
+                (aim.distance, closing)
+            } else {
+                (closing, aim.distance)
+            };
+            self.transplant(
+                low,
+                reach + 1,
+                target,
+                forward == after_aim,
+                [bridge, near, far],
+            );
         }
     }
 
@@ -176,17 +238,31 @@ impl Tour<'_> {
     ) {
         let ahead = self.less(target, low) + 1 - count;
         let behind = self.order.len() - count - ahead;
-        let (start, passed) = if ahead <= behind { (low, ahead) } else { (self.plus(target, 1), behind) };
-        let (landed, rest) =
-            if ahead <= behind { (self.plus(start, ahead), start) } else { (start, self.plus(start, count)) };
+        let (start, passed) = if ahead <= behind {
+            (low, ahead)
+        } else {
+            (self.plus(target, 1), behind)
+        };
+        let (landed, rest) = if ahead <= behind {
+            (self.plus(start, ahead), start)
+        } else {
+            (start, self.plus(start, count))
+        };
         self.reverse(start, count + passed);
         self.reverse(rest, passed);
         if keeps_direction {
             self.reverse(landed, count);
         }
-        let gap = if ahead <= behind { self.less(low, 1) } else { self.plus(low, count - 1) };
-        (self.edge[gap], self.edge[self.less(landed, 1)], self.edge[self.plus(landed, count - 1)]) =
-            (bridge, near, far);
+        let gap = if ahead <= behind {
+            self.less(low, 1)
+        } else {
+            self.plus(low, count - 1)
+        };
+        (
+            self.edge[gap],
+            self.edge[self.less(landed, 1)],
+            self.edge[self.plus(landed, count - 1)],
+        ) = (bridge, near, far);
     }
 
     /// Reverses `count` cities and the edges between them.
@@ -211,12 +287,21 @@ impl Tour<'_> {
 
     #[inline(always)]
     fn distance(&self, from: usize, to: usize) -> i32 {
-        distance(self.metric, self.cells, self.order.len(), self.order[from], self.order[to])
+        distance(
+            self.metric,
+            self.cells,
+            self.order.len(),
+            self.order[from],
+            self.order[to],
+        )
     }
 
     #[inline(always)]
     fn beside(&self, position: usize, forward: bool) -> usize {
-        self.plus(position, std::hint::select_unpredictable(forward, 1, self.order.len() - 1))
+        self.plus(
+            position,
+            std::hint::select_unpredictable(forward, 1, self.order.len() - 1),
+        )
     }
 
     #[inline(always)]
@@ -226,6 +311,8 @@ impl Tour<'_> {
 
     #[inline(always)]
     fn less(&self, position: usize, steps: usize) -> usize {
-        position.wrapping_sub(steps).min((position + self.order.len()).wrapping_sub(steps))
+        position
+            .wrapping_sub(steps)
+            .min((position + self.order.len()).wrapping_sub(steps))
     }
 }

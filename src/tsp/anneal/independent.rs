@@ -37,13 +37,25 @@ impl<'a> Independent<'a, '_> {
         let proposals_per_sweep = chains.len() * problem.nodes;
         memory::reserve(BYTES_PER_NODE * proposals_per_sweep as u128, "the tours")?;
         let chain = |number: u32| {
-            let mut rng = random::host_rng(random::key(workshop.seed, 0), [number, round, 0], Purpose::TourStart);
-            let start = starts.get((number - chains.start) as usize % starts.len().max(1)).cloned();
-            let order = start.unwrap_or_else(|| greedy_tour(problem, START_NOISE[number as usize % 4], &mut rng));
+            let mut rng = random::host_rng(
+                random::key(workshop.seed, 0),
+                [number, round, 0],
+                Purpose::TourStart,
+            );
+            let start = starts
+                .get((number - chains.start) as usize % starts.len().max(1))
+                .cloned();
+            let order = start.unwrap_or_else(|| {
+                greedy_tour(problem, START_NOISE[number as usize % 4], &mut rng)
+            });
             space.chain([number, round], 0, &order, |a, b| problem.is_fixed(a, b))
         };
         let chains = chains.clone().into_par_iter().map(chain).collect();
-        Ok(Self { annealer: Annealer::new(workshop, space, chains)?, proposals_per_sweep, record: None })
+        Ok(Self {
+            annealer: Annealer::new(workshop, space, chains)?,
+            proposals_per_sweep,
+            record: None,
+        })
     }
 
     pub fn device(&self) -> &Device {
@@ -70,7 +82,11 @@ impl Chains for Independent<'_, '_> {
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        if self.record.is_some() { thinning_pause(done, 20) } else { u64::MAX }
+        if self.record.is_some() {
+            thinning_pause(done, 20)
+        } else {
+            u64::MAX
+        }
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
@@ -79,16 +95,33 @@ impl Chains for Independent<'_, '_> {
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         let (lengths, shortest) = (self.annealer.backend.lengths(), self.shortest(1)?);
-        let Some(record) = &mut self.record else { return Ok(Flow::Continue) };
+        let Some(record) = &mut self.record else {
+            return Ok(Flow::Continue);
+        };
         let least = lengths.iter().min().unwrap_or(&0);
-        let excess = lengths.iter().map(|length| (length - least) as f64).sum::<f64>() / lengths.len() as f64;
+        let excess = lengths
+            .iter()
+            .map(|length| (length - least) as f64)
+            .sum::<f64>()
+            / lengths.len() as f64;
         let cost = record.offer(&shortest[0]);
         let mean = record.length_at(cost as f64) + excess / self.annealer.unit;
-        record.note(Moment::Annealing { sweep: done, temperature: self.annealer.temperature }, mean)
+        record.note(
+            Moment::Annealing {
+                sweep: done,
+                temperature: self.annealer.temperature,
+            },
+            mean,
+        )
     }
 
     fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
-        let orders = self.annealer.backend.orders(&Vec::from_iter(0..self.annealer.backend.lengths().len()))?;
-        self.record.as_mut().map_or(Ok(()), |record| record.save(Stage::Annealing(cursor, Tours::new(&orders))))
+        let orders = self
+            .annealer
+            .backend
+            .orders(&Vec::from_iter(0..self.annealer.backend.lengths().len()))?;
+        self.record.as_mut().map_or(Ok(()), |record| {
+            record.save(Stage::Annealing(cursor, Tours::new(&orders)))
+        })
     }
 }

@@ -67,13 +67,26 @@ struct Annealer<'a> {
 impl<'a> Annealer<'a> {
     fn new(workshop: &Workshop, space: Arc<Space<'a>>, chains: Vec<Chain>) -> Result<Self> {
         let (engine, unit) = (workshop.engine, space.unit);
-        let (on_gpu, device) =
-            engine.place(workshop.gpu.clone(), |gpu| gpu::Device::new(gpu, &space, &chains).map(Some), || Ok(None))?;
+        let (on_gpu, device) = engine.place(
+            workshop.gpu.clone(),
+            |gpu| gpu::Device::new(gpu, &space, &chains).map(Some),
+            || Ok(None),
+        )?;
         let backend: Box<dyn Backend> = match on_gpu {
             Some(backend) => Box::new(backend),
-            None => Box::new(cpu::Cpu { engine: engine.clone(), space, chains }),
+            None => Box::new(cpu::Cpu {
+                engine: engine.clone(),
+                space,
+                chains,
+            }),
         };
-        Ok(Self { backend, device, seed: workshop.seed, unit, temperature: 0.0 })
+        Ok(Self {
+            backend,
+            device,
+            seed: workshop.seed,
+            unit,
+            temperature: 0.0,
+        })
     }
 
     /// Temperatures are in the user's units of length.
@@ -84,6 +97,11 @@ impl<'a> Annealer<'a> {
             scale: Scale::new(temperature * self.unit),
             padding: [0; 2],
         };
-        self.backend.advance(&(batch.first..).zip(batch.temperatures).map(sweep).collect::<Vec<_>>())
+        self.backend.advance(
+            &(batch.first..)
+                .zip(batch.temperatures)
+                .map(sweep)
+                .collect::<Vec<_>>(),
+        )
     }
 }

@@ -45,8 +45,9 @@ impl<'a, 'r> Pieces<'a, 'r> {
         (nodes, cut_every): (usize, u64),
     ) -> Self {
         let count = problem.nodes.div_ceil(nodes);
-        let pieces =
-            (0..count).map(|piece| piece * problem.nodes / count..(piece + 1) * problem.nodes / count).collect();
+        let pieces = (0..count)
+            .map(|piece| piece * problem.nodes / count..(piece + 1) * problem.nodes / count)
+            .collect();
         let device = workshop.engine.cpu();
         Self {
             workshop,
@@ -68,26 +69,42 @@ impl<'a, 'r> Pieces<'a, 'r> {
 
     fn cut(&mut self, sweep: u64) -> Result<()> {
         let place = [self.first_chain, self.record.step(), 0];
-        let mut rng = random::host_rng(random::key(self.workshop.seed, sweep), place, Purpose::TourPieces);
+        let mut rng = random::host_rng(
+            random::key(self.workshop.seed, sweep),
+            place,
+            Purpose::TourPieces,
+        );
         self.turned = rng.random_range(0..self.problem.nodes as u32) as usize;
         self.order.rotate_left(self.turned);
         let mut position = vec![0; self.order.len()];
-        self.order.iter().zip(0..).for_each(|(&node, place)| position[node as usize] = place);
+        self.order
+            .iter()
+            .zip(0..)
+            .for_each(|(&node, place)| position[node as usize] = place);
         // Each cut draws its own streams, which a piece's start then tells apart.
         let stream = rng.random();
-        self.annealers = self.groups().map(|group| self.annealer(group, &position, stream)).collect::<Result<_>>()?;
+        self.annealers = self
+            .groups()
+            .map(|group| self.annealer(group, &position, stream))
+            .collect::<Result<_>>()?;
         self.device = self.annealers[0].device.clone();
         Ok(())
     }
 
-    fn annealer(&self, pieces: &[Range<usize>], position: &[u32], stream: u32) -> Result<Annealer<'a>> {
+    fn annealer(
+        &self,
+        pieces: &[Range<usize>],
+        position: &[u32],
+        stream: u32,
+    ) -> Result<Annealer<'a>> {
         let (problem, order) = (self.problem, &self.order);
         let span = pieces[0].start..pieces[pieces.len() - 1].end;
         let mut space = Space::of_points(problem, &order[span.clone()]);
         space.aim(span.clone().into_par_iter().map(|place| {
             let piece = &pieces[pieces.partition_point(|piece| piece.end <= place)];
             // Aims outside the piece give way to repeats of those inside or, at worst, to a move that changes nothing.
-            let (mut inside, mut count) = ([((place - piece.start + 1) % piece.len()) as u32; AIMED], 0);
+            let (mut inside, mut count) =
+                ([((place - piece.start + 1) % piece.len()) as u32; AIMED], 0);
             for candidate in &problem.candidates[order[place] as usize] {
                 let other = position[candidate.node as usize] as usize;
                 if count < AIMED && piece.contains(&other) {
@@ -99,7 +116,11 @@ impl<'a, 'r> Pieces<'a, 'r> {
         }));
         let chain = |piece: &Range<usize>| {
             let is_fixed = |a: u32, b: u32| {
-                b == 0 || problem.is_fixed(order[piece.start + a as usize], order[piece.start + b as usize])
+                b == 0
+                    || problem.is_fixed(
+                        order[piece.start + a as usize],
+                        order[piece.start + b as usize],
+                    )
             };
             space.chain(
                 [piece.start as u32, stream],
@@ -116,14 +137,21 @@ impl<'a, 'r> Pieces<'a, 'r> {
     fn join(&mut self) -> Result<()> {
         let mut joined = Vec::with_capacity(self.order.len());
         for (annealer, pieces) in self.annealers.iter().zip(self.groups()) {
-            for (mut ring, piece) in annealer.backend.orders(&Vec::from_iter(0..pieces.len()))?.into_iter().zip(pieces)
+            for (mut ring, piece) in annealer
+                .backend
+                .orders(&Vec::from_iter(0..pieces.len()))?
+                .into_iter()
+                .zip(pieces)
             {
                 let first = ring.iter().position(|&city| city == 0).unwrap_or(0);
                 ring.rotate_left(first);
                 if ring[1] as usize == piece.len() - 1 {
                     ring[1..].reverse();
                 }
-                joined.extend(ring.into_iter().map(|city| self.order[piece.start + city as usize]));
+                joined.extend(
+                    ring.into_iter()
+                        .map(|city| self.order[piece.start + city as usize]),
+                );
             }
         }
         (self.order, self.turned) = (joined, 0);
@@ -148,7 +176,9 @@ impl Chains for Pieces<'_, '_> {
         if self.annealers.is_empty() {
             self.cut(batch.first)?;
         }
-        self.annealers.iter_mut().try_for_each(|annealer| annealer.advance(batch))
+        self.annealers
+            .iter_mut()
+            .try_for_each(|annealer| annealer.advance(batch))
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
@@ -158,7 +188,13 @@ impl Chains for Pieces<'_, '_> {
         self.join()?;
         self.annealers.clear();
         let cost = self.record.offer(&self.order);
-        self.record.note(Moment::Annealing { sweep: done, temperature }, self.record.length_at(cost as f64))
+        self.record.note(
+            Moment::Annealing {
+                sweep: done,
+                temperature,
+            },
+            self.record.length_at(cost as f64),
+        )
     }
 
     /// Saves the search as it stood before the latest cut.
@@ -166,6 +202,7 @@ impl Chains for Pieces<'_, '_> {
         let mut order = self.order.clone();
         order.rotate_right(self.turned);
         cursor.done -= cursor.done % self.cut_every;
-        self.record.save(Stage::Annealing(cursor, Tours::new([&order])))
+        self.record
+            .save(Stage::Annealing(cursor, Tours::new([&order])))
     }
 }

@@ -43,9 +43,14 @@ impl Child {
 
     /// Starts afresh from the parent, and takes the donor's edges in these cycles. Returns the
     /// number of subtours.
-    pub fn swap<'a>(&mut self, [parent, donor]: [&Tour; 2], cycles: impl Iterator<Item = &'a [u32]>) -> usize {
+    pub fn swap<'a>(
+        &mut self,
+        [parent, donor]: [&Tour; 2],
+        cycles: impl Iterator<Item = &'a [u32]>,
+    ) -> usize {
         for node in self.touched.drain(..).map(|node| node as usize) {
-            (self.links.nodes[node], self.links.savings[node]) = (parent.links.nodes[node], parent.links.savings[node]);
+            (self.links.nodes[node], self.links.savings[node]) =
+                (parent.links.nodes[node], parent.links.savings[node]);
         }
         self.change.clear();
         for [a, b, c] in cycles.flat_map(swaps) {
@@ -72,24 +77,36 @@ impl Child {
     /// Whether a cycle runs both inside and outside the smallest subtour, and so might join it.
     pub fn is_bridged_by(&self, parent: &Tour, cycle: &[u32]) -> bool {
         let smallest = self.smallest();
-        let inside = cycle.iter().step_by(2).filter(|&&node| self.subtour_of(parent, node) == smallest).count();
+        let inside = cycle
+            .iter()
+            .step_by(2)
+            .filter(|&&node| self.subtour_of(parent, node) == smallest)
+            .count();
         inside > 0 && inside < cycle.len() / 2
     }
 
     fn smallest(&self) -> u32 {
-        let living = (0..self.sizes.len() as u32).filter(|&subtour| self.sizes[subtour as usize] > 0);
-        living.min_by_key(|&subtour| self.sizes[subtour as usize]).unwrap_or(0)
+        let living =
+            (0..self.sizes.len() as u32).filter(|&subtour| self.sizes[subtour as usize] > 0);
+        living
+            .min_by_key(|&subtour| self.sizes[subtour as usize])
+            .unwrap_or(0)
     }
 
     fn subtour_of(&self, parent: &Tour, node: u32) -> u32 {
-        let segment = self.cuts.partition_point(|&cut| cut < parent.position[node as usize]);
+        let segment = self
+            .cuts
+            .partition_point(|&cut| cut < parent.position[node as usize]);
         *self.subtours.get(segment).unwrap_or(&self.subtours[0])
     }
 
     /// The positions of a segment's first and last nodes.
     fn span(&self, segment: usize, nodes: usize) -> (usize, usize) {
         let before = self.cuts[segment.checked_sub(1).unwrap_or(self.cuts.len() - 1)] as usize;
-        (if before + 1 == nodes { 0 } else { before + 1 }, self.cuts[segment] as usize)
+        (
+            if before + 1 == nodes { 0 } else { before + 1 },
+            self.cuts[segment] as usize,
+        )
     }
 
     fn find_subtours(&mut self, parent: &Tour) {
@@ -114,12 +131,23 @@ impl Child {
             while self.subtours[segment] == NO_NODE {
                 self.subtours[segment] = self.sizes.len() as u32;
                 let (first, last) = self.span(segment, nodes);
-                size += (if last >= first { last - first } else { last + nodes - first }) as u32 + 1;
+                size += (if last >= first {
+                    last - first
+                } else {
+                    last + nodes - first
+                }) as u32
+                    + 1;
                 // Leave by the far end, along the link that does not lead back.
                 let (exit, inward) = match parent.order[first] == entry {
                     _ if first == last => (entry, came_from),
-                    true => (parent.order[last], parent.order[last.checked_sub(1).unwrap_or(nodes - 1)]),
-                    false => (parent.order[first], parent.order[if first + 1 == nodes { 0 } else { first + 1 }]),
+                    true => (
+                        parent.order[last],
+                        parent.order[last.checked_sub(1).unwrap_or(nodes - 1)],
+                    ),
+                    false => (
+                        parent.order[first],
+                        parent.order[if first + 1 == nodes { 0 } else { first + 1 }],
+                    ),
                 };
                 let links = self.links.nodes[exit as usize];
                 (entry, came_from) = (links[usize::from(links[0] == inward)], exit);
@@ -133,7 +161,13 @@ impl Child {
     fn join_smallest(&mut self, problem: &Problem, parent: &Tour) -> bool {
         let smallest = self.smallest();
         self.gather(parent, smallest);
-        let Some(Splice { nodes: [a, b, c, d], cost }) = self.cheapest_splice(problem) else { return false };
+        let Some(Splice {
+            nodes: [a, b, c, d],
+            cost,
+        }) = self.cheapest_splice(problem)
+        else {
+            return false;
+        };
         for edge in [[a, b], [c, d]] {
             self.links.cut(edge);
             self.change.remove(edge);
@@ -145,7 +179,10 @@ impl Child {
         self.touched.extend([a, b, c, d]);
         self.change.gain -= cost;
         let other = self.subtour_of(parent, c);
-        self.subtours.iter_mut().filter(|subtour| **subtour == smallest).for_each(|subtour| *subtour = other);
+        self.subtours
+            .iter_mut()
+            .filter(|subtour| **subtour == smallest)
+            .for_each(|subtour| *subtour = other);
         self.sizes[other as usize] += std::mem::take(&mut self.sizes[smallest as usize]);
         true
     }
@@ -158,26 +195,32 @@ impl Child {
             if first > last {
                 self.members.extend_from_slice(&parent.order[first..]);
             }
-            self.members.extend_from_slice(&parent.order[if first > last { 0 } else { first }..=last]);
+            self.members
+                .extend_from_slice(&parent.order[if first > last { 0 } else { first }..=last]);
         }
         self.stamp = self.stamp.wrapping_add(1);
         if self.stamp == 0 {
             self.marks.fill(0);
             self.stamp = 1;
         }
-        self.members.iter().for_each(|&node| self.marks[node as usize] = self.stamp);
+        self.members
+            .iter()
+            .for_each(|&node| self.marks[node as usize] = self.stamp);
     }
 
     fn cheapest_splice(&self, problem: &Problem) -> Option<Splice> {
         let is_outside = |node: u32| self.marks[node as usize] != self.stamp;
-        let mut best = Splice { nodes: [NO_NODE; 4], cost: self.change.gain };
+        let mut best = Splice {
+            nodes: [NO_NODE; 4],
+            cost: self.change.gain,
+        };
         let mut reaches_out = false;
         for &a in &self.members {
             let candidates = &problem.candidates[a as usize];
             // Most members have no candidate outside, and this finds so with one branch.
-            let mut outside = (0..)
-                .zip(candidates)
-                .fold(0u32, |bits, (bit, other)| bits | (u32::from(is_outside(other.node)) << bit));
+            let mut outside = (0..).zip(candidates).fold(0u32, |bits, (bit, other)| {
+                bits | (u32::from(is_outside(other.node)) << bit)
+            });
             while outside != 0 {
                 let candidate = candidates[outside.trailing_zeros() as usize];
                 self.try_splices(problem, a, candidate.node, candidate.cost, &mut best);
@@ -197,7 +240,11 @@ impl Child {
 
     #[inline(always)]
     fn try_splices(&self, problem: &Problem, a: u32, c: u32, joining: i64, best: &mut Splice) {
-        let beside = |node: u32| self.links.nodes[node as usize].into_iter().zip(self.links.savings[node as usize]);
+        let beside = |node: u32| {
+            self.links.nodes[node as usize]
+                .into_iter()
+                .zip(self.links.savings[node as usize])
+        };
         for (b, first) in beside(a) {
             for (d, second) in beside(c) {
                 // The closing edge is taken to be no shorter than the joining one. If it is, it
@@ -206,7 +253,10 @@ impl Child {
                 if without_closing + joining < best.cost && problem.allows(a, c) {
                     let cost = without_closing + problem.cost(b, d);
                     if cost < best.cost {
-                        *best = Splice { nodes: [a, b, c, d], cost };
+                        *best = Splice {
+                            nodes: [a, b, c, d],
+                            cost,
+                        };
                     }
                 }
             }

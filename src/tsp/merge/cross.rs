@@ -53,19 +53,31 @@ impl Crosser {
         self.cycles.trace(parents, CHILDREN, rng);
         let found = &self.cycles.found;
         // All the cycles together would only give a copy of the other parent.
-        let most_cycles = found.len().saturating_sub(usize::from(self.cycles.complete)).min(MOST_CYCLES);
-        let gaining: Vec<usize> = (0..found.len()).filter(|&cycle| found[cycle].gain > 0).collect();
+        let most_cycles = found
+            .len()
+            .saturating_sub(usize::from(self.cycles.complete))
+            .min(MOST_CYCLES);
+        let gaining: Vec<usize> = (0..found.len())
+            .filter(|&cycle| found[cycle].gain > 0)
+            .collect();
         if most_cycles == 0 || gaining.is_empty() {
             return None;
         }
         self.child.adopt(parents[0]);
-        let mut choice = Choice { problem, diversity, best: None };
+        let mut choice = Choice {
+            problem,
+            diversity,
+            best: None,
+        };
         for &cycle in &gaining {
-            self.child.swap(parents, std::iter::once(self.cycles.nodes(cycle)));
+            self.child
+                .swap(parents, std::iter::once(self.cycles.nodes(cycle)));
             choice.consider(&mut self.child, parents[0]);
         }
         if choice.best.is_none() {
-            gaining.iter().for_each(|&cycle| self.combine(parents, vec![cycle], most_cycles, &mut choice, rng));
+            gaining.iter().for_each(|&cycle| {
+                self.combine(parents, vec![cycle], most_cycles, &mut choice, rng)
+            });
         }
         choice.best.map(|best| best.1)
     }
@@ -81,16 +93,27 @@ impl Crosser {
         rng: &mut HostRng,
     ) {
         loop {
-            let subtours = self.child.swap(parents, set.iter().map(|&cycle| self.cycles.nodes(cycle)));
-            let others = if subtours > 1 && set.len() < most { 0..self.cycles.found.len() } else { 0..0 };
+            let subtours = self
+                .child
+                .swap(parents, set.iter().map(|&cycle| self.cycles.nodes(cycle)));
+            let others = if subtours > 1 && set.len() < most {
+                0..self.cycles.found.len()
+            } else {
+                0..0
+            };
             let bridges = |&cycle: &usize| {
-                !set.contains(&cycle) && self.child.is_bridged_by(parents[0], self.cycles.nodes(cycle))
+                !set.contains(&cycle)
+                    && self
+                        .child
+                        .is_bridged_by(parents[0], self.cycles.nodes(cycle))
             };
             let bridges: Vec<usize> = others.filter(bridges).collect();
             if set.len() > 1 {
                 choice.consider(&mut self.child, parents[0]);
             }
-            let Some(&next) = bridges.choose(rng) else { return };
+            let Some(&next) = bridges.choose(rng) else {
+                return;
+            };
             set.push(next);
         }
     }

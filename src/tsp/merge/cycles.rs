@@ -70,13 +70,25 @@ impl Cycles {
         // Written without a branch: about one node in four differs, unpredictably.
         self.open.resize(nodes, 0);
         let mut count = 0;
-        for (node, (ours, theirs)) in first.links.nodes.iter().zip(&second.links.nodes).enumerate() {
+        for (node, (ours, theirs)) in first
+            .links
+            .nodes
+            .iter()
+            .zip(&second.links.nodes)
+            .enumerate()
+        {
             self.open[count] = node as u32;
             count += usize::from(ours != theirs);
         }
         self.open.truncate(count);
         let only = |ours: [u32; 2], theirs: [u32; 2]| {
-            ours.map(|node| if (node == theirs[0]) | (node == theirs[1]) { NO_NODE } else { node })
+            ours.map(|node| {
+                if (node == theirs[0]) | (node == theirs[1]) {
+                    NO_NODE
+                } else {
+                    node
+                }
+            })
         };
         for node in self.open.iter().map(|&node| node as usize) {
             let (ours, theirs) = (first.links.nodes[node], second.links.nodes[node]);
@@ -93,7 +105,10 @@ impl Cycles {
         let (node, turn) = (self.path[place - 1], (place - 1) % 2);
         let choices = &mut self.unwalked[node as usize][turn];
         let wish = usize::from(rng.random::<bool>());
-        let next = std::mem::replace(&mut choices[wish ^ usize::from(choices[wish] == NO_NODE)], NO_NODE);
+        let next = std::mem::replace(
+            &mut choices[wish ^ usize::from(choices[wish] == NO_NODE)],
+            NO_NODE,
+        );
         replace(&mut self.unwalked[next as usize][turn], node, NO_NODE);
         let visited = &mut self.visited[next as usize][place % 2];
         if *visited != NO_NODE {
@@ -115,7 +130,10 @@ impl Cycles {
         let gain = swaps(&self.nodes[start..])
             .map(|[a, b, c]| tours[0].links.saving(a, b) - tours[1].links.saving(b, c))
             .sum();
-        self.found.push(Cycle { nodes: start..self.nodes.len(), gain });
+        self.found.push(Cycle {
+            nodes: start..self.nodes.len(),
+            gain,
+        });
         gain > 0
     }
 }
@@ -123,5 +141,8 @@ impl Cycles {
 /// For each edge a-b of the first tour in a cycle, `[a, b, c]`, where b-c is the second tour's.
 pub(super) fn swaps(cycle: &[u32]) -> impl Iterator<Item = [u32; 3]> {
     let pairs = cycle.as_chunks::<2>().0;
-    pairs.iter().zip(pairs[1..].iter().chain(&pairs[..1])).map(|(&[a, b], &[c, _])| [a, b, c])
+    pairs
+        .iter()
+        .zip(pairs[1..].iter().chain(&pairs[..1]))
+        .map(|(&[a, b], &[c, _])| [a, b, c])
 }

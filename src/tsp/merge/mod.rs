@@ -59,9 +59,20 @@ pub(super) struct SavedPopulation {
 }
 
 impl<'a> Population<'a> {
-    pub fn new(problem: &'a Problem, orders: Vec<Vec<u32>>, seed: u64, id: u32, rival: Vec<u32>) -> Self {
-        let tours: Vec<_> = orders.into_par_iter().map(|order| Tour::new(problem, order)).collect();
-        let crossers = (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    pub fn new(
+        problem: &'a Problem,
+        orders: Vec<Vec<u32>>,
+        seed: u64,
+        id: u32,
+        rival: Vec<u32>,
+    ) -> Self {
+        let tours: Vec<_> = orders
+            .into_par_iter()
+            .map(|order| Tour::new(problem, order))
+            .collect();
+        let crossers = (0..rayon::current_num_threads())
+            .map(|_| Mutex::default())
+            .collect();
         let diversity = Diversity::new(&tours);
         Self {
             problem,
@@ -79,22 +90,63 @@ impl<'a> Population<'a> {
     }
 
     pub fn save(&self) -> SavedPopulation {
-        let Self { generations, changed, standing, own_cost, .. } = *self;
-        let (tours, rival) =
-            (self.tours.iter().map(|tour| &tour.order), self.rival.as_ref().map(|rival| Tours::new([rival])));
-        SavedPopulation { tours: Tours::new(tours), generations, changed, standing, rival, own_cost }
+        let Self {
+            generations,
+            changed,
+            standing,
+            own_cost,
+            ..
+        } = *self;
+        let (tours, rival) = (
+            self.tours.iter().map(|tour| &tour.order),
+            self.rival.as_ref().map(|rival| Tours::new([rival])),
+        );
+        SavedPopulation {
+            tours: Tours::new(tours),
+            generations,
+            changed,
+            standing,
+            rival,
+            own_cost,
+        }
     }
 
-    pub fn restore(problem: &'a Problem, saved: SavedPopulation, seed: u64, id: u32) -> Result<Self> {
-        let SavedPopulation { tours, generations, changed, standing, rival, own_cost } = saved;
-        let rival = rival.map(|rival| rival.orders(problem.nodes)).transpose()?.and_then(|mut orders| orders.pop());
+    pub fn restore(
+        problem: &'a Problem,
+        saved: SavedPopulation,
+        seed: u64,
+        id: u32,
+    ) -> Result<Self> {
+        let SavedPopulation {
+            tours,
+            generations,
+            changed,
+            standing,
+            rival,
+            own_cost,
+        } = saved;
+        let rival = rival
+            .map(|rival| rival.orders(problem.nodes))
+            .transpose()?
+            .and_then(|mut orders| orders.pop());
         let fresh = Self::new(problem, tours.orders(problem.nodes)?, seed, id, Vec::new());
-        Ok(Self { generations, changed, standing, rival, own_cost, ..fresh })
+        Ok(Self {
+            generations,
+            changed,
+            standing,
+            rival,
+            own_cost,
+            ..fresh
+        })
     }
 
     /// The shortest tour and its cost.
     pub fn best(&self) -> (&[u32], i64) {
-        let best = self.tours.iter().min_by_key(|tour| tour.cost).unwrap_or(&self.tours[0]);
+        let best = self
+            .tours
+            .iter()
+            .min_by_key(|tour| tour.cost)
+            .unwrap_or(&self.tours[0]);
         (&best.order, best.cost)
     }
 
@@ -115,43 +167,63 @@ impl<'a> Population<'a> {
     fn admit(&mut self, rival: Vec<u32>) {
         self.own_cost = Some(self.best().1);
         let copies = self.tours.len().div_ceil(8);
-        self.tours.extend(std::iter::repeat_n(Tour::new(self.problem, rival), copies));
+        self.tours
+            .extend(std::iter::repeat_n(Tour::new(self.problem, rival), copies));
         self.diversity = Diversity::new(&self.tours);
         self.standing = 0;
     }
 
     /// One generation.
     pub fn breed(&mut self) {
-        let (key, size, best) = (random::key(self.seed, self.generations), self.tours.len(), self.best().1);
-        let rng = |tour: usize| random::host_rng(key, [tour as u32, self.id, 0], Purpose::TourMerge);
+        let (key, size, best) = (
+            random::key(self.seed, self.generations),
+            self.tours.len(),
+            self.best().1,
+        );
+        let rng =
+            |tour: usize| random::host_rng(key, [tour as u32, self.id, 0], Purpose::TourMerge);
         let mut ring: Vec<usize> = (0..size).collect();
         ring.shuffle(&mut rng(size));
         let mut partners = vec![0; size];
         (0..size).for_each(|place| partners[ring[place]] = ring[(place + 1) % size]);
 
         let cross = |tour: usize| {
-            let crosser = &self.crossers[rayon::current_thread_index().unwrap_or(0) % self.crossers.len()];
+            let crosser =
+                &self.crossers[rayon::current_thread_index().unwrap_or(0) % self.crossers.len()];
             let parents = [&self.tours[tour], &self.tours[partners[tour]]];
-            crosser.lock().unwrap_or_else(PoisonError::into_inner).cross(
-                self.problem,
-                &self.diversity,
-                parents,
-                &mut rng(tour),
-            )
+            crosser
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .cross(self.problem, &self.diversity, parents, &mut rng(tour))
         };
-        let changes: Vec<Option<Change>> = (0..size).into_par_iter().with_max_len(1).map(cross).collect();
+        let changes: Vec<Option<Change>> = (0..size)
+            .into_par_iter()
+            .with_max_len(1)
+            .map(cross)
+            .collect();
         let (problem, tours, diversity) = (self.problem, &mut self.tours, &mut self.diversity);
         rayon::join(
-            || changes.iter().flatten().for_each(|change| diversity.record(change)),
+            || {
+                changes
+                    .iter()
+                    .flatten()
+                    .for_each(|change| diversity.record(change))
+            },
             || {
                 tours
                     .par_iter_mut()
                     .zip(&changes)
-                    .for_each(|(tour, change)| change.iter().for_each(|change| tour.apply(problem, change)))
+                    .for_each(|(tour, change)| {
+                        change.iter().for_each(|change| tour.apply(problem, change))
+                    })
             },
         );
         self.changed = changes.iter().flatten().count();
-        self.standing = if self.best().1 < best { 0 } else { self.standing + 1 };
+        self.standing = if self.best().1 < best {
+            0
+        } else {
+            self.standing + 1
+        };
         self.generations += 1;
         if self.has_stalled()
             && let Some(rival) = self.rival.take()

@@ -64,12 +64,27 @@ impl Links {
 impl Tour {
     pub fn new(problem: &Problem, order: Vec<u32>) -> Self {
         let nodes = order.len();
-        let mut links = Links { nodes: vec![[NO_NODE; 2]; nodes], savings: vec![[0; 2]; nodes] };
+        let mut links = Links {
+            nodes: vec![[NO_NODE; 2]; nodes],
+            savings: vec![[0; 2]; nodes],
+        };
         for (a, b) in edges(&order) {
-            links.join([a, b], if problem.is_fixed(a, b) { UNREMOVABLE } else { problem.cost(a, b) });
+            links.join(
+                [a, b],
+                if problem.is_fixed(a, b) {
+                    UNREMOVABLE
+                } else {
+                    problem.cost(a, b)
+                },
+            );
         }
         (0..nodes).for_each(|node| links.sort(node));
-        let mut tour = Self { cost: problem.tour_cost(&order), order, position: vec![0; nodes], links };
+        let mut tour = Self {
+            cost: problem.tour_cost(&order),
+            order,
+            position: vec![0; nodes],
+            links,
+        };
         tour.index();
         tour
     }
@@ -77,15 +92,25 @@ impl Tour {
     /// Makes a change that leaves one tour.
     pub fn apply(&mut self, problem: &Problem, change: &Change) {
         change.removed.iter().for_each(|&edge| self.links.cut(edge));
-        change.added.iter().for_each(|&[a, b]| self.links.join([a, b], problem.cost(a, b)));
-        change.added.as_flattened().iter().for_each(|&node| self.links.sort(node as usize));
+        change
+            .added
+            .iter()
+            .for_each(|&[a, b]| self.links.join([a, b], problem.cost(a, b)));
+        change
+            .added
+            .as_flattened()
+            .iter()
+            .for_each(|&node| self.links.sort(node as usize));
         self.cost -= change.gain;
         walk(&self.links.nodes, &mut self.order);
         self.index();
     }
 
     fn index(&mut self) {
-        self.order.iter().zip(0..).for_each(|(&node, position)| self.position[node as usize] = position);
+        self.order
+            .iter()
+            .zip(0..)
+            .for_each(|(&node, position)| self.position[node as usize] = position);
     }
 }
 

@@ -36,7 +36,11 @@ impl Instance {
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
         let mut instance = read(path, options)?;
         if instance.name.is_empty() {
-            instance.name = path.file_stem().unwrap_or_default().to_string_lossy().into();
+            instance.name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into();
         }
         instance.path = Some(path.into());
         Ok(instance)
@@ -44,8 +48,14 @@ impl Instance {
 }
 
 fn read(path: &Path, ReadOptions { format, columns }: &ReadOptions) -> Result<Instance> {
-    require!(columns.is_none() || *format != Some(Format::Matrix), "--columns is for tables of points");
-    if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+    require!(
+        columns.is_none() || *format != Some(Format::Matrix),
+        "--columns is for tables of points"
+    );
+    if path
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+    {
         require!(columns.is_none(), "--columns is for tables, not for .npy");
         return matrix::read_array(path, *format);
     }
@@ -59,18 +69,28 @@ fn read(path: &Path, ReadOptions { format, columns }: &ReadOptions) -> Result<In
     }
     let table = Table::parse(path, &text, 2)?;
     // Names go out again in the results, and must not arrive there garbled.
-    let garbled =
-        |row: &crate::input::Row| (0..row.width()).any(|column| row.text(column).contains(char::REPLACEMENT_CHARACTER));
-    if let Some(row) = text.contains(char::REPLACEMENT_CHARACTER).then(|| table.rows().find(garbled)).flatten() {
+    let garbled = |row: &crate::input::Row| {
+        (0..row.width()).any(|column| row.text(column).contains(char::REPLACEMENT_CHARACTER))
+    };
+    if let Some(row) = text
+        .contains(char::REPLACEMENT_CHARACTER)
+        .then(|| table.rows().find(garbled))
+        .flatten()
+    {
         return Err(row.error("is not UTF-8; save the file as \"CSV UTF-8\""));
     }
     drop(text);
-    let names_coordinates = columns.is_some() || table.header().and_then(points::Columns::named).is_some();
+    let names_coordinates =
+        columns.is_some() || table.header().and_then(points::Columns::named).is_some();
     let is_matrix = match format {
         Some(format) => *format == Format::Matrix,
         None => !names_coordinates && matrix::is_meant(&table)?,
     };
-    if is_matrix { matrix::read_table(&table) } else { points::read(table, columns.as_deref()) }
+    if is_matrix {
+        matrix::read_table(&table)
+    } else {
+        points::read(table, columns.as_deref())
+    }
 }
 
 /// `line_of` gives the line of a city.
@@ -82,7 +102,11 @@ fn check_unique(path: &Path, ids: &[Id], line_of: impl Fn(usize) -> usize) -> Re
     let mut seen = HashMap::new();
     for (city, id) in ids.iter().enumerate() {
         if let Some(first) = seen.insert(id, city) {
-            let cause = format!("the id {} is repeated from line {}", excerpt(&id.to_string()), line_of(first));
+            let cause = format!(
+                "the id {} is repeated from line {}",
+                excerpt(&id.to_string()),
+                line_of(first)
+            );
             return Err(Error::at_line(path, line_of(city), cause));
         }
     }

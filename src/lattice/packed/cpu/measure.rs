@@ -32,17 +32,24 @@ impl Measure<'_> {
         counts: &mut [Counts],
     ) {
         let (layout, places) = (&self.grid.layout, self.grid.places.as_slice());
-        let (members, member_mask, zero) = (layout.members, layout.member_mask(), S::u32s::splat(simd, 0));
+        let (members, member_mask, zero) = (
+            layout.members,
+            layout.member_mask(),
+            S::u32s::splat(simd, 0),
+        );
         // A large lattice keeps one running sum. Small ones change chain from vector to vector.
         let single = members == 1 && counts.len() == 1;
         for upper in layout.rows_of(tile..tile + 1).step_by(2) {
             // Every bond has exactly one end of colour 1.
-            let rows =
-                [upper, upper + 1].map(|row| Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row));
+            let rows = [upper, upper + 1]
+                .map(|row| Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row));
             let mut running = [zero; 3];
             for word in words.clone().step_by(S::u32s::LEN) {
                 let places = load(simd, places, word);
-                let planes = [self.planes(simd, &rows[0], word, places), self.planes(simd, &rows[1], word, places)];
+                let planes = [
+                    self.planes(simd, &rows[0], word, places),
+                    self.planes(simd, &rows[1], word, places),
+                ];
                 if single && word + S::u32s::LEN <= words.end {
                     running = add_bits(add_bits(running, planes[0], !0), planes[1], !0);
                     continue;
@@ -58,7 +65,11 @@ impl Measure<'_> {
                 }
             }
             if single {
-                counts[0].add(&as_counts([running[0].reduce_sum(), running[1].reduce_sum(), running[2].reduce_sum()]));
+                counts[0].add(&as_counts([
+                    running[0].reduce_sum(),
+                    running[1].reduce_sum(),
+                    running[2].reduce_sum(),
+                ]));
             }
         }
     }
@@ -74,21 +85,45 @@ impl Measure<'_> {
     ) -> [S::u32s; 5] {
         let own = load(simd, self.colours[1], row.start + word);
         let neighbours = row.neighbours(word, places);
-        let (sites, other_sites) = (row.sites(places, neighbours.odd_x), row.sites(places, !neighbours.odd_x));
-        let mut unlike =
-            if self.bonds.is_empty() { neighbours.words } else { row.signed(neighbours.words, self.bonds, word) };
-        for (word, present) in unlike.iter_mut().zip(neighbours.present).take(if CUBIC { 6 } else { 4 }) {
+        let (sites, other_sites) = (
+            row.sites(places, neighbours.odd_x),
+            row.sites(places, !neighbours.odd_x),
+        );
+        let mut unlike = if self.bonds.is_empty() {
+            neighbours.words
+        } else {
+            row.signed(neighbours.words, self.bonds, word)
+        };
+        for (word, present) in
+            unlike
+                .iter_mut()
+                .zip(neighbours.present)
+                .take(if CUBIC { 6 } else { 4 })
+        {
             *word = (*word ^ own) & present;
         }
         let unlike = tally(unlike);
-        [neighbours.words[0] & other_sites, own & sites, unlike.ones & sites, unlike.twos & sites, unlike.fours & sites]
+        [
+            neighbours.words[0] & other_sites,
+            own & sites,
+            unlike.ones & sites,
+            unlike.twos & sites,
+            unlike.fours & sites,
+        ]
     }
 
     /// Hands each lane's sums over two rows to its chain. Lanes past the last group are padding.
     #[inline(always)]
-    fn deliver<S: Simd>(&self, word: usize, sums: [S::u32s; 3], member: usize, counts: &mut [Counts]) {
+    fn deliver<S: Simd>(
+        &self,
+        word: usize,
+        sums: [S::u32s; 3],
+        member: usize,
+        counts: &mut [Counts],
+    ) {
         let places = &self.grid.places[word..word + S::u32s::LEN];
-        let chain = |place: u32| (place >> GROUP_SHIFT) as usize * self.grid.layout.members + member;
+        let chain =
+            |place: u32| (place >> GROUP_SHIFT) as usize * self.grid.layout.members + member;
         if chain(places[0]) == chain(places[S::u32s::LEN - 1]) {
             let up = (sums[0] | (sums[1] << 16)).reduce_sum();
             counts[chain(places[0])].add(&as_counts([up & 0xFFFF, up >> 16, sums[2].reduce_sum()]));
@@ -104,13 +139,24 @@ impl Measure<'_> {
 
 #[inline(always)]
 fn as_counts(sums: [u32; 3]) -> Counts {
-    Counts { up: [sums[0].into(), sums[1].into()], energy: sums[2].into() }
+    Counts {
+        up: [sums[0].into(), sums[1].into()],
+        energy: sums[2].into(),
+    }
 }
 
 #[inline(always)]
-fn add_bits<S: Simd, V: SimdInt<S, Element = u32>>(sums: [V; 3], planes: [V; 5], mask: u32) -> [V; 3] {
+fn add_bits<S: Simd, V: SimdInt<S, Element = u32>>(
+    sums: [V; 3],
+    planes: [V; 5],
+    mask: u32,
+) -> [V; 3] {
     let unlike = (planes[2] & mask).count_ones()
         + ((planes[3] & mask).count_ones() << 1)
         + ((planes[4] & mask).count_ones() << 2);
-    [sums[0] + (planes[0] & mask).count_ones(), sums[1] + (planes[1] & mask).count_ones(), sums[2] + unlike]
+    [
+        sums[0] + (planes[0] & mask).count_ones(),
+        sums[1] + (planes[1] & mask).count_ones(),
+        sums[2] + unlike,
+    ]
 }

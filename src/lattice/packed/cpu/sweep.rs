@@ -51,7 +51,13 @@ impl HalfSweep<'_> {
     }
 
     #[inline(always)]
-    fn update_as<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool, const SIGNED: bool>(
+    fn update_as<
+        S: Simd,
+        const CUBIC: bool,
+        const OPEN: bool,
+        const SYMMETRIC: bool,
+        const SIGNED: bool,
+    >(
         &self,
         simd: S,
         tile: usize,
@@ -74,7 +80,11 @@ impl HalfSweep<'_> {
                 // SAFETY: these vectors lie in this call's tile and words, which `update`'s caller
                 // gives to no other thread. No vector is longer than 16 words.
                 let own = unsafe { own.slice(row.start + first, count * S::u32s::LEN) };
-                for (index, (own, kept)) in own.chunks_exact_mut(S::u32s::LEN).zip(streams.iter_mut()).enumerate() {
+                for (index, (own, kept)) in own
+                    .chunks_exact_mut(S::u32s::LEN)
+                    .zip(streams.iter_mut())
+                    .enumerate()
+                {
                     let word = first + index * S::u32s::LEN;
                     let mut neighbours = row.neighbours(word, load(simd, places, word));
                     if SIGNED {
@@ -82,7 +92,9 @@ impl HalfSweep<'_> {
                     }
                     let classes = Classes::<S, CUBIC, OPEN, SYMMETRIC>::new(simd, &neighbours);
                     let mut stream = *kept;
-                    classes.decide(&thresholds, &mut stream, S::u32s::from_slice(simd, own)).store_slice(own);
+                    classes
+                        .decide(&thresholds, &mut stream, S::u32s::from_slice(simd, own))
+                        .store_slice(own);
                     *kept = stream;
                 }
             }
@@ -94,7 +106,8 @@ impl HalfSweep<'_> {
     fn stream<S: Simd>(&self, simd: S, tile: usize, word: usize) -> Xoshiro<S::u32s> {
         let group = load(simd, &self.grid.places, word) >> GROUP_SHIFT;
         let counter = [
-            S::u32s::from_fn(simd, |lane| lane as u32) + word as u32 - group * self.grid.layout.plane() as u32,
+            S::u32s::from_fn(simd, |lane| lane as u32) + word as u32
+                - group * self.grid.layout.plane() as u32,
             S::u32s::splat(simd, tile as u32),
             group + self.first_group as u32,
             S::u32s::splat(simd, Purpose::LatticeSweep as u32 + self.colour as u32),
@@ -111,22 +124,38 @@ struct Classes<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bo
     odd: S::u32s,
 }
 
-impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classes<S, CUBIC, OPEN, SYMMETRIC> {
+impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool>
+    Classes<S, CUBIC, OPEN, SYMMETRIC>
+{
     #[inline(always)]
     fn new(simd: S, neighbours: &Neighbours<S::u32s>) -> Self {
         let (mut words, mut odd) = (neighbours.words, S::u32s::splat(simd, 0));
         if OPEN {
             // Missing neighbours count as down and up in turn, so they cancel but for an odd one.
-            for (word, present) in words.iter_mut().zip(neighbours.present).take(if CUBIC { 6 } else { 4 }) {
+            for (word, present) in
+                words
+                    .iter_mut()
+                    .zip(neighbours.present)
+                    .take(if CUBIC { 6 } else { 4 })
+            {
                 *word = choose(present, *word, odd);
                 odd ^= !present;
             }
         }
-        Self { simd, up: tally(words), odd }
+        Self {
+            simd,
+            up: tally(words),
+            odd,
+        }
     }
 
     #[inline(always)]
-    fn decide(&self, thresholds: &Thresholds, stream: &mut Xoshiro<S::u32s>, own: S::u32s) -> S::u32s {
+    fn decide(
+        &self,
+        thresholds: &Thresholds,
+        stream: &mut Xoshiro<S::u32s>,
+        own: S::u32s,
+    ) -> S::u32s {
         let zero = S::u32s::splat(self.simd, 0);
         let (mut exception, mut settled, mut toss) = (zero, zero, zero);
         // The last word drawn is the first toss, so each one simply overrules those before it.
@@ -143,13 +172,24 @@ impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classe
         }
 
         if !SYMMETRIC {
-            let (preferred, heat_bath) = (self.entry(thresholds, PREFERS_UP), self.entry(thresholds, HEAT_BATH));
+            let (preferred, heat_bath) = (
+                self.entry(thresholds, PREFERS_UP),
+                self.entry(thresholds, HEAT_BATH),
+            );
             return preferred ^ (exception & (heat_bath | !(own ^ preferred)));
         }
         let Tally { ones, twos, fours } = self.up;
-        let (majority, tie) = if CUBIC { (fours, ones & twos) } else { (fours | (ones & twos), twos & !ones) };
+        let (majority, tie) = if CUBIC {
+            (fours, ones & twos)
+        } else {
+            (fours | (ones & twos), twos & !ones)
+        };
         let preferred = majority ^ thresholds.0[0][PREFERS_UP];
-        choose(tie, toss, preferred ^ (exception & (!(own ^ preferred) | thresholds.0[0][HEAT_BATH])))
+        choose(
+            tie,
+            toss,
+            preferred ^ (exception & (!(own ^ preferred) | thresholds.0[0][HEAT_BATH])),
+        )
     }
 
     /// Closes each lane's lowest open spin, and returns its bit if it is an exception.
@@ -163,8 +203,13 @@ impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classe
             twos: spread(self.simd, self.up.twos & bit),
             fours: spread(self.simd, self.up.fours & bit),
         };
-        let class = Self { simd: self.simd, up, odd: spread(self.simd, self.odd & bit) };
-        word.simd_lt(class.entry(thresholds, TAIL)).select(bit, zero)
+        let class = Self {
+            simd: self.simd,
+            up,
+            odd: spread(self.simd, self.odd & bit),
+        };
+        word.simd_lt(class.entry(thresholds, TAIL))
+            .select(bit, zero)
     }
 
     /// Each spin's bit of one entry of its class.
@@ -186,13 +231,25 @@ impl<S: Simd, const CUBIC: bool, const OPEN: bool, const SYMMETRIC: bool> Classe
             return choose(
                 ones,
                 with_up!(1),
-                if CUBIC { choose(twos ^ fours, with_up!(2), with_up!(0)) } else { with_up!(0) },
+                if CUBIC {
+                    choose(twos ^ fours, with_up!(2), with_up!(0))
+                } else {
+                    with_up!(0)
+                },
             );
         }
-        let low = choose(twos, choose(ones, with_up!(3), with_up!(2)), choose(ones, with_up!(1), with_up!(0)));
+        let low = choose(
+            twos,
+            choose(ones, with_up!(3), with_up!(2)),
+            choose(ones, with_up!(1), with_up!(0)),
+        );
         choose(
             fours,
-            if CUBIC { choose(twos, with_up!(6), choose(ones, with_up!(5), with_up!(4))) } else { with_up!(4) },
+            if CUBIC {
+                choose(twos, with_up!(6), choose(ones, with_up!(5), with_up!(4)))
+            } else {
+                with_up!(4)
+            },
             low,
         )
     }

@@ -41,16 +41,28 @@ impl Grid {
                 (2 * column + 1 < layout.width, PAIRED),
             ];
             let group = (word / layout.plane()) as u32;
-            flags.iter().filter(|flag| flag.0).fold(group << GROUP_SHIFT, |place, flag| place | flag.1)
+            flags
+                .iter()
+                .filter(|flag| flag.0)
+                .fold(group << GROUP_SHIFT, |place, flag| place | flag.1)
         };
-        Self { layout, seams: layout.seams(), stride, margin, places: (0..stride).map(place).collect() }
+        Self {
+            layout,
+            seams: layout.seams(),
+            stride,
+            margin,
+            places: (0..stride).map(place).collect(),
+        }
     }
 
     /// The stride and the margin, in whole cache lines.
     pub fn padding(layout: &Layout, groups: usize) -> (usize, usize) {
         let lines = (groups * layout.plane()).div_ceil(16);
         // An odd number of lines keeps a tile's rows from competing for the same cache sets.
-        (16 * if lines >= 8 { lines | 1 } else { lines }, layout.plane().next_multiple_of(16))
+        (
+            16 * if lines >= 8 { lines | 1 } else { lines },
+            layout.plane().next_multiple_of(16),
+        )
     }
 }
 
@@ -128,18 +140,33 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
     pub fn neighbours(&self, word: usize, places: S::u32s) -> Neighbours<S::u32s> {
         let (at, zero) = (self.start + word, self.splat(0));
         // A site with even x has its neighbours in this column and the one before; with odd x, the one after.
-        let odd_x =
-            self.splat(u32::from(self.odd).wrapping_neg()) ^ if CUBIC { self.mask(places, ODD_LINE) } else { zero };
+        let odd_x = self.splat(u32::from(self.odd).wrapping_neg())
+            ^ if CUBIC {
+                self.mask(places, ODD_LINE)
+            } else {
+                zero
+            };
         let across = self.columns - 1;
         let side = match (CUBIC, self.odd) {
             (false, false) => self.wrapped(places & FIRST_COLUMN, at + across, at - 1),
             (false, true) => self.wrapped(places & LAST_COLUMN, at - across, at + 1),
             (true, _) => {
                 let before = self.wrapped(places & FIRST_COLUMN, at + across, at - 1);
-                choose(odd_x, self.wrapped(places & LAST_COLUMN, at - across, at + 1), before)
+                choose(
+                    odd_x,
+                    self.wrapped(places & LAST_COLUMN, at - across, at + 1),
+                    before,
+                )
             }
         };
-        let mut words = [self.load(at), self.above(word), self.below(word), side, zero, zero];
+        let mut words = [
+            self.load(at),
+            self.above(word),
+            self.below(word),
+            side,
+            zero,
+            zero,
+        ];
         if CUBIC {
             let through = self.plane - self.columns;
             words[4] = self.wrapped(places & FIRST_LINE, at + through, at - self.columns);
@@ -151,13 +178,25 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
             present = [
                 self.mask(places, PAIRED),
                 self.splat(if self.row == 0 { !self.seams.first } else { !0 }),
-                self.splat(if self.row == self.seams.last_row { !self.seams.last } else { !0 }),
-                !choose(odd_x, self.mask(places, LAST_COLUMN), self.mask(places, FIRST_COLUMN)),
+                self.splat(if self.row == self.seams.last_row {
+                    !self.seams.last
+                } else {
+                    !0
+                }),
+                !choose(
+                    odd_x,
+                    self.mask(places, LAST_COLUMN),
+                    self.mask(places, FIRST_COLUMN),
+                ),
                 !self.mask(places, FIRST_LINE),
                 !self.mask(places, LAST_LINE),
             ];
         }
-        Neighbours { words, present, odd_x }
+        Neighbours {
+            words,
+            present,
+            odd_x,
+        }
     }
 
     /// The neighbours, turned over where the bond to them is negative.
@@ -165,7 +204,11 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
     pub fn signed(&self, mut neighbours: [S::u32s; 6], bonds: &[u32], word: usize) -> [S::u32s; 6] {
         let count = if CUBIC { 6 } else { 4 };
         for (index, neighbour) in neighbours.iter_mut().enumerate().take(count) {
-            *neighbour ^= load(self.simd, bonds, (self.row as usize * count + index) * self.stride + word);
+            *neighbour ^= load(
+                self.simd,
+                bonds,
+                (self.row as usize * count + index) * self.stride + word,
+            );
         }
         neighbours
     }
@@ -173,9 +216,21 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
     /// The bits that are sites, given the lanes that stand for odd x.
     #[inline(always)]
     pub fn sites(&self, places: S::u32s, odd_x: S::u32s) -> S::u32s {
-        let strips = if self.row + 2 >= self.seams.rows { self.seams.long } else { !0 };
-        let strips = self.splat(if self.row > self.seams.last_row { strips & !self.seams.last } else { strips });
-        if OPEN { strips & (self.mask(places, PAIRED) | !odd_x) } else { strips }
+        let strips = if self.row + 2 >= self.seams.rows {
+            self.seams.long
+        } else {
+            !0
+        };
+        let strips = self.splat(if self.row > self.seams.last_row {
+            strips & !self.seams.last
+        } else {
+            strips
+        });
+        if OPEN {
+            strips & (self.mask(places, PAIRED) | !odd_x)
+        } else {
+            strips
+        }
     }
 
     #[inline(always)]
@@ -186,7 +241,10 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
         let rows = self.seams.rows as usize;
         let long_end = self.load(self.top + (rows - 1) * self.stride + word);
         let short_end = self.load(self.top + rows.saturating_sub(3) * self.stride + word);
-        rotate_left(choose(self.splat(self.seams.long), long_end, short_end), self.seams.strip_bits)
+        rotate_left(
+            choose(self.splat(self.seams.long), long_end, short_end),
+            self.seams.strip_bits,
+        )
     }
 
     #[inline(always)]
@@ -195,15 +253,28 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
         if rows_left > 3 || rows_left == 2 {
             return self.load(next_row);
         }
-        let next_strip = rotate_left(self.load(self.top + word), (32 - self.seams.strip_bits) % 32);
+        let next_strip = rotate_left(
+            self.load(self.top + word),
+            (32 - self.seams.strip_bits) % 32,
+        );
         // Short strips end two rows early.
-        if rows_left == 1 { next_strip } else { choose(self.splat(self.seams.long), self.load(next_row), next_strip) }
+        if rows_left == 1 {
+            next_strip
+        } else {
+            choose(self.splat(self.seams.long), self.load(next_row), next_strip)
+        }
     }
 
     /// The words at `inner`, but those at `outer` in lanes that are flagged.
     #[inline(always)]
     fn wrapped(&self, flagged: S::u32s, outer: usize, inner: usize) -> S::u32s {
-        if OPEN { self.load(inner) } else { flagged.simd_ne(0).select(self.load(outer), self.load(inner)) }
+        if OPEN {
+            self.load(inner)
+        } else {
+            flagged
+                .simd_ne(0)
+                .select(self.load(outer), self.load(inner))
+        }
     }
 
     #[inline(always)]
@@ -232,5 +303,7 @@ pub(super) fn load<S: Simd>(simd: S, words: &[u32], at: usize) -> S::u32s {
 /// All ones in the lanes that are not zero.
 #[inline(always)]
 pub(super) fn spread<S: Simd>(simd: S, words: S::u32s) -> S::u32s {
-    words.simd_ne(0).select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
+    words
+        .simd_ne(0)
+        .select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
 }

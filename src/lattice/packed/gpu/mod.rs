@@ -20,8 +20,16 @@ const THRESHOLD_BYTES: usize = size_of::<Thresholds>().next_multiple_of(RECORD_B
 const SUBMISSION_WORDS: usize = 1 << 25;
 
 const WALK: &str = include_str!("../../../../shaders/lattice/packed/walk.wgsl");
-const SWEEP: &[&str] = &[random::WGSL, WALK, include_str!("../../../../shaders/lattice/packed/sweep.wgsl")];
-const MEASURE: &[&str] = &[random::WGSL, WALK, include_str!("../../../../shaders/lattice/packed/measure.wgsl")];
+const SWEEP: &[&str] = &[
+    random::WGSL,
+    WALK,
+    include_str!("../../../../shaders/lattice/packed/sweep.wgsl"),
+];
+const MEASURE: &[&str] = &[
+    random::WGSL,
+    WALK,
+    include_str!("../../../../shaders/lattice/packed/measure.wgsl"),
+];
 const BINDINGS: &[Binding] = &[
     Binding::Uniform,
     Binding::Step(size_of::<StepRecord>() as u64),
@@ -35,14 +43,30 @@ const BINDINGS: &[Binding] = &[
 ];
 
 fn sweep_kernel(shape: [bool; 3], symmetric: bool, metropolis: bool) -> Kernel {
-    let mut kernel = Kernel { name: "sweep", sources: SWEEP, ..measure_kernel(shape) };
-    kernel.constants.extend([("SYMMETRIC", symmetric.into()), ("METROPOLIS", metropolis.into())]);
+    let mut kernel = Kernel {
+        name: "sweep",
+        sources: SWEEP,
+        ..measure_kernel(shape)
+    };
+    kernel.constants.extend([
+        ("SYMMETRIC", symmetric.into()),
+        ("METROPOLIS", metropolis.into()),
+    ]);
     kernel
 }
 
 fn measure_kernel(shape: [bool; 3]) -> Kernel {
-    let constants = ["CUBIC", "OPEN", "SIGNED"].into_iter().zip(shape.map(u32::from)).collect();
-    Kernel { name: "measure", constants, sources: MEASURE, generated: String::new(), bindings: BINDINGS }
+    let constants = ["CUBIC", "OPEN", "SIGNED"]
+        .into_iter()
+        .zip(shape.map(u32::from))
+        .collect();
+    Kernel {
+        name: "measure",
+        constants,
+        sources: MEASURE,
+        generated: String::new(),
+        bindings: BINDINGS,
+    }
 }
 
 /// Every variant of the shaders.
@@ -50,7 +74,10 @@ pub(in crate::lattice) fn kernels() -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for (cubic, signed) in [(false, false), (true, false), (false, true), (true, true)] {
         for (open, symmetric) in [(false, true), (false, false), (true, false)] {
-            kernels.extend([false, true].map(|metropolis| sweep_kernel([cubic, open, signed], symmetric, metropolis)));
+            kernels.extend(
+                [false, true]
+                    .map(|metropolis| sweep_kernel([cubic, open, signed], symmetric, metropolis)),
+            );
         }
         kernels.extend([false, true].map(|open| measure_kernel([cubic, open, signed])));
     }
@@ -94,11 +121,17 @@ impl Device {
         let arrays = groups.len() as u128 * (1 + layout.bond_arrays) as u128;
         gpu.reserve(layout.group_bytes() * arrays + counts_bytes, "the lattice")?;
         let cuts = shards::cut(&layout, groups, gpu.info.binding_bytes)?;
-        let (shape, symmetric) =
-            ([layout.cubic, layout.open, layout.bond_arrays > 0], model.field == 0.0 && !layout.open);
+        let (shape, symmetric) = (
+            [layout.cubic, layout.open, layout.bond_arrays > 0],
+            model.field == 0.0 && !layout.open,
+        );
         let mut device = Self {
             layout,
-            sweep: gpu.pipeline(&sweep_kernel(shape, symmetric, model.rule == Update::Metropolis))?,
+            sweep: gpu.pipeline(&sweep_kernel(
+                shape,
+                symmetric,
+                model.rule == Update::Metropolis,
+            ))?,
             measure: gpu.pipeline(&measure_kernel(shape))?,
             steps: gpu.uniform((MAX_STEPS * RECORD_BYTES) as u64)?,
             thresholds: gpu.uniform((MAX_STEPS * THRESHOLD_BYTES) as u64)?,
@@ -112,27 +145,56 @@ impl Device {
 
     fn add_shards(&mut self, cut: &Cut) -> Result<()> {
         let (gpu, layout, shards) = (&self.gpu, &self.layout, 0..cut.tiles.len());
-        let workgroups = shards.clone().map(|shard| cut.workgroups(layout, shard).iter().product::<u32>()).sum();
-        let results = self.readback.add_block(cut.groups.len() * layout.members, workgroups)?;
+        let workgroups = shards
+            .clone()
+            .map(|shard| cut.workgroups(layout, shard).iter().product::<u32>())
+            .sum();
+        let results = self
+            .readback
+            .add_block(cut.groups.len() * layout.members, workgroups)?;
         let allocate = |shard, arrays: usize| {
             let bytes = (4 * arrays * cut.region(layout, shard).words(layout.plane())) as u64;
             Ok([gpu.storage(bytes)?, gpu.storage(bytes)?])
         };
-        let colours: Vec<_> = shards.clone().map(|shard| allocate(shard, 1)).collect::<Result<_>>()?;
+        let colours: Vec<_> = shards
+            .clone()
+            .map(|shard| allocate(shard, 1))
+            .collect::<Result<_>>()?;
         for shard in shards {
-            let ((before, after), bonds) = (cut.neighbours(shard), allocate(shard, layout.bond_arrays)?);
+            let ((before, after), bonds) =
+                (cut.neighbours(shard), allocate(shard, layout.bond_arrays)?);
             let bind = |colour: usize| {
                 let shape = gpu.uniform_with(&cut.shape(layout, shard, colour))?;
-                let [other, before, after] = [shard, before, after].map(|shard| &colours[shard][1 - colour]);
+                let [other, before, after] =
+                    [shard, before, after].map(|shard| &colours[shard][1 - colour]);
                 let (own, bonds) = (&colours[shard][colour], &bonds[colour]);
                 gpu.bind(
                     &self.sweep,
-                    &[&shape, &self.steps, own, other, before, after, &results, &self.thresholds, bonds],
+                    &[
+                        &shape,
+                        &self.steps,
+                        own,
+                        other,
+                        before,
+                        after,
+                        &results,
+                        &self.thresholds,
+                        bonds,
+                    ],
                 )
             };
-            let (region, bound, workgroups) =
-                (cut.region(layout, shard), [bind(0)?, bind(1)?], cut.workgroups(layout, shard));
-            self.shards.push(Shard { region, colours: colours[shard].clone(), bonds, bound, workgroups });
+            let (region, bound, workgroups) = (
+                cut.region(layout, shard),
+                [bind(0)?, bind(1)?],
+                cut.workgroups(layout, shard),
+            );
+            self.shards.push(Shard {
+                region,
+                colours: colours[shard].clone(),
+                bonds,
+                bound,
+                workgroups,
+            });
         }
         Ok(())
     }
@@ -141,22 +203,40 @@ impl Device {
     fn submit(&self, steps: &[Step], thresholds: &[Thresholds]) -> Result<(usize, u32)> {
         let mut measurements = 0;
         let record = |step: &Step| {
-            let record = StepRecord { key: step.key, measurement: measurements as u32, padding: [0; 3] };
+            let record = StepRecord {
+                key: step.key,
+                measurement: measurements as u32,
+                padding: [0; 3],
+            };
             measurements += usize::from(step.measure);
             record
         };
-        self.gpu.upload_records(&self.steps, &steps.iter().map(record).collect::<Vec<_>>())?;
+        self.gpu
+            .upload_records(&self.steps, &steps.iter().map(record).collect::<Vec<_>>())?;
         self.gpu.upload_records(&self.thresholds, thresholds)?;
         self.readback.clear(measurements)?;
 
         let (mut queue, mut dispatches) = (Submissions::new(&self.gpu, SUBMISSION_WORDS), 0);
         for (index, step) in steps.iter().enumerate() {
-            let offsets = [index * RECORD_BYTES, step.thresholds.unwrap_or(0) * THRESHOLD_BYTES].map(|at| at as u32);
-            let sweeps = step.thresholds.iter().flat_map(|_| [(&self.sweep, 0), (&self.sweep, 1)]);
+            let offsets = [
+                index * RECORD_BYTES,
+                step.thresholds.unwrap_or(0) * THRESHOLD_BYTES,
+            ]
+            .map(|at| at as u32);
+            let sweeps = step
+                .thresholds
+                .iter()
+                .flat_map(|_| [(&self.sweep, 0), (&self.sweep, 1)]);
             for (pipeline, colour) in sweeps.chain(step.measure.then_some((&self.measure, 1))) {
                 for shard in &self.shards {
                     let words = shard.region.words(self.layout.plane());
-                    queue.dispatch(pipeline, &shard.bound[colour], &offsets, shard.workgroups, words)?;
+                    queue.dispatch(
+                        pipeline,
+                        &shard.bound[colour],
+                        &offsets,
+                        shard.workgroups,
+                        words,
+                    )?;
                 }
                 dispatches += 1;
             }
@@ -172,10 +252,18 @@ impl Backend for Device {
         for shard in &self.shards {
             let (buffer, start) = match array.checked_sub(COLOURS) {
                 None => (&shard.colours[array], 0),
-                Some(bonds) => (&shard.bonds[bonds / neighbours], bonds % neighbours * shard.region.words(plane)),
+                Some(bonds) => (
+                    &shard.bonds[bonds / neighbours],
+                    bonds % neighbours * shard.region.words(plane),
+                ),
             };
-            for overlap in region.overlaps(&shard.region, plane, shard.region.groups.len() * plane) {
-                self.gpu.upload(buffer, 4 * (start + overlap.in_array.start) as u64, &words[overlap.in_region])?;
+            for overlap in region.overlaps(&shard.region, plane, shard.region.groups.len() * plane)
+            {
+                self.gpu.upload(
+                    buffer,
+                    4 * (start + overlap.in_array.start) as u64,
+                    &words[overlap.in_region],
+                )?;
             }
         }
         self.gpu.flush()
@@ -184,13 +272,18 @@ impl Backend for Device {
     fn fetch(&self, region: &Region, colour: usize, words: &mut [u32]) -> Result<()> {
         let plane = self.layout.plane();
         for shard in &self.shards {
-            let overlaps: Vec<_> = region.overlaps(&shard.region, plane, shard.region.groups.len() * plane).collect();
+            let overlaps: Vec<_> = region
+                .overlaps(&shard.region, plane, shard.region.groups.len() * plane)
+                .collect();
             if overlaps.is_empty() {
                 continue;
             }
-            let bytes =
-                overlaps.iter().map(|overlap| 4 * overlap.in_array.start as u64..4 * overlap.in_array.end as u64);
-            let fetched: Vec<u32> = self.gpu.receive(self.gpu.download(&shard.colours[colour], bytes)?)?;
+            let bytes = overlaps
+                .iter()
+                .map(|overlap| 4 * overlap.in_array.start as u64..4 * overlap.in_array.end as u64);
+            let fetched: Vec<u32> = self
+                .gpu
+                .receive(self.gpu.download(&shard.colours[colour], bytes)?)?;
             let mut rest = fetched.as_slice();
             for overlap in overlaps {
                 let (piece, after) = rest.split_at(overlap.in_region.len());
@@ -205,7 +298,12 @@ impl Backend for Device {
         self.readback.batch_limit
     }
 
-    fn advance(&mut self, steps: &[Step], thresholds: &[Thresholds], counts: &mut Vec<Counts>) -> Result<()> {
+    fn advance(
+        &mut self,
+        steps: &[Step],
+        thresholds: &[Thresholds],
+        counts: &mut Vec<Counts>,
+    ) -> Result<()> {
         let (measurements, dispatches) = self.submit(steps, thresholds)?;
         self.readback.queue(measurements, dispatches, counts)
     }

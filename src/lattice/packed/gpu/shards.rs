@@ -25,19 +25,34 @@ pub(super) fn cut(layout: &Layout, groups: Range<usize>, binding_bytes: u64) -> 
     let row_bytes = 4 * layout.plane() * layout.bond_arrays.max(1);
     let tile_bytes = row_bytes * layout.tile_rows.min(layout.rows);
     if tile_bytes as u64 > binding_bytes {
-        let cause = format!("one tile of this lattice is {tile_bytes} bytes, and the adapter binds {binding_bytes}");
+        let cause = format!(
+            "one tile of this lattice is {tile_bytes} bytes, and the adapter binds {binding_bytes}"
+        );
         return Err(Error::Memory(cause));
     }
     let room = binding_bytes.min(SHARD_BYTES) as usize;
-    let counts_that_fit = room.saturating_sub(RESULTS_HEADER) / (layout.members * size_of::<Counts>());
-    let per_cut = (room / (row_bytes * layout.rows)).min(counts_that_fit).max(1);
+    let counts_that_fit =
+        room.saturating_sub(RESULTS_HEADER) / (layout.members * size_of::<Counts>());
+    let per_cut = (room / (row_bytes * layout.rows))
+        .min(counts_that_fit)
+        .max(1);
     let dispatchable = Gpu::MAX_GROUPS / sheets(per_cut * layout.plane()).0;
-    let tiles_that_fit = if row_bytes * layout.rows <= room { layout.tiles() } else { (room / tile_bytes).max(1) };
+    let tiles_that_fit = if row_bytes * layout.rows <= room {
+        layout.tiles()
+    } else {
+        (room / tile_bytes).max(1)
+    };
     let per_shard = tiles_that_fit.min(dispatchable);
-    let pieces =
-        |all: Range<usize>, length| all.clone().step_by(length).map(move |first| first..all.end.min(first + length));
+    let pieces = |all: Range<usize>, length| {
+        all.clone()
+            .step_by(length)
+            .map(move |first| first..all.end.min(first + length))
+    };
     Ok(pieces(groups, per_cut)
-        .map(|groups| Cut { groups, tiles: pieces(0..layout.tiles(), per_shard).collect() })
+        .map(|groups| Cut {
+            groups,
+            tiles: pieces(0..layout.tiles(), per_shard).collect(),
+        })
         .collect())
 }
 
@@ -73,7 +88,10 @@ pub(super) struct ShardShape {
 
 impl Cut {
     pub fn region(&self, layout: &Layout, shard: usize) -> Region {
-        Region { groups: self.groups.clone(), rows: layout.rows_of(self.tiles[shard].clone()) }
+        Region {
+            groups: self.groups.clone(),
+            rows: layout.rows_of(self.tiles[shard].clone()),
+        }
     }
 
     /// The shards that hold the rows before and after one, cyclically.
@@ -88,7 +106,10 @@ impl Cut {
     }
 
     pub fn shape(&self, layout: &Layout, shard: usize, colour: usize) -> ShardShape {
-        let (stride, rows) = (self.groups.len() * layout.plane(), self.region(layout, shard).rows);
+        let (stride, rows) = (
+            self.groups.len() * layout.plane(),
+            self.region(layout, shard).rows,
+        );
         let (sheets, per_sheet) = sheets(stride);
         ShardShape {
             seams: layout.seams(),

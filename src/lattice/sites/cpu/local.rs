@@ -24,7 +24,10 @@ pub(super) struct Scratch {
 fn in_pieces<T: Send>(items: &mut [T], length: usize, work: impl Fn(usize, &mut [T]) + Sync) {
     match items.len() <= length {
         true => work(0, items),
-        false => items.par_chunks_mut(length).enumerate().for_each(|(index, piece)| work(index * length, piece)),
+        false => items
+            .par_chunks_mut(length)
+            .enumerate()
+            .for_each(|(index, piece)| work(index * length, piece)),
     }
 }
 
@@ -37,18 +40,35 @@ impl Scratch {
             dispatch!(level, simd => draw_limits(simd, chain, heat, first / (32 * TILE), limits));
         });
         for colour in &stencil.colours {
-            let pass = Pass { chain, spins, colour, limits: &self.limits, lift: heat.lift.min(31) };
-            in_pieces(&mut self.flips, PIECE, |first, flips| match chain.weights.is_empty() {
-                true => dispatch!(level, simd => pass.decide::<_, false>(simd, first, flips)),
-                false => dispatch!(level, simd => pass.decide::<_, true>(simd, first, flips)),
+            let pass = Pass {
+                chain,
+                spins,
+                colour,
+                limits: &self.limits,
+                lift: heat.lift.min(31),
+            };
+            in_pieces(&mut self.flips, PIECE, |first, flips| {
+                match chain.weights.is_empty() {
+                    true => dispatch!(level, simd => pass.decide::<_, false>(simd, first, flips)),
+                    false => dispatch!(level, simd => pass.decide::<_, true>(simd, first, flips)),
+                }
             });
-            spins[SPAN..].iter_mut().zip(&self.flips).for_each(|(word, flips)| *word ^= flips);
+            spins[SPAN..]
+                .iter_mut()
+                .zip(&self.flips)
+                .for_each(|(word, flips)| *word ^= flips);
         }
     }
 }
 
 #[inline(always)]
-fn draw_limits<S: Simd>(simd: S, chain: &Chain, heat: &Heat, first_tile: usize, limits: &mut [i32]) {
+fn draw_limits<S: Simd>(
+    simd: S,
+    chain: &Chain,
+    heat: &Heat,
+    first_tile: usize,
+    limits: &mut [i32],
+) {
     let scale = heat.scale;
     for (tile, limits) in (first_tile..).zip(limits.chunks_mut(32 * TILE)) {
         let mut streams = chain.streams(simd, heat.key, tile);
@@ -92,11 +112,15 @@ impl Pass<'_> {
             let around = self.chain.around(simd, self.spins, first);
             while due != 0 {
                 let word = first + due.trailing_zeros() as usize;
-                let (fields, mut passed) = (self.chain.fields::<S, WEIGHTED>(simd, &around, word), 0);
+                let (fields, mut passed) =
+                    (self.chain.fields::<S, WEIGHTED>(simd, &around, word), 0);
                 for (half, field) in fields.into_iter().enumerate() {
-                    let cost = lanes(simd, self.spins[SPAN + word], half).select(field, -field) << 1;
-                    let limits = i32x16::from_slice(simd, &self.limits[32 * word + 16 * half..][..16]);
-                    passed |= ((cost >> self.lift).simd_le(limits).to_bitmask() as u32) << (16 * half);
+                    let cost =
+                        lanes(simd, self.spins[SPAN + word], half).select(field, -field) << 1;
+                    let limits =
+                        i32x16::from_slice(simd, &self.limits[32 * word + 16 * half..][..16]);
+                    passed |=
+                        ((cost >> self.lift).simd_le(limits).to_bitmask() as u32) << (16 * half);
                 }
                 flips[word - first] = passed & self.colour[word];
                 due &= due - 1;

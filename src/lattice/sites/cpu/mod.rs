@@ -44,13 +44,26 @@ impl Backend for Cpu {
         measurements_that_fit(self.spins.len() / self.stride).min(4096)
     }
 
-    fn advance(&mut self, fabric: &Fabric, steps: &[Step], sweeps: &[Sweep], counts: &mut Vec<Counts>) -> Result<()> {
-        let (level, measurements) = (self.engine.simd.level, steps.iter().filter(|step| step.measure).count());
+    fn advance(
+        &mut self,
+        fabric: &Fabric,
+        steps: &[Step],
+        sweeps: &[Sweep],
+        counts: &mut Vec<Counts>,
+    ) -> Result<()> {
+        let (level, measurements) = (
+            self.engine.simd.level,
+            steps.iter().filter(|step| step.measure).count(),
+        );
         let spare = || self.spare.lock().unwrap_or_else(PoisonError::into_inner);
         let run = |(local, cluster): &mut (local::Scratch, cluster::Scratch),
                    (spins, own): (&mut [u32], &mut [Counts]),
                    number: u32| {
-            let chain = Chain { fabric, weights: fabric.weights_of(number), number };
+            let chain = Chain {
+                fabric,
+                weights: fabric.weights_of(number),
+                number,
+            };
             for (step, sweep) in steps.iter().zip(sweeps) {
                 match (step.temperature, fabric.model.rule) {
                     (None, _) => {}
@@ -58,21 +71,29 @@ impl Backend for Cpu {
                     _ => local.sweep(level, &chain, &sweep.heat, spins),
                 }
                 if step.measure {
-                    own[sweep.measurement as usize] = dispatch!(level, simd => measure::count(simd, &chain, spins));
+                    own[sweep.measurement as usize] =
+                        dispatch!(level, simd => measure::count(simd, &chain, spins));
                 }
             }
         };
         let mut all = vec![Counts::default(); fabric.chains.len() * measurements.max(1)];
         self.engine.install(|| {
-            let chains = self.spins.par_chunks_mut(self.stride).zip(all.par_chunks_mut(measurements.max(1)));
+            let chains = self
+                .spins
+                .par_chunks_mut(self.stride)
+                .zip(all.par_chunks_mut(measurements.max(1)));
             let lend = |lent: Option<_>, (chain, number)| {
                 let mut scratch = lent.or_else(|| spare().pop()).unwrap_or_default();
                 run(&mut scratch, chain, number);
                 Some(scratch)
             };
-            chains.zip(fabric.chains.clone()).fold(|| None, lend).for_each(|lent| spare().extend(lent));
+            chains
+                .zip(fabric.chains.clone())
+                .fold(|| None, lend)
+                .for_each(|lent| spare().extend(lent));
         });
-        (0..measurements).for_each(|measurement| counts.extend(all[measurement..].iter().step_by(measurements)));
+        (0..measurements)
+            .for_each(|measurement| counts.extend(all[measurement..].iter().step_by(measurements)));
         Ok(())
     }
 
@@ -81,11 +102,18 @@ impl Backend for Cpu {
     }
 
     fn fetch(&self, chains: Range<usize>) -> Result<Vec<u32>> {
-        Ok(chains.flat_map(|chain| &self.spins[chain * self.stride + SPAN..][..self.words]).copied().collect())
+        Ok(chains
+            .flat_map(|chain| &self.spins[chain * self.stride + SPAN..][..self.words])
+            .copied()
+            .collect())
     }
 
     fn store(&mut self, words: &[u32]) -> Result<()> {
-        for (spins, words) in self.spins.chunks_mut(self.stride).zip(words.chunks(self.words)) {
+        for (spins, words) in self
+            .spins
+            .chunks_mut(self.stride)
+            .zip(words.chunks(self.words))
+        {
             spins[SPAN..][..words.len()].copy_from_slice(words);
         }
         Ok(())

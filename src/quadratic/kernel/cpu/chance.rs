@@ -24,13 +24,17 @@ impl Heats {
         self.key = heats[0].key;
         for (lane, &rung) in rungs.iter().enumerate() {
             let Heat { scale, lift, .. } = heats[rung as usize];
-            (self.mantissas[lane], self.shifts[lane], self.lifts[lane]) = (scale.mantissa, scale.shift, lift);
+            (self.mantissas[lane], self.shifts[lane], self.lifts[lane]) =
+                (scale.mantissa, scale.shift, lift);
         }
     }
 
     #[inline(always)]
     pub fn scale(&self, lane: usize) -> Scale {
-        Scale { mantissa: self.mantissas[lane], shift: self.shifts[lane] }
+        Scale {
+            mantissa: self.mantissas[lane],
+            shift: self.shifts[lane],
+        }
     }
 
     #[inline(always)]
@@ -41,10 +45,19 @@ impl Heats {
     /// Whether a move is made, given its lowered cost. A free Metropolis move is not certain, or
     /// some states would only ever cycle.
     #[inline(always)]
-    pub fn passes(&self, rule: Rule, lane: usize, (cost, is_free): (i32, bool), (word, variate): (u32, i32)) -> bool {
+    pub fn passes(
+        &self,
+        rule: Rule,
+        lane: usize,
+        (cost, is_free): (i32, bool),
+        (word, variate): (u32, i32),
+    ) -> bool {
         match rule {
             Rule::Gibbs => cost <= self.scale(lane).times_signed(variate),
-            Rule::Metropolis => (cost <= self.scale(lane).times(variate as u32) as i32) & !(is_free & (word % 8 == 0)),
+            Rule::Metropolis => {
+                (cost <= self.scale(lane).times(variate as u32) as i32)
+                    & !(is_free & (word % 8 == 0))
+            }
         }
     }
 }
@@ -58,7 +71,10 @@ pub(super) struct Luck {
 
 impl Luck {
     pub fn new() -> Self {
-        Self { words: [[0; LANES]; MAX_SLOTS], variates: [[0; LANES]; MAX_SLOTS] }
+        Self {
+            words: [[0; LANES]; MAX_SLOTS],
+            variates: [[0; LANES]; MAX_SLOTS],
+        }
     }
 
     /// Draws for these slots at once. A logarithm is one long chain of products, and in a loop of
@@ -68,10 +84,17 @@ impl Luck {
         for (words, streams) in self.words.iter_mut().zip(streams.iter_mut()) {
             *words = streams.draw(simd);
         }
-        for (variate, &word) in
-            self.variates.as_flattened_mut().iter_mut().zip(self.words[..streams.len()].as_flattened())
+        for (variate, &word) in self
+            .variates
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(self.words[..streams.len()].as_flattened())
         {
-            *variate = if rule == Rule::Gibbs { logistic(word) } else { exponential(word) as i32 };
+            *variate = if rule == Rule::Gibbs {
+                logistic(word)
+            } else {
+                exponential(word) as i32
+            };
         }
     }
 
@@ -90,11 +113,21 @@ impl Streams {
     #[inline(always)]
     pub fn seed<S: Simd>(&mut self, simd: S, key: Key, [first_chain, part, slot]: [u32; 3]) {
         for lane in (0..LANES).step_by(S::u32s::LEN) {
-            let chains = S::u32s::from_fn(simd, |offset| offset as u32) + (first_chain + lane as u32);
+            let chains =
+                S::u32s::from_fn(simd, |offset| offset as u32) + (first_chain + lane as u32);
             let purpose = S::u32s::splat(simd, Purpose::GraphSweep as u32);
             self.store::<S>(
                 lane,
-                threefry(simd, key, [chains, S::u32s::splat(simd, part), S::u32s::splat(simd, slot), purpose]),
+                threefry(
+                    simd,
+                    key,
+                    [
+                        chains,
+                        S::u32s::splat(simd, part),
+                        S::u32s::splat(simd, slot),
+                        purpose,
+                    ],
+                ),
             );
         }
     }

@@ -19,7 +19,8 @@ fn gather<S: Simd, V: SimdInt<S>, E>(
     for (at, next) in edges.iter().enumerate() {
         let (word, weight) = edge(at, next);
         for (index, sum) in sums.iter_mut().enumerate().take(LANES / V::LEN) {
-            *sum = V::Mask::from_bitmask(simd, u64::from(word >> (index * V::LEN))).select(*sum + weight, *sum);
+            *sum = V::Mask::from_bitmask(simd, u64::from(word >> (index * V::LEN)))
+                .select(*sum + weight, *sum);
         }
     }
     let mut lanes = [bias; LANES];
@@ -31,14 +32,23 @@ fn gather<S: Simd, V: SimdInt<S>, E>(
 
 /// For graphs of 16 or 32 bits.
 #[inline(always)]
-pub(super) fn fields<S: Simd>(simd: S, width: Width, graph: &Graph, words: &[u32], variable: usize) -> Lanes<i32> {
+pub(super) fn fields<S: Simd>(
+    simd: S,
+    width: Width,
+    graph: &Graph,
+    words: &[u32],
+    variable: usize,
+) -> Lanes<i32> {
     let Row { start, end, bias } = graph.rows[variable];
     let edges = &graph.edges[start as usize..end as usize];
     if width == Width::Usual {
-        return gather::<S, S::i32s, _>(simd, bias as i32, edges, |_, edge| (words[edge.neighbour as usize], edge.low));
+        return gather::<S, S::i32s, _>(simd, bias as i32, edges, |_, edge| {
+            (words[edge.neighbour as usize], edge.low)
+        });
     }
-    let narrow =
-        gather::<S, S::i16s, _>(simd, bias as i16, edges, |_, edge| (words[edge.neighbour as usize], edge.low as i16));
+    let narrow = gather::<S, S::i16s, _>(simd, bias as i16, edges, |_, edge| {
+        (words[edge.neighbour as usize], edge.low as i16)
+    });
     let mut fields = [0; LANES];
     for lane in 0..LANES {
         fields[lane] = narrow[lane].into();
@@ -47,10 +57,20 @@ pub(super) fn fields<S: Simd>(simd: S, width: Width, graph: &Graph, words: &[u32
 }
 
 #[inline(always)]
-pub(super) fn wide_fields<S: Simd>(simd: S, graph: &Graph, words: &[u32], variable: usize) -> Lanes<i64> {
+pub(super) fn wide_fields<S: Simd>(
+    simd: S,
+    graph: &Graph,
+    words: &[u32],
+    variable: usize,
+) -> Lanes<i64> {
     let Row { start, end, bias } = graph.rows[variable];
-    let (edges, highs) = (&graph.edges[start as usize..end as usize], &graph.highs[start as usize..end as usize]);
-    gather::<S, S::i64s, _>(simd, bias, edges, |at, edge| (words[edge.neighbour as usize], edge.weight(highs[at])))
+    let (edges, highs) = (
+        &graph.edges[start as usize..end as usize],
+        &graph.highs[start as usize..end as usize],
+    );
+    gather::<S, S::i64s, _>(simd, bias, edges, |at, edge| {
+        (words[edge.neighbour as usize], edge.weight(highs[at]))
+    })
 }
 
 /// A dense graph's weights. There it is cheaper to keep every field up to date, since a flip adds
@@ -70,7 +90,11 @@ struct Rows {
 impl Rows {
     fn new(graph: &Graph, rows: usize) -> Self {
         let (is_narrow, stride) = (graph.width == Width::Narrow, Self::stride(graph));
-        Self { cells: Words::zeroed(rows * stride), stride, is_narrow }
+        Self {
+            cells: Words::zeroed(rows * stride),
+            stride,
+            is_narrow,
+        }
     }
 
     /// An odd number of cache lines, which keeps the 32 chains' fields out of each other's cache sets.
@@ -93,12 +117,16 @@ impl Matrix {
     /// Nothing if gathering is faster.
     pub fn of(graph: &Graph) -> Option<Self> {
         // Reading 32 fields costs about 30 edges, and two flips a proposal are typical.
-        if graph.width == Width::Wide || graph.edges.len() <= graph.variables() * (30 + Rows::stride(graph) / 8) {
+        if graph.width == Width::Wide
+            || graph.edges.len() <= graph.variables() * (30 + Rows::stride(graph) / 8)
+        {
             return None;
         }
         let mut weights = Rows::new(graph, graph.variables());
         for variable in 0..graph.variables() {
-            graph.row(variable).for_each(|(other, weight)| weights.set(variable, other, weight as i32));
+            graph
+                .row(variable)
+                .for_each(|(other, weight)| weights.set(variable, other, weight as i32));
         }
         Some(Self { weights })
     }
@@ -115,17 +143,31 @@ impl<'a> KeptFields<'a> {
     pub fn new<S: Simd>(simd: S, matrix: &'a Matrix, graph: &Graph, words: &[u32]) -> Self {
         let mut kept = Rows::new(graph, LANES);
         for variable in 0..words.len() {
-            for (lane, field) in fields(simd, graph.width, graph, words, variable).into_iter().enumerate() {
+            for (lane, field) in fields(simd, graph.width, graph, words, variable)
+                .into_iter()
+                .enumerate()
+            {
                 kept.set(lane, variable, field);
             }
         }
-        Self { matrix, fields: kept }
+        Self {
+            matrix,
+            fields: kept,
+        }
     }
 
     #[inline(always)]
     pub fn of(&self, variable: usize) -> Lanes<i32> {
-        let (Rows { cells, stride, is_narrow }, mut fields) = (&self.fields, [0; LANES]);
-        let (cells, narrow): (_, &[i16]) = (cells.as_slice(), bytemuck::cast_slice(cells.as_slice()));
+        let (
+            Rows {
+                cells,
+                stride,
+                is_narrow,
+            },
+            mut fields,
+        ) = (&self.fields, [0; LANES]);
+        let (cells, narrow): (_, &[i16]) =
+            (cells.as_slice(), bytemuck::cast_slice(cells.as_slice()));
         for (lane, field) in fields.iter_mut().enumerate() {
             *field = if *is_narrow {
                 narrow[2 * lane * stride + variable].into()
@@ -143,12 +185,24 @@ impl<'a> KeptFields<'a> {
         let row = &self.matrix.weights.cells.as_slice()[variable * stride..][..stride];
         while flipped != 0 {
             let lane = flipped.trailing_zeros() as usize;
-            let (fields, sign) =
-                (&mut self.fields.cells.as_mut_slice()[lane * stride..][..stride], 1 - 2 * (before >> lane & 1) as i16);
+            let (fields, sign) = (
+                &mut self.fields.cells.as_mut_slice()[lane * stride..][..stride],
+                1 - 2 * (before >> lane & 1) as i16,
+            );
             if self.fields.is_narrow {
-                add_times::<S, S::i16s>(simd, bytemuck::cast_slice_mut(fields), bytemuck::cast_slice(row), sign);
+                add_times::<S, S::i16s>(
+                    simd,
+                    bytemuck::cast_slice_mut(fields),
+                    bytemuck::cast_slice(row),
+                    sign,
+                );
             } else {
-                add_times::<S, S::i32s>(simd, bytemuck::cast_slice_mut(fields), bytemuck::cast_slice(row), sign.into());
+                add_times::<S, S::i32s>(
+                    simd,
+                    bytemuck::cast_slice_mut(fields),
+                    bytemuck::cast_slice(row),
+                    sign.into(),
+                );
             }
             flipped &= flipped - 1;
         }
@@ -156,8 +210,16 @@ impl<'a> KeptFields<'a> {
 }
 
 #[inline(always)]
-fn add_times<S: Simd, V: SimdInt<S>>(simd: S, sums: &mut [V::Element], terms: &[V::Element], factor: V::Element) {
-    for (sums, terms) in sums.chunks_exact_mut(V::LEN).zip(terms.chunks_exact(V::LEN)) {
+fn add_times<S: Simd, V: SimdInt<S>>(
+    simd: S,
+    sums: &mut [V::Element],
+    terms: &[V::Element],
+    factor: V::Element,
+) {
+    for (sums, terms) in sums
+        .chunks_exact_mut(V::LEN)
+        .zip(terms.chunks_exact(V::LEN))
+    {
         (V::from_slice(simd, sums) + V::from_slice(simd, terms) * factor).store_slice(sums);
     }
 }

@@ -21,10 +21,19 @@ pub(super) struct Cpu<'a>(Vec<Group<'a>>);
 
 impl<'a> Cpu<'a> {
     pub fn new(bench: &'a Bench<'a>, first_group: usize, words: Vec<Vec<u32>>) -> Self {
-        let matrix = bench.matrix.get_or_init(|| Matrix::of(&bench.graph)).as_ref();
+        let matrix = bench
+            .matrix
+            .get_or_init(|| Matrix::of(&bench.graph))
+            .as_ref();
         let group = |(index, words): (usize, Vec<u32>)| {
             let kept = matrix.map(|matrix| dispatch!(bench.engine.simd.level, simd => KeptFields::new(simd, matrix, &bench.graph, &words)));
-            Group { bench, words, kept, first_chain: ((first_group + index) * LANES) as u32, heats: Heats::default() }
+            Group {
+                bench,
+                words,
+                kept,
+                first_chain: ((first_group + index) * LANES) as u32,
+                heats: Heats::default(),
+            }
         };
         Self(words.into_par_iter().enumerate().map(group).collect())
     }
@@ -56,7 +65,9 @@ impl Backend for Cpu<'_> {
         Ok(self
             .0
             .par_iter()
-            .flat_map_iter(|group| dispatch!(group.bench.engine.simd.level, simd => group.energies(simd)))
+            .flat_map_iter(
+                |group| dispatch!(group.bench.engine.simd.level, simd => group.energies(simd)),
+            )
             .collect())
     }
 
@@ -74,7 +85,11 @@ impl Backend for Cpu<'_> {
     }
 
     fn words(&self, groups: Range<usize>) -> Result<Vec<u32>> {
-        Ok(self.0[groups].iter().flat_map(|group| &group.words).copied().collect())
+        Ok(self.0[groups]
+            .iter()
+            .flat_map(|group| &group.words)
+            .copied()
+            .collect())
     }
 }
 
@@ -89,7 +104,14 @@ struct Group<'a> {
 
 impl Group<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, width: Width, rule: Rule, program: &Program, rungs: &[u32]) {
+    fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        width: Width,
+        rule: Rule,
+        program: &Program,
+        rungs: &[u32],
+    ) {
         let (mut streams, mut seeded, mut part) = ([Streams::default(); MAX_SLOTS], 0, 0);
         let mut luck = Luck::new();
         for step in &program.steps {
@@ -127,12 +149,23 @@ impl Group<'_> {
     }
 
     #[inline(always)]
-    fn flip<S: Simd>(&mut self, simd: S, width: Width, rule: Rule, variable: usize, (luck, slot): (&Luck, usize)) {
+    fn flip<S: Simd>(
+        &mut self,
+        simd: S,
+        width: Width,
+        rule: Rule,
+        variable: usize,
+        (luck, slot): (&Luck, usize),
+    ) {
         let (graph, own, mut flips) = (&self.bench.graph, self.words[variable], [0i32; LANES]);
         if width == Width::Wide {
             let fields = wide_fields(simd, graph, &self.words, variable);
             for lane in 0..LANES {
-                let cost = if own & (1 << lane) != 0 { -fields[lane] } else { fields[lane] };
+                let cost = if own & (1 << lane) != 0 {
+                    -fields[lane]
+                } else {
+                    fields[lane]
+                };
                 flips[lane] = -i32::from(self.heats.passes(
                     rule,
                     lane,
@@ -143,14 +176,24 @@ impl Group<'_> {
         } else {
             let fields = self.fields(simd, width, variable);
             for lane in 0..LANES {
-                let cost = if own & (1 << lane) != 0 { -fields[lane] } else { fields[lane] };
+                let cost = if own & (1 << lane) != 0 {
+                    -fields[lane]
+                } else {
+                    fields[lane]
+                };
                 let lowered = cost >> self.heats.lifts[lane].min(31);
-                flips[lane] = -i32::from(self.heats.passes(rule, lane, (lowered, cost == 0), luck.of(slot, lane)));
+                flips[lane] = -i32::from(self.heats.passes(
+                    rule,
+                    lane,
+                    (lowered, cost == 0),
+                    luck.of(slot, lane),
+                ));
             }
         }
         let mut flipped = 0;
         for (index, lanes) in flips.chunks_exact(S::i32s::LEN).enumerate() {
-            flipped |= (S::i32s::from_slice(simd, lanes).simd_lt(0).to_bitmask() as u32) << (index * S::i32s::LEN);
+            flipped |= (S::i32s::from_slice(simd, lanes).simd_lt(0).to_bitmask() as u32)
+                << (index * S::i32s::LEN);
         }
         self.words[variable] = own ^ flipped;
         if let Some(kept) = &mut self.kept {
@@ -180,14 +223,18 @@ impl Group<'_> {
                     .for_each(|(wide, field)| *wide = field.into()),
             }
             let bias = graph.bias(variable);
-            for (index, (sums, fields)) in
-                twice.chunks_exact_mut(S::i64s::LEN).zip(fields.chunks_exact(S::i64s::LEN)).enumerate()
+            for (index, (sums, fields)) in twice
+                .chunks_exact_mut(S::i64s::LEN)
+                .zip(fields.chunks_exact(S::i64s::LEN))
+                .enumerate()
             {
                 let (sum, is_on) = (
                     S::i64s::from_slice(simd, sums),
                     S::mask64s::from_bitmask(simd, u64::from(word >> (index * S::i64s::LEN))),
                 );
-                is_on.select(sum + S::i64s::from_slice(simd, fields) + bias, sum).store_slice(sums);
+                is_on
+                    .select(sum + S::i64s::from_slice(simd, fields) + bias, sum)
+                    .store_slice(sums);
             }
         }
         twice.map(|twice| twice / 2)
@@ -197,13 +244,19 @@ impl Group<'_> {
     #[inline(always)]
     fn draw<S: Simd>(&mut self, simd: S, group: &Move, streams: &mut Streams) {
         let members = &self.bench.turns.members[group.first as usize..][..group.count as usize];
-        let (mut chosen, mut least, mut noise, mut luck) = ([0; LANES], [0; LANES], [0; LANES], [0; LANES]);
+        let (mut chosen, mut least, mut noise, mut luck) =
+            ([0; LANES], [0; LANES], [0; LANES], [0; LANES]);
         for (index, &member) in members.iter().enumerate() {
-            let (fields, random) =
-                (wide_fields(simd, &self.bench.graph, &self.words, member as usize), streams.draw(simd));
+            let (fields, random) = (
+                wide_fields(simd, &self.bench.graph, &self.words, member as usize),
+                streams.draw(simd),
+            );
             for lane in 0..LANES {
                 let own_noise = self.heats.scale(lane).gumbel(random[lane]);
-                let (cost, lead) = (self.heats.lower(lane, fields[lane] - least[lane]), own_noise - noise[lane]);
+                let (cost, lead) = (
+                    self.heats.lower(lane, fields[lane] - least[lane]),
+                    own_noise - noise[lane],
+                );
                 if index == 0 || cost < lead || (cost == lead && random[lane] > luck[lane]) {
                     (chosen[lane], least[lane], noise[lane], luck[lane]) =
                         (member, fields[lane], own_noise, random[lane]);
@@ -211,7 +264,10 @@ impl Group<'_> {
             }
             self.words[member as usize] = 0;
         }
-        chosen.iter().enumerate().for_each(|(lane, &member)| self.words[member as usize] |= 1 << lane);
+        chosen
+            .iter()
+            .enumerate()
+            .for_each(|(lane, &member)| self.words[member as usize] |= 1 << lane);
     }
 
     /// Exchanges the columns of two rows. They differ from chain to chain, so each goes alone.
@@ -220,16 +276,32 @@ impl Group<'_> {
         let (first, second) = (row(rows.first), row(rows.second));
         for lane in 0..LANES {
             let is_on = |words: &[u32], variable: usize| words[variable] >> lane & 1 == 1;
-            let column = |row: &[u32]| row.iter().position(|&member| is_on(&self.words, member as usize)).unwrap_or(0);
+            let column = |row: &[u32]| {
+                row.iter()
+                    .position(|&member| is_on(&self.words, member as usize))
+                    .unwrap_or(0)
+            };
             let (left, right) = (column(first), column(second));
-            let changed = [first[left], second[right], first[right], second[left]].map(|member| member as usize);
+            let changed = [first[left], second[right], first[right], second[left]]
+                .map(|member| member as usize);
             let mut cost = 0;
             for (variable, sign) in changed.into_iter().zip([-1, -1, 1, 1]) {
-                cost += sign * self.bench.graph.field(variable, |other| is_on(&self.words, other));
+                cost += sign
+                    * self
+                        .bench
+                        .graph
+                        .field(variable, |other| is_on(&self.words, other));
                 self.words[variable] ^= 1 << lane;
             }
-            if !self.heats.passes(rule, lane, (self.heats.lower(lane, cost), cost == 0), luck.of(0, lane)) {
-                changed.iter().for_each(|&variable| self.words[variable] ^= 1 << lane);
+            if !self.heats.passes(
+                rule,
+                lane,
+                (self.heats.lower(lane, cost), cost == 0),
+                luck.of(0, lane),
+            ) {
+                changed
+                    .iter()
+                    .for_each(|&variable| self.words[variable] ^= 1 << lane);
             }
         }
     }
