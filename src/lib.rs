@@ -20,18 +20,19 @@ pub mod quadratic;
 pub mod tsp;
 
 mod bytes;
+mod cpu;
 mod error;
+mod files;
 mod formula;
-mod input;
 mod memory;
-mod output;
 mod random;
 mod run;
 mod stats;
 
+pub use cpu::SimdLevel;
 pub use error::{Error, Result};
 pub use run::{
     Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule,
-    RunOptions, Scan, Schedule, SimdLevel, Stop, TemperingRates,
+    RunOptions, Scan, Schedule, Stop, TemperingRates,
 };
 pub use stats::Estimate;

@@ -4,7 +4,7 @@ use super::host::LatticeArguments;
 use super::report::{counted, table};
 use super::session::Session;
 use crate::error::require;
-use crate::input::read_text;
+use crate::files::input::read_text;
 use crate::lattice::{self, scan};
 use crate::{Error, Estimate, Result, Stop};
 use clap::Parser;
@@ -121,7 +121,7 @@ fn combine(parts: &[Value]) -> Result<Value> {
         _ => {
             return Err(Error::Invalid(format!(
                 "results of {} cannot be combined",
-                crate::input::excerpt(command)
+                crate::files::input::excerpt(command)
             )));
         }
     };
@@ -431,7 +431,7 @@ fn summary(whole: &Value) -> Vec<String> {
         .chain(
             table(&Vec::from_iter(named.filter_map(row)))
                 .iter()
-                .map(|line| crate::input::printable(line)),
+                .map(|line| crate::files::input::printable(line)),
         )
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use crate::Device;
-use crate::input::printable;
+use crate::files::input::printable;
 use serde::Serialize;
 use serde_json::{Value, json};
 use std::io::Write;

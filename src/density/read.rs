@@ -1,8 +1,8 @@
 //! Reads a model's TOML and its table of data.
 
 use super::model::{Model, Variable};
+use crate::files::input::{Table, excerpt, parse_toml, read_text};
 use crate::formula::{Graph, Law, Scope, Value, is_name};
-use crate::input::{Table, excerpt, parse_toml, read_text};
 use crate::{Error, Result};
 use indexmap::IndexMap;
 use serde::Deserialize;

@@ -2,7 +2,7 @@
 
 use super::enumeration::{Space, probabilities};
 use crate::error::require;
-use crate::input::{Array, Table, read_text};
+use crate::files::input::{Array, Table, read_text};
 use crate::quadratic::Model;
 use crate::{Error, Result, Rule, Scan};
 use nalgebra::DMatrix;

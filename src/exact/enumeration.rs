@@ -1,8 +1,8 @@
 //! Sums over every state of a quadratic model.
 
 use crate::error::require;
+use crate::files::output::{Destination, keep_apart, write_npy};
 use crate::formula::exp;
-use crate::output::{Destination, keep_apart, write_npy};
 use crate::quadratic::Model;
 use crate::{Engine, Result};
 use fearless_simd::{dispatch, f64x8, prelude::*};

@@ -2,9 +2,9 @@
 
 use super::trees::{Resistances, closed_classes, restricted, stationary, tree_weights};
 use crate::error::require;
+use crate::files::output::{Destination, keep_apart};
 use crate::game::learn::check_epsilon;
 use crate::game::{Game, Interdependence, PayoffMap};
-use crate::output::{Destination, keep_apart};
 use crate::{Engine, Error, Result};
 use rayon::prelude::*;
 use serde::Serialize;

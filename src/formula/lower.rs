@@ -4,7 +4,7 @@ use super::functions::FUNCTIONS;
 use super::graph::{Expr, Graph, Node};
 use super::laws::{LAWS, Law};
 use super::syntax::{COMPARISONS, Kind, Mistake, Parsed, Tree, parse};
-use crate::input::excerpt;
+use crate::files::input::excerpt;
 use std::collections::HashMap;
 use std::f64::consts::{E, PI};
 use std::rc::Rc;

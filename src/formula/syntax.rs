@@ -146,7 +146,7 @@ impl<'t> Parser<'t> {
         let found = if self.token.is_empty() {
             "the end".into()
         } else {
-            crate::input::excerpt(self.token)
+            crate::files::input::excerpt(self.token)
         };
         Err(Mistake {
             at: self.at,

@@ -2,8 +2,8 @@
 
 use super::model::{Agent, MAX_AGENTS, MAX_PAYOFFS, numbered};
 use crate::error::require;
+use crate::files::input::{excerpt, parse_toml, printable};
 use crate::formula::{Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
-use crate::input::{excerpt, parse_toml, printable};
 use crate::{Error, Result, SimdLevel};
 use indexmap::IndexMap;
 use serde::Deserialize;

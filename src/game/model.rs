@@ -2,7 +2,7 @@
 
 use super::{graphical, nfg};
 use crate::error::require;
-use crate::input::read_text;
+use crate::files::input::read_text;
 use crate::{Error, Result};
 use serde::Serialize;
 use std::path::{Path, PathBuf};

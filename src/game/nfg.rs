@@ -2,7 +2,7 @@
 
 use super::model::{Agent, MAX_AGENTS, MAX_PAYOFFS, numbered};
 use crate::error::require;
-use crate::input::{excerpt, printable};
+use crate::files::input::{excerpt, printable};
 use crate::{Error, Result};
 use std::path::Path;
 

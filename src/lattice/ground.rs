@@ -1,9 +1,10 @@
 //! Ground states of disordered lattices, by the search for quadratic models.
 
-use super::bits::Bits;
-use super::files::Files;
-use super::{Job, Lattice, Model, snapshot};
+use super::{Job, Lattice, Model};
 use crate::error::require;
+use crate::lattice::job::files::Files;
+use crate::lattice::kernel::bits::Bits;
+use crate::lattice::state::snapshot;
 use crate::quadratic::{self, Domain, solve};
 use crate::{Control, Device, Engine, Estimate, Result, RunOptions, Stop};
 use serde::{Deserialize, Serialize};

@@ -20,38 +20,24 @@ pub mod ground;
 pub mod scan;
 
 mod averages;
-mod bits;
-mod correlation;
-mod disorder;
-mod ensemble;
-mod files;
 mod job;
 mod kernel;
 mod model;
-mod observables;
 mod packed;
-mod pairs;
-mod part;
-mod readback;
-mod sampler;
 mod sites;
-mod snapshot;
-mod start;
 mod state;
-mod thermal;
-mod values;
 
-pub use correlation::Correlations;
-pub use disorder::Disorder;
+pub use averages::correlation::Correlations;
+pub use averages::observables::{Measurement, Observables, Overlap};
+pub use job::part::join_parts;
 pub use job::{Job, Report, Settings, run};
+pub use model::disorder::Disorder;
+pub use model::values::{Given, Values};
 pub use model::{Boundary, Geometry, Model, Size, Update};
-pub use observables::{Measurement, Observables, Overlap};
-pub use part::join_parts;
-pub use snapshot::{Crop, View};
-pub use start::Start;
 pub use state::Lattice;
+pub use state::snapshot::{Crop, View};
+pub use state::start::Start;
 pub(crate) use state::state_hash;
-pub use values::{Given, Values};
 
 /// Every variant of the lattice shaders.
 pub(crate) fn kernels() -> Vec<crate::gpu::Kernel> {

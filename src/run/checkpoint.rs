@@ -2,8 +2,8 @@
 //!
 //! A family's state holds spins, tours and sums in their logical order, so any backend can take it up.
 
+use crate::files::output::Destination;
 use crate::gpu::AdapterKind;
-use crate::output::Destination;
 use crate::{Error, Result, memory};
 use serde::{Deserialize, Serialize};
 use std::io::{self, Write};

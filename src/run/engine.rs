@@ -1,6 +1,6 @@
 //! The threads and the device that jobs run on.
 
-use super::SimdLevel;
+use crate::SimdLevel;
 use crate::error::require;
 use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
 use crate::{Error, Result};

@@ -3,8 +3,8 @@
 use super::checkpoint::{Checkpoint, Origin, decode, encode, fingerprint};
 use super::{Control, RunOptions};
 use crate::error::require;
+use crate::files::output::{Destination, keep_apart};
 use crate::gpu::Gpu;
-use crate::output::{Destination, keep_apart};
 use crate::{Error, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;

@@ -2,7 +2,7 @@
 
 use super::pace::Pace;
 use crate::error::require;
-use crate::input::Table;
+use crate::files::input::Table;
 use crate::{Error, Result};
 use std::fmt;
 use std::path::{Path, PathBuf};

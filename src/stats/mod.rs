@@ -118,14 +118,14 @@ impl fmt::Display for Estimate {
 
 /// Why a series supports no error bar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
-pub(crate) enum Doubt {
+pub(crate) enum Diagnosis {
     TooShort,
     Drifting,
     ChainsDisagree,
     Frozen,
 }
 
-impl fmt::Display for Doubt {
+impl fmt::Display for Diagnosis {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
             Self::TooShort => "the run is too short for its autocorrelation time; raise --sweeps",

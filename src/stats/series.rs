@@ -1,7 +1,7 @@
 //! Block sums of K quantities over any number of chains and samples, in bounded memory.
 
 use super::correlation::spread;
-use super::{Doubt, Estimate};
+use super::{Diagnosis, Estimate};
 
 /// Chains are pooled into at most this many sets, which stay independent of each other.
 const MAX_SETS: usize = 64;
@@ -237,10 +237,10 @@ impl<const K: usize> Series<K> {
     }
 
     /// Why this quantity's history does not look like equilibrium, if it does not.
-    pub fn doubt(&self, quantity: usize) -> Option<Doubt> {
+    pub fn doubt(&self, quantity: usize) -> Option<Diagnosis> {
         let (blocks, sets) = (self.blocks().len(), self.open_block.len());
         if blocks < MIN_BLOCKS {
-            return Some(Doubt::TooShort);
+            return Some(Diagnosis::TooShort);
         }
         let series = self.deviations(&self.plain(quantity));
         if series
@@ -251,9 +251,9 @@ impl<const K: usize> Series<K> {
             < MIN_CHANGES
         {
             return Some(if blocks < 2 * MIN_CHANGES {
-                Doubt::TooShort
+                Diagnosis::TooShort
             } else {
-                Doubt::Frozen
+                Diagnosis::Frozen
             });
         }
         let is_long = |series: &[Vec<f64>]| {
@@ -264,12 +264,12 @@ impl<const K: usize> Series<K> {
             let each_centred: Vec<_> = series.iter().map(|set| less(set, mean(set))).collect();
             let mixes_alone = blocks as f64 / spread(&each_centred).inefficiency >= MIN_EFFECTIVE;
             return Some(if mixes_alone {
-                Doubt::ChainsDisagree
+                Diagnosis::ChainsDisagree
             } else {
-                Doubt::TooShort
+                Diagnosis::TooShort
             });
         }
-        drifts(&series).then_some(Doubt::Drifting)
+        drifts(&series).then_some(Diagnosis::Drifting)
     }
 
     /// For each set and block, its contribution to the quantity's first-order error.
@@ -366,20 +366,20 @@ mod tests {
     fn each_fault_is_named() {
         assert_eq!(
             series(1, 500, 0.99, |_, _| 0.0).doubt(0),
-            Some(Doubt::TooShort)
+            Some(Diagnosis::TooShort)
         );
         assert_eq!(
             series(8, 5_000, 0.5, |chain, _| f64::from(chain == 3)).doubt(0),
-            Some(Doubt::ChainsDisagree)
+            Some(Diagnosis::ChainsDisagree)
         );
         let transient = |_, sample: usize| 0.3 * (-(sample as f64) / 50.0).exp();
         assert_eq!(
             series(64, 500, 0.0, transient).doubt(0),
-            Some(Doubt::Drifting)
+            Some(Diagnosis::Drifting)
         );
         assert_eq!(
             series(2, 5_000, 1.0, |_, _| 0.0).doubt(0),
-            Some(Doubt::Frozen)
+            Some(Diagnosis::Frozen)
         );
     }
 }

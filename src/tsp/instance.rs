@@ -3,7 +3,7 @@
 use super::rule::{Point, Rule, on_earth};
 use crate::Result;
 use crate::error::require;
-use crate::input::Table;
+use crate::files::input::Table;
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;

@@ -3,7 +3,7 @@
 use super::Instance;
 use super::progress::{Done, Stage, Tours, Underway};
 use super::reduction::Reduction;
-use crate::output::{SavedTrace, Trace};
+use crate::files::output::{SavedTrace, Trace};
 use crate::run::Flow;
 use crate::{Control, Result};
 

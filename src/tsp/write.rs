@@ -1,7 +1,7 @@
 //! A tour as a file: TSPLIB's .tour, CSV, GeoJSON or a picture.
 
 use super::{Id, Instance};
-use crate::output::{Curve, Destination, Figure, Panel, Style};
+use crate::files::output::{Curve, Destination, Figure, Panel, Style};
 use crate::{Error, Result};
 use serde_json::json;
 use std::borrow::Cow;

@@ -4,7 +4,7 @@ use super::fault::Fault;
 use super::{Draws, Summary};
 use crate::density::model::{Model, Variable};
 use crate::formula::Grid;
-use crate::stats::{Agreement, Doubt, Series, quantile};
+use crate::stats::{Agreement, Diagnosis, Series, quantile};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -238,7 +238,7 @@ impl Collector {
             && !(1e-12..1e12).contains(&(low / high));
         let doubt = series
             .doubt(0)
-            .filter(|&doubt| doubt != Doubt::Frozen || !r_hat.is_nan());
+            .filter(|&doubt| doubt != Diagnosis::Frozen || !r_hat.is_nan());
         let fault = match doubt {
             _ if runs_off || !squares.is_finite() => Some(Fault::RunsOff),
             _ if r_hat > DISAGREEING && length < LEAST_LENGTH / 2 => Some(Fault::Short),
@@ -248,7 +248,7 @@ impl Collector {
             {
                 Some(Fault::Disagrees)
             }
-            Some(Doubt::ChainsDisagree) => Some(Fault::Disagrees),
+            Some(Diagnosis::ChainsDisagree) => Some(Fault::Disagrees),
             _ => (doubt.is_some() || !is_burnt_in).then_some(Fault::Unsettled),
         };
         let estimate = series.estimate(&series.plain(0), fault.is_none());

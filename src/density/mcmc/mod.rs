@@ -15,7 +15,7 @@ use super::Model;
 use super::moves::{Aim, Recipe};
 use super::swarm::MAX_CHAINS;
 use crate::error::require;
-use crate::output::Outputs;
+use crate::files::output::Outputs;
 use crate::run::{Plan, drive};
 use crate::{Control, Engine, Result, Rule, Schedule, Stop};
 use sampler::Sampler;

@@ -3,7 +3,7 @@
 use super::{Draws, Report, Summary};
 use crate::Result;
 use crate::density::swarm::sorted;
-use crate::output::{Curve, Destination, Figure, Outputs, Panel, Style, write_npy};
+use crate::files::output::{Curve, Destination, Figure, Outputs, Panel, Style, write_npy};
 use crate::stats::quantile;
 
 const SHOWN_VARIABLES: usize = 8;

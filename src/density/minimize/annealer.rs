@@ -6,9 +6,9 @@
 use crate::density::Model;
 use crate::density::moves::REFRESH;
 use crate::density::swarm::{Mover, Swarm, sorted};
+use crate::files::output::{SavedTrace, Trace};
 use crate::formula::{LANES, Shader, Turn};
 use crate::gpu::Gpu;
-use crate::output::{SavedTrace, Trace};
 use crate::run::{Batch, Chains, Cursor, Flow, Origin, expect_fit};
 use crate::stats::quantile;
 use crate::{Control, Device, Result, RunOptions};

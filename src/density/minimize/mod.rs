@@ -6,7 +6,7 @@ use super::Model;
 use super::moves::{Aim, Moves, Recipe};
 use super::swarm::{MAX_CHAINS, Mover};
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_npy};
+use crate::files::output::{Figure, Outputs, Panel, Trace, write_npy};
 use crate::run::{Plan, drive};
 use crate::{Control, Device, Engine, Result, Rule, RunOptions, Scan, Schedule, Stop};
 use annealer::{Annealer, TRACE_HEADER};

@@ -3,9 +3,9 @@
 use super::ledger::{Clocks, Shares};
 use super::{Job, Outcome};
 use crate::error::require;
+use crate::files::output::{Destination, SavedTrace, Trace};
 use crate::game::Game;
 use crate::game::kernel::Runs;
-use crate::output::{Destination, SavedTrace, Trace};
 use crate::run::{Batch, Chains, Cursor, Flow, Origin, expect_fit};
 use crate::{Control, Engine, Result, random};
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use super::{Best, Outcome, Profile};
 use crate::Estimate;
 use crate::game::Game;
 use crate::game::kernel::Runs;
-use crate::stats::{Derived, Doubt, MIN_TERMS, Series};
+use crate::stats::{Derived, Diagnosis, MIN_TERMS, Series};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -97,7 +97,7 @@ impl Shares {
                 "all agents were content only {} times, too few to weigh how long they stay so; raise --epsilon or --steps",
                 self.visits
             )),
-            Some(Doubt::Frozen) | None => None,
+            Some(Diagnosis::Frozen) | None => None,
             Some(_) => {
                 Some("the runs are too short to have forgotten their start; raise --steps".into())
             }

@@ -9,7 +9,7 @@ pub use job::{Best, Job, Outcome, Profile, Report, Settings};
 
 use super::Game;
 use crate::error::require;
-use crate::output::Outputs;
+use crate::files::output::Outputs;
 use crate::run::{Plan, drive, share_of};
 use crate::{Control, Engine, Result, Schedule, Stop};
 use learner::Learner;

@@ -2,7 +2,7 @@
 
 use super::Outcome;
 use crate::Result;
-use crate::output::{Curve, Figure, Outputs, Panel, Trace};
+use crate::files::output::{Curve, Figure, Outputs, Panel, Trace};
 
 pub(super) fn all(files: &Outputs, outcomes: &[Outcome], trace: Trace<4>) -> Result<()> {
     if let Some(file) = &files.output {

@@ -10,10 +10,10 @@ mod thresholds;
 
 pub(super) use gpu::kernels;
 
-use super::bits::{Bits, unpack};
-use super::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
 use super::{Boundary, Model};
 use crate::gpu::Gpu;
+use crate::lattice::kernel::bits::{Bits, unpack};
+use crate::lattice::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
 use crate::random::Key;
 use crate::{Engine, Result, memory};
 use backend::{Backend, COLOURS, Region};

@@ -1,8 +1,8 @@
 //! Independent configurations, labelled with their temperatures.
 
 use super::track::Track;
+use crate::files::output::{Destination, write_npy_header};
 use crate::lattice::averages::Averages;
-use crate::output::{Destination, write_npy_header};
 use crate::random::{self, Purpose};
 use crate::{Control, Progress, Result};
 use rand::RngExt;

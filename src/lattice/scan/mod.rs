@@ -25,8 +25,8 @@ pub use job::{Crossing, Job, Point, Report, Settings};
 
 use super::{Model, Size, Values};
 use crate::error::require;
+use crate::files::output::{Destination, Outputs};
 use crate::gpu::Gpu;
-use crate::output::{Destination, Outputs};
 use crate::run::{Origin, Plan, drive};
 use crate::{Control, Engine, Result, Schedule, Stop};
 use dataset::Dataset;

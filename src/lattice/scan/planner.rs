@@ -7,7 +7,7 @@
 use super::Setup;
 use super::critical::{self, Critical, Curve, Exponents};
 use super::track::{Course, Track};
-use crate::lattice::ensemble::SavedEnsemble;
+use crate::lattice::job::ensemble::SavedEnsemble;
 use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
 use crate::{Control, Result};
 use rayon::prelude::*;

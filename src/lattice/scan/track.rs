@@ -6,10 +6,10 @@
 use super::{Point, Setup};
 use crate::Result;
 use crate::lattice::averages::{Averages, Caveat};
-use crate::lattice::ensemble::{Ensemble, LOOK_EVERY, SavedEnsemble};
+use crate::lattice::job::ensemble::{Ensemble, LOOK_EVERY, SavedEnsemble};
 use crate::lattice::{Model, Observables, Size, Update};
 use crate::random::{self, Purpose};
-use crate::stats::Doubt;
+use crate::stats::Diagnosis;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
@@ -139,7 +139,7 @@ impl Track {
         self.course.is_settled = results.iter().all(|result| {
             result
                 .1
-                .is_none_or(|caveat| caveat == Caveat::Doubt(Doubt::Frozen))
+                .is_none_or(|caveat| caveat == Caveat::Diagnosis(Diagnosis::Frozen))
         });
         self.course.results = results;
         Ok(())
@@ -194,7 +194,8 @@ impl Track {
             _ if !self.course.is_settled => true,
             Averages::ManySamples(_) => growth > 1.0 && setup.job.run.chains.is_none(),
             Averages::OneSample { .. } => {
-                growth > 1.0 || (has(Caveat::Doubt(Doubt::Frozen)) && self.spent() < FROZEN_SECONDS)
+                growth > 1.0
+                    || (has(Caveat::Diagnosis(Diagnosis::Frozen)) && self.spent() < FROZEN_SECONDS)
             }
         }
     }

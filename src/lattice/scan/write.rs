@@ -2,7 +2,7 @@
 
 use super::{Point, Report};
 use crate::Result;
-use crate::output::{Curve, Destination, Figure, Panel};
+use crate::files::output::{Curve, Destination, Figure, Panel};
 
 pub(super) fn table(report: &Report, file: &Destination) -> Result<()> {
     let number = |value: f64| {

@@ -9,10 +9,10 @@ mod weights;
 
 pub(super) use gpu::kernels;
 
-use super::bits::{Bits, unpack};
-use super::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
 use super::{Model, Update};
 use crate::gpu::Gpu;
+use crate::lattice::kernel::bits::{Bits, unpack};
+use crate::lattice::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
 use crate::random::{self, Heat, Key, Purpose};
 use crate::{Engine, Error, Result, memory};
 use rand::Rng;

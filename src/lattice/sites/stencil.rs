@@ -4,7 +4,7 @@
 //! the site's plus one offset. So neighbours are found by shifting the whole array, whatever the sides.
 
 use crate::lattice::Model;
-use crate::lattice::bits::Bits;
+use crate::lattice::kernel::bits::Bits;
 
 /// Arrays are whole numbers of this many words.
 pub(super) const SPAN: usize = 16;

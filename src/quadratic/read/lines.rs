@@ -1,6 +1,6 @@
 //! The numbered lines of a model file, split into numbers.
 
-use crate::input::excerpt;
+use crate::files::input::excerpt;
 use crate::quadratic::model::MAX_WEIGHT;
 use crate::{Error, Result};
 use std::ops::Range;
@@ -93,7 +93,7 @@ impl<'a> Line<'a> {
         let weight = word
             .parse()
             .ok()
-            .or_else(|| crate::input::unambiguous_number(word))
+            .or_else(|| crate::files::input::unambiguous_number(word))
             .filter(|weight| weight.abs() <= MAX_WEIGHT);
         weight.ok_or_else(|| {
             self.error(format!(

@@ -7,7 +7,7 @@ mod text;
 
 use super::{Domain, Model};
 use crate::error::require;
-use crate::input::{Table, excerpt, read_text};
+use crate::files::input::{Table, excerpt, read_text};
 use crate::{Error, Result};
 use lines::lines;
 use std::path::Path;

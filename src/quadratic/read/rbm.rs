@@ -1,7 +1,7 @@
 //! A restricted Boltzmann machine as NumPy's .npz: E = -a.v - b.h - v'Wh, visible units first.
 
 use super::{Format, Meaning};
-use crate::input::Array;
+use crate::files::input::Array;
 use crate::quadratic::{Domain, Model};
 use crate::{Error, Result};
 use std::path::Path;

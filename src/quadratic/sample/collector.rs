@@ -2,7 +2,7 @@
 
 use super::pilot::Mixing;
 use super::walkers::{Seen, Walkers};
-use crate::output::{SavedTrace, Trace};
+use crate::files::output::{SavedTrace, Trace};
 use crate::quadratic::Domain;
 use crate::quadratic::kernel::{Graph, SavedReplicas};
 use crate::run::{Batch, Chains, Cursor, Flow, Tempering, expect_fit};

@@ -12,7 +12,7 @@ use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use super::{Model, solve};
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_npy_header};
+use crate::files::output::{Figure, Outputs, Panel, Trace, write_npy_header};
 use crate::run::{MAX_SWEEPS, Plan, check_ladder, drive, share_of};
 use crate::{Control, Engine, Estimate, Result, RunOptions, Schedule, Stop, memory};
 use collector::{Collector, Saved};

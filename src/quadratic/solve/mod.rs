@@ -9,7 +9,7 @@ use super::Model;
 use super::kernel::{BLURRED, Bench, Graph};
 use super::qubo::Qubo;
 use crate::error::require;
-use crate::output::{Figure, Outputs, Panel, Trace, write_npy};
+use crate::files::output::{Figure, Outputs, Panel, Trace, write_npy};
 use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Scan, Stop};
 use incumbent::Incumbent;
 use planner::Planner;

@@ -4,7 +4,7 @@ use super::Round;
 use super::incumbent::Incumbent;
 use super::planner::{Done, SMALL_VARIABLES};
 use super::presolve::Presolve;
-use crate::output::{SavedTrace, Trace};
+use crate::files::output::{SavedTrace, Trace};
 use crate::quadratic::Model;
 use crate::quadratic::kernel::{Bench, LANES, Replicas, SavedReplicas};
 use crate::quadratic::restrictions::Resolved;

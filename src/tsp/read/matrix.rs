@@ -1,7 +1,7 @@
 //! Distance matrices as tables, with or without labels, and arrays of either kind as .npy.
 
 use super::{Format, points};
-use crate::input::{Array, Table};
+use crate::files::input::{Array, Table};
 use crate::tsp::Instance;
 use crate::tsp::instance::{Id, MAX_CITIES, MAX_MATRIX_CITIES};
 use crate::{Error, Result, memory};
@@ -76,7 +76,7 @@ impl Frame {
 
 /// Whether a table with no headings for coordinates is meant as a matrix.
 pub(super) fn is_meant(table: &Table) -> Result<bool> {
-    let numeric = |row: crate::input::Row| {
+    let numeric = |row: crate::files::input::Row| {
         (0..row.width())
             .filter(|&column| row.is_number(column))
             .count()

@@ -7,7 +7,7 @@ mod tsplib;
 
 use super::{Id, Instance};
 use crate::error::require;
-use crate::input::{Table, excerpt, read_text};
+use crate::files::input::{Table, excerpt, read_text};
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::path::Path;
@@ -69,7 +69,7 @@ fn read(path: &Path, ReadOptions { format, columns }: &ReadOptions) -> Result<In
     }
     let table = Table::parse(path, &text, 2)?;
     // Names go out again in the results, and must not arrive there garbled.
-    let garbled = |row: &crate::input::Row| {
+    let garbled = |row: &crate::files::input::Row| {
         (0..row.width()).any(|column| row.text(column).contains(char::REPLACEMENT_CHARACTER))
     };
     if let Some(row) = text

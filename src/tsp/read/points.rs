@@ -1,7 +1,7 @@
 //! Tables with a row for each city.
 
 use super::check_unique;
-use crate::input::{Table, excerpt, plain_heading};
+use crate::files::input::{Table, excerpt, plain_heading};
 use crate::tsp::Instance;
 use crate::tsp::instance::{Id, MAX_MAGNITUDE, Source};
 use crate::{Error, Result};
@@ -251,7 +251,7 @@ pub(super) fn ids(table: &Table, column: usize) -> Result<Vec<Id>> {
     let are_floats = table
         .rows()
         .all(|row| row.text(column).contains(['.', ',']) && row.whole(column).is_some());
-    let id = |row: crate::input::Row| match row.text(column) {
+    let id = |row: crate::files::input::Row| match row.text(column) {
         "" => Err(row.error(format!("column {} has no id", column + 1))),
         text => Ok(row
             .whole(column)

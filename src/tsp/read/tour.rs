@@ -1,7 +1,7 @@
 //! Tours: TSPLIB's .tour, the CSV that a run writes, or a plain list of ids.
 
 use super::tsplib::{File, has_section};
-use crate::input::{excerpt, read_text};
+use crate::files::input::{excerpt, read_text};
 use crate::tsp::{Id, Instance};
 use crate::{Error, Result};
 use std::collections::HashMap;
@@ -72,7 +72,7 @@ impl Instance {
 /// A column of a CSV file that names every city, under a header or not: the instance's `own` column
 /// of ids if it does, otherwise the first.
 fn column_of_ids(text: &str, cities: &HashMap<Id, usize>, own: Option<usize>) -> Option<Vec<Stop>> {
-    let rows = crate::input::rows(text);
+    let rows = crate::files::input::rows(text);
     let rows = &rows[rows.len().checked_sub(cities.len())?..];
     // An apostrophe in front keeps a spreadsheet from running a name as a formula.
     let known = |cell: &str| {

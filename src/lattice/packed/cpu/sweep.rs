@@ -1,9 +1,9 @@
 //! Updates one colour. Twin of sweep.wgsl; `thresholds` explains how a spin decides.
 
 use super::walk::{GROUP_SHIFT, Grid, Neighbours, Row, Tally, choose, load, spread, tally};
+use crate::cpu::SharedWords;
 use crate::lattice::packed::thresholds::{HEAT_BATH, PREFERS_UP, TAIL, TOSSES, Thresholds};
 use crate::random::{Key, Purpose, Xoshiro, threefry};
-use crate::run::SharedWords;
 use fearless_simd::{Level, dispatch, prelude::*};
 use std::mem::MaybeUninit;
 use std::ops::Range;

@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::thresholds::Thresholds;
 use crate::gpu::{Binding, Gpu, Kernel, Pipeline, RECORD_BYTES, Submissions};
 use crate::lattice::kernel::Counts;
-use crate::lattice::readback::{MAX_STEPS, Readback};
+use crate::lattice::kernel::readback::{MAX_STEPS, Readback};
 use crate::lattice::{Model, Update};
 use crate::{Result, random};
 use shards::Cut;

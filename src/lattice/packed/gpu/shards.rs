@@ -2,9 +2,9 @@
 
 use crate::gpu::Gpu;
 use crate::lattice::kernel::Counts;
+use crate::lattice::kernel::readback::RESULTS_HEADER;
 use crate::lattice::packed::backend::Region;
 use crate::lattice::packed::layout::{Layout, Seams};
-use crate::lattice::readback::RESULTS_HEADER;
 use crate::{Error, Result};
 use std::ops::Range;
 

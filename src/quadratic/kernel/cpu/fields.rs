@@ -1,9 +1,9 @@
 //! Local fields of 32 chains. Twin of `fields_of` in graph.wgsl.
 
 use super::Lanes;
+use crate::cpu::Words;
 use crate::quadratic::kernel::LANES;
 use crate::quadratic::kernel::graph::{Graph, Row, Width};
-use crate::run::Words;
 use fearless_simd::prelude::*;
 
 /// Sums `bias` and the weights of the neighbours that are on, in each lane. `edge` gives a

@@ -3,11 +3,11 @@
 //! Half the squared gap between two replicas estimates a thermal variance without bias, however short
 //! the run. Errors over samples come from their scatter, which no autocorrelation can spoil.
 
-use super::averages::Caveat;
-use super::thermal::BINDER;
-use super::{Measurement, Model, Observables, Overlap};
 use crate::Estimate;
-use crate::stats::{Derived, Doubt, MIN_TERMS, Series};
+use crate::lattice::averages::Caveat;
+use crate::lattice::averages::thermal::BINDER;
+use crate::lattice::{Measurement, Model, Observables, Overlap};
+use crate::stats::{Derived, Diagnosis, MIN_TERMS, Series};
 
 const ENERGY: usize = 0;
 const ABS_M: usize = 1;
@@ -31,7 +31,7 @@ const MAX_DRIFT: f64 = 3.5;
 const MIN_LOOKS: u64 = 32;
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Pairs {
+pub(crate) struct Pairs {
     /// Over the samples or, if there is only one, over its pairs.
     pub series: Series<MOMENTS>,
     /// Pairs in each unit of the series.
@@ -153,10 +153,10 @@ impl Pairs {
     }
 
     /// For one sample.
-    pub fn overlap_doubt(&self) -> Option<Doubt> {
+    pub fn overlap_doubt(&self) -> Option<Diagnosis> {
         self.series
             .doubt(Q_2)
-            .filter(|&doubt| doubt != Doubt::Frozen)
+            .filter(|&doubt| doubt != Diagnosis::Frozen)
     }
 
     /// For one sample.
@@ -222,12 +222,12 @@ impl Pairs {
         if all.len() < MIN_TERMS {
             Some(Caveat::FewSamples)
         } else if self.series.samples() < MIN_LOOKS || is_stuck(ENERGY_GAP) || is_stuck(M_GAP) {
-            Some(Caveat::Doubt(Doubt::TooShort))
+            Some(Caveat::Diagnosis(Diagnosis::TooShort))
         } else {
             [ENERGY, ABS_M, Q_2]
                 .into_iter()
                 .any(drifts)
-                .then_some(Caveat::Doubt(Doubt::Drifting))
+                .then_some(Caveat::Diagnosis(Diagnosis::Drifting))
         }
     }
 

@@ -1,9 +1,9 @@
 //! The spins as files: a picture of the first chain, or an array of all.
 
-use super::bits::pack;
-use super::{Lattice, Size};
 use crate::error::require;
-use crate::output::{Destination, Frame, write_npy_header, write_png};
+use crate::files::output::{Destination, Frame, write_npy_header, write_png};
+use crate::lattice::kernel::bits::pack;
+use crate::lattice::{Lattice, Size};
 use crate::{Error, Result};
 
 use png::{BitDepth, ColorType};
@@ -50,7 +50,7 @@ pub struct View {
 }
 
 impl View {
-    pub(super) fn validate(&self, size: Size) -> Result<()> {
+    pub(crate) fn validate(&self, size: Size) -> Result<()> {
         let fits = |span: &Range<usize>, side: usize| !span.is_empty() && span.end <= side;
         require!(
             self.crop
@@ -74,7 +74,7 @@ impl View {
         })
     }
 
-    pub(super) fn frame(&self, size: Size) -> Frame {
+    pub(crate) fn frame(&self, size: Size) -> Frame {
         let (Crop { x, y }, scale) = (self.crop(size), self.scale.unwrap_or(1));
         let depth = if scale == 1 {
             BitDepth::One
@@ -90,7 +90,7 @@ impl View {
     }
 
     /// Writes the rows of the frame.
-    pub(super) fn paint(&self, lattice: &Lattice, out: &mut dyn Write) -> io::Result<()> {
+    pub(crate) fn paint(&self, lattice: &Lattice, out: &mut dyn Write) -> io::Result<()> {
         let (size, mut rows) = (
             lattice.model.size,
             lattice.kernels.rows().map_err(io::Error::other)?,
@@ -125,7 +125,7 @@ impl View {
         Ok(())
     }
 
-    pub(super) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
+    pub(crate) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
         destination.write(|out| {
             write_png(out, self.frame(lattice.model.size), |out| {
                 self.paint(lattice, out)
@@ -141,7 +141,7 @@ fn grey(column_sums: &[i32], rows: usize) -> u8 {
 }
 
 /// int8, +1 and -1, of shape chains x (depth x) height x width.
-pub(super) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<()> {
+pub(crate) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<()> {
     let sides = lattice.model.size.sides().rev();
     let shape: Vec<u64> = std::iter::once(lattice.chains.len())
         .chain(sides)

@@ -4,7 +4,7 @@ use crate::{Result, memory};
 
 /// Bit i of a chain's words is set if site i, in the order z, y, x, is up. Bits past the last site are 0.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Bits {
+pub(crate) struct Bits {
     sites: usize,
     #[serde(with = "crate::bytes")]
     pub words: Vec<u32>,
@@ -48,7 +48,7 @@ impl Bits {
 
 /// A bit for each of up to 32 spins, the first in the lowest.
 #[inline]
-pub(super) fn pack(spins: &[i8]) -> u32 {
+pub(crate) fn pack(spins: &[i8]) -> u32 {
     // The product gathers the sign bits of eight bytes in its top byte.
     let byte = |eight: [i8; 8]| {
         let ups = (!u64::from_le_bytes(bytemuck::cast(eight)) >> 7) & 0x0101_0101_0101_0101;
@@ -66,7 +66,7 @@ pub(super) fn pack(spins: &[i8]) -> u32 {
 }
 
 /// The spins of the sites from `first` on.
-pub(super) fn unpack(words: &[u32], first: usize, spins: &mut [i8]) {
+pub(crate) fn unpack(words: &[u32], first: usize, spins: &mut [i8]) {
     for (index, spins) in spins.chunks_mut(32).enumerate() {
         let at = first / 32 + index;
         let pair =

@@ -1,13 +1,16 @@
 //! Chains of one lattice on one backend.
 
-use super::bits::Bits;
-use super::kernel::{Counts, Kernels, Step};
-use super::observables::Meter;
-use super::packed::Packed;
-use super::sites::Sites;
-use super::{Measurement, Model, Start};
+pub(crate) mod snapshot;
+pub(crate) mod start;
+
 use crate::error::require;
 use crate::gpu::Gpu;
+use crate::lattice::averages::observables::Meter;
+use crate::lattice::kernel::bits::Bits;
+use crate::lattice::kernel::{Counts, Kernels, Step};
+use crate::lattice::packed::Packed;
+use crate::lattice::sites::Sites;
+use crate::lattice::{Measurement, Model, Start};
 use crate::run::expect_fit;
 use crate::{Control, Device, Engine, Result, RunOptions, Schedule, random};
 use std::ops::Range;
@@ -29,13 +32,13 @@ const START_SWEEP: u64 = u64::MAX;
 /// # Ok::<(), heatbath::Error>(())
 /// ```
 pub struct Lattice {
-    pub(super) model: Model,
-    pub(super) chains: Range<u32>,
-    pub(super) seed: u64,
-    pub(super) kernels: Box<dyn Kernels>,
+    pub(crate) model: Model,
+    pub(crate) chains: Range<u32>,
+    pub(crate) seed: u64,
+    pub(crate) kernels: Box<dyn Kernels>,
     device: Device,
     meter: Meter,
-    pub(super) sweeps: u64,
+    pub(crate) sweeps: u64,
     /// Measurements that have arrived and not been taken.
     counts: Vec<Counts>,
 }
@@ -54,7 +57,7 @@ impl Lattice {
     }
 
     /// The model must have been validated.
-    pub(super) fn on(
+    pub(crate) fn on(
         model: &Model,
         chains: Range<u32>,
         seed: u64,
@@ -107,7 +110,7 @@ impl Lattice {
         start.apply(self, temperature)
     }
 
-    pub(super) fn randomize(&mut self) -> Result<()> {
+    pub(crate) fn randomize(&mut self) -> Result<()> {
         self.kernels
             .randomize(random::key(self.seed, START_SWEEP - self.sweeps))
     }
@@ -148,7 +151,7 @@ impl Lattice {
     }
 
     /// Starts a batch, measuring after the sweeps that `measures` picks by the count then done.
-    pub(super) fn advance(
+    pub(crate) fn advance(
         &mut self,
         temperatures: &[f64],
         mut measures: impl FnMut(u64) -> bool,
@@ -168,12 +171,12 @@ impl Lattice {
             .try_for_each(|steps| self.kernels.advance(steps, &mut self.counts))
     }
 
-    pub(super) fn settle(&mut self) -> Result<()> {
+    pub(crate) fn settle(&mut self) -> Result<()> {
         self.kernels.settle(&mut self.counts)
     }
 
     /// Hands over the measurements that have arrived, oldest first, each for all chains.
-    pub(super) fn take_measurements(
+    pub(crate) fn take_measurements(
         &mut self,
         mut take: impl FnMut(&[Measurement]) -> Result<()>,
     ) -> Result<()> {
@@ -205,7 +208,7 @@ impl Lattice {
     }
 
     /// Waits for the last measurement that was asked for.
-    pub(super) fn latest(&mut self) -> Result<Vec<Measurement>> {
+    pub(crate) fn latest(&mut self) -> Result<Vec<Measurement>> {
         self.settle()?;
         let mut latest = Vec::new();
         self.take_measurements(|measurements| {
@@ -226,7 +229,7 @@ impl Lattice {
         })
     }
 
-    pub(super) fn bits(&self) -> Result<Bits> {
+    pub(crate) fn bits(&self) -> Result<Bits> {
         let (size, mut rows) = (self.model.size, self.kernels.rows()?);
         let mut bits = Bits::new(size.spins() as usize, self.chains.len())?;
         for (index, chain) in self.chains.clone().enumerate() {
@@ -237,7 +240,7 @@ impl Lattice {
         Ok(bits)
     }
 
-    pub(super) fn restore(&mut self, bits: &Bits, sweeps: u64) -> Result<()> {
+    pub(crate) fn restore(&mut self, bits: &Bits, sweeps: u64) -> Result<()> {
         expect_fit(bits.holds(self.model.size.spins() as usize, self.chains.len()))?;
         self.sweeps = sweeps;
         self.kernels.load(bits)
@@ -297,7 +300,7 @@ pub(crate) fn state_hash(spins: &[i8]) -> String {
 
 /// `seconds` is what the run would take one core. A smaller sweep takes the CPU less time than a
 /// GPU's dispatches, and a shorter run less than opening the device.
-pub(super) fn gains_from_gpu(model: &Model, chains: usize, seconds: f64) -> bool {
+pub(crate) fn gains_from_gpu(model: &Model, chains: usize, seconds: f64) -> bool {
     model.size.spins() as f64 * chains as f64 >= 4e6 && seconds >= 3.0
 }
 

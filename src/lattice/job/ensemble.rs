@@ -1,11 +1,11 @@
 //! The chains of one model at one temperature, or at several that trade states, with their averages.
 
-use super::averages::Averages;
-use super::bits::Bits;
-use super::kernel::Packing;
-use super::{Lattice, Measurement, Model, Start};
+use crate::files::output::Trace;
 use crate::gpu::Gpu;
-use crate::output::Trace;
+use crate::lattice::averages::Averages;
+use crate::lattice::kernel::Packing;
+use crate::lattice::kernel::bits::Bits;
+use crate::lattice::{Lattice, Measurement, Model, Start};
 use crate::random::{self, Purpose};
 use crate::run::{Pair, Tempering, expect_fit};
 use crate::{Engine, Result};
@@ -16,7 +16,7 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::Arc;
 
-pub(super) const TRACE_HEADER: [&str; 5] = [
+pub(crate) const TRACE_HEADER: [&str; 5] = [
     "sweep",
     "temperature",
     "energy",
@@ -24,9 +24,9 @@ pub(super) const TRACE_HEADER: [&str; 5] = [
     "abs_magnetization",
 ];
 /// Default sweeps between measurements that need the spins on the host.
-pub(super) const LOOK_EVERY: u64 = 8;
+pub(crate) const LOOK_EVERY: u64 = 8;
 
-pub(super) struct Ensemble {
+pub(crate) struct Ensemble {
     /// Coldest first. A tempered set is the chain of one number on every rung.
     pub rungs: Vec<Lattice>,
     pub averages: Vec<Averages>,
@@ -43,7 +43,7 @@ pub(super) struct Ensemble {
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(super) struct SavedEnsemble {
+pub(crate) struct SavedEnsemble {
     spins: Vec<Bits>,
     averages: Vec<Averages>,
     tempering: Option<Tempering>,

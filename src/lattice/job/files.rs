@@ -1,11 +1,12 @@
 //! The files of a lattice job.
 
-use super::sampler::Sampler;
-use super::{Job, Report, snapshot};
-use crate::output::{Destination, Figure, MOVIE_FORMATS, PLOT_FORMATS, Panel, Trace};
+use crate::files::output::{Destination, Figure, MOVIE_FORMATS, PLOT_FORMATS, Panel, Trace};
+use crate::lattice::job::sampler::Sampler;
+use crate::lattice::state::snapshot;
+use crate::lattice::{Job, Report};
 use crate::{Control, Result, Schedule};
 
-pub(super) struct Files {
+pub(crate) struct Files {
     pub snapshot: Option<Destination>,
     pub movie: Option<Destination>,
     pub output: Option<Destination>,

@@ -1,7 +1,10 @@
 //! The lattice, its energy and its update rule.
 
-use super::{Disorder, Values};
+pub(crate) mod disorder;
+pub(crate) mod values;
+
 use crate::error::require;
+use crate::lattice::{Disorder, Values};
 use crate::{Error, Result};
 use serde::Serialize;
 use std::fmt;
@@ -11,7 +14,7 @@ const MAX_SIDE: usize = 1 << 30;
 /// Counts of spins and bonds stay exact as f64.
 const MAX_SPINS: u128 = 1 << 48;
 /// Squares of energies stay finite.
-pub(super) const MAX_STRENGTH: f64 = 1e100;
+pub(crate) const MAX_STRENGTH: f64 = 1e100;
 /// Ferrenberg, Xu and Landau (2018).
 const CUBIC_CRITICAL_COUPLING: f64 = 0.221_654_626;
 
@@ -37,17 +40,17 @@ impl Size {
         [self.width, self.height].into_iter().chain(self.depth)
     }
 
-    pub(super) fn layers(&self) -> usize {
+    pub(crate) fn layers(&self) -> usize {
         self.depth.unwrap_or(1)
     }
 
     /// The y and z of each row along x, in the order of the sites.
-    pub(super) fn rows(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
         let height = self.height;
         (0..self.layers()).flat_map(move |z| (0..height).map(move |y| (y, z)))
     }
 
-    pub(super) fn index(&self, [x, y, z]: [usize; 3]) -> usize {
+    pub(crate) fn index(&self, [x, y, z]: [usize; 3]) -> usize {
         (z * self.height + y) * self.width + x
     }
 }
@@ -181,7 +184,7 @@ impl Model {
     }
 
     /// The uniform coupling that orders the lattice about as its own bonds do, or 0 if they do not.
-    pub(super) fn ordering_coupling(&self) -> f64 {
+    pub(crate) fn ordering_coupling(&self) -> f64 {
         let (mean, size) = self
             .disorder
             .bonds
@@ -196,7 +199,7 @@ impl Model {
         }
     }
 
-    pub(super) fn ordering_temperature(&self) -> f64 {
+    pub(crate) fn ordering_temperature(&self) -> f64 {
         self.ordering_coupling().abs()
             * match self.geometry {
                 Geometry::Square if self.size.depth.is_some() => 1.0 / CUBIC_CRITICAL_COUPLING,
@@ -207,15 +210,15 @@ impl Model {
     }
 
     /// Whether the order is that of a checkerboard.
-    pub(super) fn is_staggered(&self) -> bool {
+    pub(crate) fn is_staggered(&self) -> bool {
         self.ordering_coupling() < 0.0
     }
 
-    pub(super) fn has_field(&self) -> bool {
+    pub(crate) fn has_field(&self) -> bool {
         self.field != 0.0 || self.disorder.fields.is_some()
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         let size = self.size;
         require!(
             size.sides().all(|side| (1..=MAX_SIDE).contains(&side)),
@@ -247,7 +250,7 @@ impl Model {
     }
 
     /// Whether the kernels that decide for 32 spins at once can run it.
-    pub(super) fn is_packed(&self) -> bool {
+    pub(crate) fn is_packed(&self) -> bool {
         let is_uniform = self.disorder.fields.is_none()
             && self.disorder.bonds.as_ref().is_none_or(Values::are_signs);
         self.geometry == Geometry::Square
@@ -257,7 +260,7 @@ impl Model {
     }
 
     /// About the seconds that one core takes for one spin. Defaults follow this, and not the clock.
-    pub(super) fn update_seconds(&self) -> f64 {
+    pub(crate) fn update_seconds(&self) -> f64 {
         match self.rule {
             Update::Cluster => 2e-9,
             _ if self.is_packed() => 3.5e-11,
@@ -266,7 +269,7 @@ impl Model {
     }
 
     /// The steps from a site along the bonds that it owns.
-    pub(super) fn directions(&self) -> &'static [[usize; 3]] {
+    pub(crate) fn directions(&self) -> &'static [[usize; 3]] {
         match self.geometry {
             Geometry::Square if self.size.depth.is_some() => &[[1, 0, 0], [0, 1, 0], [0, 0, 1]],
             Geometry::Square | Geometry::Honeycomb => &[[1, 0, 0], [0, 1, 0]],
@@ -276,7 +279,7 @@ impl Model {
 
     /// The other end of a site's bond in one direction, if it has that bond.
     #[inline]
-    pub(super) fn neighbour(&self, site: [usize; 3], direction: usize) -> Option<[usize; 3]> {
+    pub(crate) fn neighbour(&self, site: [usize; 3], direction: usize) -> Option<[usize; 3]> {
         if self.geometry == Geometry::Honeycomb && direction == 1 && (site[0] + site[1]) % 2 == 1 {
             return None;
         }
@@ -293,7 +296,7 @@ impl Model {
 
     /// The infinite lattice's order parameter in zero field: Onsager and Yang's on the square lattice,
     /// and elsewhere a fit that is good to a few percent. Random fields count as destroying it.
-    pub(super) fn spontaneous_order(&self, temperature: f64) -> f64 {
+    pub(crate) fn spontaneous_order(&self, temperature: f64) -> f64 {
         let (coupling, reduced) = (
             self.ordering_coupling().abs(),
             temperature / self.ordering_temperature(),

@@ -1,8 +1,8 @@
 //! Averages over time and chains, for one sample of any disorder.
 
-use super::averages::Caveat;
-use super::start::{probability_up, sign_gap};
-use super::{Measurement, Model, Observables};
+use crate::lattice::averages::Caveat;
+use crate::lattice::state::start::{probability_up, sign_gap};
+use crate::lattice::{Measurement, Model, Observables};
 use crate::stats::{Derived, Series};
 
 const ENERGY: usize = 0;
@@ -18,10 +18,10 @@ const IS_UP: usize = 9;
 const MOMENTS: usize = 10;
 
 /// The constants of Binder's cumulant.
-pub(super) const BINDER: (f64, f64) = (1.0, 1.0 / 3.0);
+pub(crate) const BINDER: (f64, f64) = (1.0, 1.0 / 3.0);
 
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Thermal {
+pub(crate) struct Thermal {
     chains: usize,
     pub series: Series<MOMENTS>,
 }
@@ -121,7 +121,7 @@ impl Thermal {
             .series
             .doubt(order)
             .or_else(|| has_energy.then(|| self.series.doubt(ENERGY)).flatten());
-        doubt.map(Caveat::Doubt).or_else(|| {
+        doubt.map(Caveat::Diagnosis).or_else(|| {
             self.misses_a_sign(model, temperature)
                 .then_some(Caveat::OneSign)
         })

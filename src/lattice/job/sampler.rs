@@ -1,21 +1,21 @@
 //! A lattice job as the run loop sees it: what is looked at when.
 
-use super::View;
-use super::correlation::{self, Profile, Profiles};
-use super::ensemble::{Ensemble, SavedEnsemble};
-use crate::output::{Destination, Movie, SavedTrace, Trace};
+use crate::files::output::{Destination, Movie, SavedTrace, Trace};
+use crate::lattice::View;
+use crate::lattice::averages::correlation::{self, Profile, Profiles};
+use crate::lattice::job::ensemble::{Ensemble, SavedEnsemble};
 use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
 use crate::{Control, Result};
 use fearless_simd::Level;
 
 /// The part of a run that is burn-in by default.
-pub(super) const BURN_IN_SHARE: f64 = 0.2;
+pub(crate) const BURN_IN_SHARE: f64 = 0.2;
 /// The burn-in of a timed run, until it has used that share of its time.
-pub(super) const UNDECIDED: u64 = u64::MAX - 1;
+pub(crate) const UNDECIDED: u64 = u64::MAX - 1;
 /// Spin updates between looks at whether the target is reached, a millisecond's worth.
 const TARGET_UPDATES: f64 = 4e7;
 
-pub(super) struct Sampler<'a> {
+pub(crate) struct Sampler<'a> {
     pub ensemble: Ensemble,
     pub view: &'a View,
     /// Each with the sweeps between its frames. Names of snapshots have so many digits, so that they sort.
@@ -30,7 +30,7 @@ pub(super) struct Sampler<'a> {
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(super) struct Saved {
+pub(crate) struct Saved {
     cursor: Cursor,
     ensemble: SavedEnsemble,
     temperature: f64,
@@ -157,8 +157,9 @@ impl Chains for Sampler<'_> {
                 .iter_mut()
                 .try_for_each(|trace| trace.push([done as f64, size]))?;
         }
-        let reaches =
-            |chain: &super::Measurement| self.target.is_some_and(|target| chain.energy <= target);
+        let reaches = |chain: &crate::lattice::Measurement| {
+            self.target.is_some_and(|target| chain.energy <= target)
+        };
         let is_reached =
             is_due(self.target_every()) && self.ensemble.rungs[0].measure()?.iter().any(reaches);
         Ok(if is_reached {

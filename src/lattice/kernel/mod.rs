@@ -1,14 +1,17 @@
 //! What both kinds of kernel offer a lattice: `packed` for plain checkerboards, and `sites` for all else.
 
-use super::bits::Bits;
+pub(crate) mod bits;
+pub(crate) mod readback;
+
 use crate::Result;
+use crate::lattice::kernel::bits::Bits;
 use crate::random::Key;
 use fearless_simd::{Level, dispatch};
 use std::ops::Range;
 
 /// A sweep, a measurement, or the one and then the other.
 #[derive(Clone, Copy)]
-pub(super) struct Step {
+pub(crate) struct Step {
     pub key: Key,
     /// Of the sweep, if there is one.
     pub temperature: Option<f64>,
@@ -18,7 +21,7 @@ pub(super) struct Step {
 /// One chain's integer sums. On the GPU each is a low and a high word.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Counts {
+pub(crate) struct Counts {
     /// Up spins with x + y + z even and odd.
     pub up: [u64; 2],
     /// In the units of the kernel's [`Gauge`].
@@ -34,14 +37,14 @@ impl Counts {
 
 /// A chain's energy is `unit * (counts.energy - zero) - field * (sum of the spins)`.
 #[derive(Clone, Copy)]
-pub(super) struct Gauge {
+pub(crate) struct Gauge {
     pub unit: f64,
     pub zero: f64,
     pub field: f64,
 }
 
 /// How a kernel's own words, `[sheet][group][plane]`, hold the chains. Groups are numbered from chain 0.
-pub(super) struct Packing {
+pub(crate) struct Packing {
     /// Chains in a word.
     pub members: usize,
     pub plane: usize,
@@ -99,12 +102,12 @@ impl Packing {
     }
 }
 
-pub(super) trait Rows {
+pub(crate) trait Rows {
     /// The spins along x, +1 and -1.
     fn row(&mut self, chain: u32, y: usize, z: usize) -> Result<&[i8]>;
 }
 
-pub(super) trait Kernels: Send {
+pub(crate) trait Kernels: Send {
     /// Chains in a word. Counts come for all members of every group that runs.
     fn members(&self) -> usize;
 
@@ -138,6 +141,6 @@ pub(super) trait Kernels: Send {
 }
 
 /// Measurements in one batch that keep their counts within a few megabytes.
-pub(super) fn measurements_that_fit(chains: usize) -> usize {
+pub(crate) fn measurements_that_fit(chains: usize) -> usize {
     ((1 << 17) / chains).max(1)
 }

@@ -1,19 +1,24 @@
 //! The averages that suit a model, and whether they can be trusted.
 
-use super::pairs::Pairs;
-use super::thermal::Thermal;
-use super::{Measurement, Model, Observables};
+pub(crate) mod correlation;
+pub(crate) mod observables;
+pub(crate) mod pairs;
+pub(crate) mod thermal;
+
 use crate::Result;
 use crate::error::require;
-use crate::stats::{Doubt, MIN_TERMS};
+use crate::lattice::averages::pairs::Pairs;
+use crate::lattice::averages::thermal::Thermal;
+use crate::lattice::{Measurement, Model, Observables};
+use crate::stats::{Diagnosis, MIN_TERMS};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::ops::Range;
 
 /// Why averages have no errors.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(super) enum Caveat {
-    Doubt(Doubt),
+pub(crate) enum Caveat {
+    Diagnosis(Diagnosis),
     Changing,
     Zero,
     OneSign,
@@ -30,7 +35,7 @@ impl Caveat {
 impl fmt::Display for Caveat {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Doubt(doubt) => doubt.fmt(out),
+            Self::Diagnosis(doubt) => doubt.fmt(out),
             Self::Changing => out.write_str("the temperature changes"),
             Self::Zero => {
                 out.write_str("at T = 0 a chain stays in the first minimum that it finds")
@@ -49,7 +54,7 @@ impl fmt::Display for Caveat {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) enum Averages {
+pub(crate) enum Averages {
     /// With pairs if there is disorder and the chains pair up.
     OneSample {
         thermal: Thermal,
@@ -164,7 +169,7 @@ impl Averages {
             }
             Self::OneSample { thermal, pairs, .. } => thermal
                 .caveat(model, temperature)
-                .or_else(|| pairs.as_ref()?.overlap_doubt().map(Caveat::Doubt)),
+                .or_else(|| pairs.as_ref()?.overlap_doubt().map(Caveat::Diagnosis)),
             Self::ManySamples(pairs) => pairs.caveat(),
         };
         let observables = match self {

@@ -1,14 +1,19 @@
 //! A whole lattice job: defaults, the run, and its files.
 
-use super::correlation::{self, Profiles};
-use super::ensemble::{Ensemble, TRACE_HEADER};
-use super::files::Files;
-use super::part::Part;
-use super::sampler::{BURN_IN_SHARE, Sampler, UNDECIDED};
-use super::state::gains_from_gpu;
-use super::{Correlations, Measurement, Model, Observables, Start, View};
+pub(crate) mod ensemble;
+pub(crate) mod files;
+pub(crate) mod part;
+pub(crate) mod sampler;
+
 use crate::error::require;
-use crate::output::{Movie, Trace};
+use crate::files::output::{Movie, Trace};
+use crate::lattice::averages::correlation::{self, Profiles};
+use crate::lattice::job::ensemble::{Ensemble, TRACE_HEADER};
+use crate::lattice::job::files::Files;
+use crate::lattice::job::part::Part;
+use crate::lattice::job::sampler::{BURN_IN_SHARE, Sampler, UNDECIDED};
+use crate::lattice::state::gains_from_gpu;
+use crate::lattice::{Correlations, Measurement, Model, Observables, Start, View};
 use crate::run::{Plan, check_ladder, drive};
 use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, TemperingRates};
 use serde::Serialize;
@@ -115,9 +120,9 @@ pub struct Report {
     pub lowest: Measurement,
     /// Of the sweeps and their measurements, without set-up and the final files.
     pub updates_per_ns: f64,
-    /// See [`Lattice::state_hash`](super::Lattice::state_hash).
+    /// See [`Lattice::state_hash`](crate::lattice::Lattice::state_hash).
     pub state_hash: Option<String>,
-    /// What [`join_parts`](super::join_parts) takes.
+    /// What [`join_parts`](crate::lattice::join_parts) takes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub part: Option<String>,
     /// The last spins in the order chain, z, y, x, unless there are more than 2^30.
@@ -152,7 +157,7 @@ impl Job {
         }
     }
 
-    pub(super) fn validate(&self) -> Result<()> {
+    pub(crate) fn validate(&self) -> Result<()> {
         self.model.validate()?;
         self.run.validate()?;
         self.view.validate(self.model.size)?;

@@ -1,9 +1,9 @@
 //! Couplings and fields that vary from place to place, and which chains share a sample of them.
 
-use super::model::MAX_STRENGTH;
-use super::{Model, Values};
 use crate::Result;
 use crate::error::require;
+use crate::lattice::model::MAX_STRENGTH;
+use crate::lattice::{Model, Values};
 use crate::random::{self, Purpose};
 use serde::Serialize;
 use std::ops::Range;
@@ -42,16 +42,16 @@ impl Disorder {
         self.bonds.iter().chain(&self.fields)
     }
 
-    pub(super) fn is_present(&self) -> bool {
+    pub(crate) fn is_present(&self) -> bool {
         self.parts().next().is_some()
     }
 
-    pub(super) fn is_drawn(&self) -> bool {
+    pub(crate) fn is_drawn(&self) -> bool {
         self.parts().any(|values| values.numbers().is_none())
     }
 
     /// Whether bonds or fields compete, so that chains can stick in valleys that no symmetry relates.
-    pub(super) fn is_rugged(&self) -> bool {
+    pub(crate) fn is_rugged(&self) -> bool {
         self.fields.is_some()
             || self
                 .bonds
@@ -60,19 +60,19 @@ impl Disorder {
                 .is_some_and(|(least, most)| least * most < 0.0)
     }
 
-    pub(super) fn paths(&self) -> [Option<&Path>; 2] {
+    pub(crate) fn paths(&self) -> [Option<&Path>; 2] {
         [&self.bonds, &self.fields].map(|values| values.as_ref()?.path())
     }
 
-    pub(super) fn sample_of(&self, chain: u32) -> u32 {
+    pub(crate) fn sample_of(&self, chain: u32) -> u32 {
         self.replicas.map_or(0, |replicas| chain / replicas)
     }
 
-    pub(super) fn samples_of(&self, chains: &Range<u32>) -> Range<u32> {
+    pub(crate) fn samples_of(&self, chains: &Range<u32>) -> Range<u32> {
         self.sample_of(chains.start)..self.sample_of(chains.end - 1) + 1
     }
 
-    pub(super) fn validate(&self, model: &Model) -> Result<()> {
+    pub(crate) fn validate(&self, model: &Model) -> Result<()> {
         self.bonds.iter().try_for_each(|bonds| {
             bonds.validate(model.size, model.directions().len(), "--bonds")
         })?;
@@ -94,7 +94,7 @@ impl Disorder {
 
 impl Model {
     /// The same, with the seed of any drawn disorder settled.
-    pub(super) fn seeded(&self, run_seed: u64) -> Self {
+    pub(crate) fn seeded(&self, run_seed: u64) -> Self {
         let seed = self
             .disorder
             .is_drawn()
@@ -114,7 +114,7 @@ impl Model {
     }
 
     /// All that bears on a run.
-    pub(super) fn identity(&self) -> impl Serialize {
+    pub(crate) fn identity(&self) -> impl Serialize {
         (
             self,
             Vec::from_iter(self.disorder.parts().map(Values::numbers)),
@@ -122,7 +122,7 @@ impl Model {
     }
 
     /// The factors of J, for the bonds in one direction from the sites of a row.
-    pub(super) fn bond_row(
+    pub(crate) fn bond_row(
         &self,
         sample: u32,
         direction: usize,
@@ -142,7 +142,7 @@ impl Model {
     }
 
     /// The whole fields of the sites of a row.
-    pub(super) fn field_row(&self, sample: u32, row: (usize, usize), out: &mut [f64]) {
+    pub(crate) fn field_row(&self, sample: u32, row: (usize, usize), out: &mut [f64]) {
         let Some(fields) = &self.disorder.fields else {
             return out.fill(self.field);
         };

@@ -1,7 +1,7 @@
 //! What is measured, and how the kernels' integer counts become it.
 
-use super::kernel::{Counts, Gauge};
 use crate::Estimate;
+use crate::lattice::kernel::{Counts, Gauge};
 use serde::{Deserialize, Serialize};
 
 /// One chain at one moment, per spin.
@@ -92,7 +92,7 @@ impl Observables {
     }
 }
 
-pub(super) struct Meter {
+pub(crate) struct Meter {
     pub gauge: Gauge,
     pub spins: i64,
 }

@@ -1,8 +1,8 @@
 //! First states.
 
-use super::bits::Bits;
-use super::{Lattice, Model};
-use crate::input::Array;
+use crate::files::input::Array;
+use crate::lattice::kernel::bits::Bits;
+use crate::lattice::{Lattice, Model};
 use crate::random::{self, Purpose};
 use crate::{Error, Result};
 use rand::RngExt;
@@ -26,7 +26,7 @@ pub enum Start {
 }
 
 impl Start {
-    pub(super) fn apply(&self, lattice: &mut Lattice, temperature: f64) -> Result<()> {
+    pub(crate) fn apply(&self, lattice: &mut Lattice, temperature: f64) -> Result<()> {
         let (model, seed) = (&lattice.model, lattice.seed);
         match self {
             Self::Auto if model.spontaneous_order(temperature) > 0.0 => {
@@ -43,7 +43,7 @@ impl Start {
         }
     }
 
-    pub(super) fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         if let Self::File(path) = self {
             Some(path)
         } else {
@@ -53,7 +53,7 @@ impl Start {
 }
 
 /// The energy by which the ordered state in which colour 0 is up lies below its mirror image.
-pub(super) fn sign_gap(model: &Model, temperature: f64) -> f64 {
+pub(crate) fn sign_gap(model: &Model, temperature: f64) -> f64 {
     // An antiferromagnet feels the field only through a colour's one spare site.
     let spins = if model.is_staggered() {
         model.size.spins() % 2
@@ -64,7 +64,7 @@ pub(super) fn sign_gap(model: &Model, temperature: f64) -> f64 {
 }
 
 /// That state's weight against its mirror image.
-pub(super) fn probability_up(model: &Model, temperature: f64) -> f64 {
+pub(crate) fn probability_up(model: &Model, temperature: f64) -> f64 {
     let gap = sign_gap(model, temperature);
     if gap == 0.0 {
         0.5

@@ -1,17 +1,17 @@
 //! Brings the counts of a GPU's batches to the host, one batch behind, so that the device never waits.
 
-use super::kernel::{Counts, measurements_that_fit};
 use crate::Result;
 use crate::gpu::{Download, Gpu};
+use crate::lattice::kernel::{Counts, measurements_that_fit};
 use std::sync::Arc;
 use wgpu::Buffer;
 
 /// The most steps in a batch.
-pub(super) const MAX_STEPS: usize = 1024;
+pub(crate) const MAX_STEPS: usize = 1024;
 /// Bytes before the counts in a results buffer. The first four count finished work.
-pub(super) const RESULTS_HEADER: usize = 8;
+pub(crate) const RESULTS_HEADER: usize = 8;
 
-pub(super) struct Readback {
+pub(crate) struct Readback {
     gpu: Arc<Gpu>,
     pub batch_limit: usize,
     blocks: Vec<Block>,

@@ -2,7 +2,7 @@
 
 use super::{Destination, Frame, write_png};
 use crate::Result;
-use crate::input::printable;
+use crate::files::input::printable;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use std::io;

@@ -1,8 +1,8 @@
 //! The sums behind a run's averages, as text, so that runs of other chains can be joined to it.
 
-use super::averages::Averages;
-use super::{Model, Observables};
 use crate::error::require;
+use crate::lattice::averages::Averages;
+use crate::lattice::{Model, Observables};
 use crate::run::{seal, unseal};
 use crate::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::Path;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Part {
+pub(crate) struct Part {
     pub averages: Averages,
     pub chains: Range<u32>,
     pub temperature: f64,
@@ -24,7 +24,7 @@ impl Part {
     }
 }
 
-/// The averages of one run of all the chains of these [`Report::part`](super::Report::part)s, with any warning.
+/// The averages of one run of all the chains of these [`Report::part`](crate::lattice::Report::part)s, with any warning.
 pub fn join_parts(model: &Model, parts: &[&str]) -> Result<(Observables, Option<String>)> {
     let read = |text: &&str| {
         unseal(

@@ -1,7 +1,7 @@
 //! The correlation of spins along the axes, its length, and the size of domains.
 
-use super::bits::pack;
-use super::{Boundary, Geometry, Lattice, Model};
+use crate::lattice::kernel::bits::pack;
+use crate::lattice::{Boundary, Geometry, Lattice, Model};
 use crate::stats::{Derived, Series};
 use crate::{Estimate, Result};
 use fearless_simd::{Level, dispatch};
@@ -9,14 +9,14 @@ use serde::Serialize;
 use std::f64::consts::{PI, TAU};
 
 /// About what measuring takes one core for each spin.
-pub(super) const SECONDS_PER_SPIN: f64 = 1.5e-9;
+pub(crate) const SECONDS_PER_SPIN: f64 = 1.5e-9;
 const DISTANCES: usize = 62;
 /// After the correlations: the squared Fourier sums at wave number 0, and at the least along x.
 const UNIFORM: usize = DISTANCES;
 const LONGEST_WAVE: usize = DISTANCES + 1;
 
-pub(super) type Profile = [f64; DISTANCES + 2];
-pub(super) type Profiles = Series<{ DISTANCES + 2 }>;
+pub(crate) type Profile = [f64; DISTANCES + 2];
+pub(crate) type Profiles = Series<{ DISTANCES + 2 }>;
 
 /// How far spins feel each other. For J < 0, every other spin is turned over first.
 #[derive(Clone, Debug, Serialize)]
@@ -74,7 +74,7 @@ fn axes(model: &Model) -> Vec<(usize, usize)> {
 }
 
 /// Each chain's profile now.
-pub(super) fn measure(lattice: &Lattice, level: Level) -> Result<Vec<Profile>> {
+pub(crate) fn measure(lattice: &Lattice, level: Level) -> Result<Vec<Profile>> {
     let (model, mut reader) = (&lattice.model, lattice.kernels.rows()?);
     let (width, distances) = (model.size.width, distances(model));
     let (mut rows, mut doubled, mut columns) =
@@ -152,7 +152,7 @@ fn correlate(model: &Model, rows: &[u32], distance: usize) -> f64 {
 }
 
 /// Where the chains' mean correlation first falls to a half.
-pub(super) fn domain_size(model: &Model, profiles: &[Profile]) -> f64 {
+pub(crate) fn domain_size(model: &Model, profiles: &[Profile]) -> f64 {
     let mean =
         |at: usize| profiles.iter().map(|profile| profile[at]).sum::<f64>() / profiles.len() as f64;
     let points: Vec<_> = distances(model)
@@ -169,7 +169,7 @@ pub(super) fn domain_size(model: &Model, profiles: &[Profile]) -> f64 {
         .map_or(f64::NAN, between)
 }
 
-pub(super) fn summarise(
+pub(crate) fn summarise(
     model: &Model,
     series: &Profiles,
     last: &[Profile],

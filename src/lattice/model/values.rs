@@ -1,9 +1,9 @@
 //! A number for each bond or site: drawn from a distribution, or given.
 
-use super::Size;
-use super::model::MAX_STRENGTH;
 use crate::error::require;
-use crate::input::{Array, read_greys};
+use crate::files::input::{Array, read_greys};
+use crate::lattice::Size;
+use crate::lattice::model::MAX_STRENGTH;
 use crate::random::HostRng;
 use crate::run::named_numbers;
 use crate::{Error, Result, memory};
@@ -79,7 +79,7 @@ impl Values {
         }
     }
 
-    pub(super) fn validate(&self, size: Size, directions: usize, option: &str) -> Result<()> {
+    pub(crate) fn validate(&self, size: Size, directions: usize, option: &str) -> Result<()> {
         match *self {
             Self::Signs(p) | Self::Diluted(p) => {
                 require!(
@@ -109,7 +109,7 @@ impl Values {
     }
 
     /// The values of the sites from `first` on, in one of so many directions.
-    pub(super) fn fill(
+    pub(crate) fn fill(
         &self,
         size: Size,
         [direction, directions]: [usize; 2],
@@ -133,7 +133,7 @@ impl Values {
     }
 
     /// The mean, and about the mean size.
-    pub(super) fn mean_and_size(&self) -> (f64, f64) {
+    pub(crate) fn mean_and_size(&self) -> (f64, f64) {
         match *self {
             Self::Signs(p) => (2.0 * p - 1.0, 1.0),
             Self::Gaussian { mean, sd } => (mean, libm::hypot(mean, 0.8 * sd)),
@@ -143,7 +143,7 @@ impl Values {
     }
 
     /// Bounds on the values.
-    pub(super) fn range(&self) -> (f64, f64) {
+    pub(crate) fn range(&self) -> (f64, f64) {
         match *self {
             Self::Signs(p) => (
                 if p < 1.0 { -1.0 } else { 1.0 },
@@ -156,7 +156,7 @@ impl Values {
     }
 
     /// A size that a few huge values or many zeros do not move.
-    pub(super) fn typical(&self) -> f64 {
+    pub(crate) fn typical(&self) -> f64 {
         match self {
             Self::Signs(_) | Self::Diluted(_) => 1.0,
             Self::Gaussian { .. } => self.mean_and_size().1,
@@ -164,11 +164,11 @@ impl Values {
         }
     }
 
-    pub(super) fn are_signs(&self) -> bool {
+    pub(crate) fn are_signs(&self) -> bool {
         matches!(self, Self::Signs(_)) || matches!(self, Self::Given(given) if given.are_signs)
     }
 
-    pub(super) fn numbers(&self) -> Option<&[f64]> {
+    pub(crate) fn numbers(&self) -> Option<&[f64]> {
         if let Self::Given(given) = self {
             Some(&given.numbers)
         } else {
@@ -176,7 +176,7 @@ impl Values {
         }
     }
 
-    pub(super) fn path(&self) -> Option<&Path> {
+    pub(crate) fn path(&self) -> Option<&Path> {
         if let Self::Given(given) = self {
             given.path.as_deref()
         } else {

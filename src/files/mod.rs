@@ -1,0 +1,4 @@
+//! Readers and writers.
+
+pub(crate) mod input;
+pub(crate) mod output;
