@@ -3,36 +3,60 @@
 //! Kernels decide in integers and address their random numbers by seed, chain, sweep and site, so
 //! the same settings give the same bits on every backend, thread count and instruction set.
 //!
-//! Each model family has a `Job`, a `run` function and a `Report`: see [`lattice`], [`tsp`], [`quadratic`],
-//! [`density`] and [`game`]. [`markov`] runs chains of the caller's own, and [`exact`] needs no sampling.
-//! An [`Engine`] says where jobs run, and a [`Control`] interrupts one or follows its progress.
-//! Nothing prints but [`cli::main`].
+//! A [`Job`] is a struct of options. It runs on a model, in a [`Context`], and returns a [`Report`]. The model
+//! families are [`lattice`], [`tsp`], [`quadratic`], [`density`] and [`game`], and each has an example. [`exact`]
+//! needs no sampling, and [`markov`] runs chains of the caller's own. An [`Observer`] watches a job, a [`Control`]
+//! interrupts or saves it, and [`Split`] spreads it over machines.
+//!
+//! The families take values and return values. Two Cargo features, both on by default, add the rest: `files` reads
+//! and writes files, pictures and plots, and `cli` is the command line, the only part that prints.
 
+#[cfg(feature = "cli")]
 pub mod cli;
+#[cfg(feature = "wip-density")]
 pub mod density;
+#[cfg(feature = "wip-all")]
 pub mod diagnostics;
+#[cfg(feature = "wip-exact")]
 pub mod exact;
+#[cfg(feature = "files")]
+pub mod files;
+#[cfg(feature = "wip-game")]
 pub mod game;
 pub mod gpu;
+#[cfg(feature = "wip-lattice")]
 pub mod lattice;
 pub mod markov;
+#[cfg(feature = "wip-quadratic")]
 pub mod quadratic;
+#[cfg(feature = "wip-tsp")]
 pub mod tsp;
 
+mod array;
 mod bytes;
 mod cpu;
 mod error;
-mod files;
+#[cfg(any(feature = "wip-density", feature = "wip-game"))]
 mod formula;
+mod input;
 mod memory;
+mod nullable;
 mod random;
+mod remedy;
 mod run;
 mod stats;
+mod text;
+mod warning;
 
+pub use array::Array;
 pub use cpu::SimdLevel;
-pub use error::{Error, Result};
+pub use error::{Error, OptionError, OptionFault, Result};
+pub use input::Input;
+pub use remedy::{Remedy, Spelling};
 pub use run::{
-    Annealing, Backend, Checkpoint, Control, Device, Engine, EngineOptions, Progress, Rule,
-    RunOptions, Scan, Schedule, Stop, TemperingRates,
+    Annealing, Backend, Checkpoint, CheckpointStore, Context, Control, Device, Engine,
+    EngineOptions, Job, Ladder, NoEvent, Observer, Progress, Report, Rule, RunOptions, Saved, Scan,
+    Schedule, Split, Stop, TemperingRates, Trace, Wants, list_items, parse_numbers,
 };
 pub use stats::Estimate;
+pub use warning::{Warning, WarningKind};

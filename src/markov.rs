@@ -3,8 +3,8 @@
 //! A walk on the path 0 - 1 - 2, whose ends have one neighbour and whose middle has two:
 //!
 //! ```
+//! use heatbath::Context;
 //! use heatbath::markov::{self, Job, Metropolis, Rng};
-//! use heatbath::{Control, Engine};
 //! use rand::RngExt;
 //!
 //! let kernel = Metropolis {
@@ -16,24 +16,29 @@
 //! };
 //! let mut job = Job::default();
 //! job.run.seed = Some(1);
-//! let engine = Engine::new(Default::default())?;
-//! let report = markov::run(&kernel, |_| 0, |&at| [f64::from(at == 1)], &job, &engine, &Control::new())?;
+//! let report = markov::run(&kernel, |_| 0, |&at| [f64::from(at == 1)], &job, &Context::auto()?)?;
 //!
 //! let [middle] = report.averages;
 //! assert!((middle.mean - 1.0 / 3.0).abs() < 4.0 * middle.error.unwrap());
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
-use crate::error::require;
+use crate::error::require_option;
 use crate::random::{self, Purpose};
-use crate::run::{Batch, Chains, Cursor, Flow, Plan, drive, thinning_pause};
+use crate::run::{Batch, Chains, Cursor, Flow, Plan, Session, thinning_pause, validate_target};
 use crate::stats::Series;
-use crate::{Control, Engine, Error, Estimate, Result, RunOptions, Scan, Schedule, Stop, memory};
+use crate::{Context, Estimate, Result, RunOptions, Scan, Schedule, Stop, memory};
 use rand::RngExt;
 use rayon::prelude::*;
 
-const USUAL_CHAINS: u32 = 64;
-const USUAL_SWEEPS: u64 = 10_000;
+const DEFAULT_CHAINS: u32 = 64;
+const DEFAULT_SWEEPS: u64 = 10_000;
+/// By default one part in so many of a run, by its sweeps or else by its time, is burn-in.
+const BURN_IN_DIVISOR: u64 = 5;
+/// A batch's observations wait in memory until it ends, so a batch makes about this many at most.
+const BATCH_OBSERVATIONS: usize = 1 << 18;
+/// The fewest sweeps between tests of the target, each of which makes the threads wait for each other.
+const LEAST_TARGET_INTERVAL: u64 = 8;
 
 /// A chain's own generator, which implements `rand`'s traits.
 pub type Rng = rand_xoshiro::Xoshiro128PlusPlus;
@@ -49,15 +54,17 @@ pub trait Kernel<S>: Sync {
 
 /// One proposal a sweep.
 pub struct Metropolis<E, P> {
-    /// NaN or infinity refuses a state.
+    /// Gives a state's energy. NaN or infinity refuses the state.
     pub energy: E,
-    /// A new state, and ln q(old | new) - ln q(new | old). That is 0 for a symmetric proposal, and for one that
+    /// Gives a new state, and ln q(old | new) - ln q(new | old). That is 0 for a symmetric proposal, and for one that
     /// picks a neighbour evenly, ln(the old state's neighbours / the new state's).
     pub propose: P,
 }
 
-impl<S, E: Fn(&S) -> f64 + Sync, P: Fn(&S, &mut Rng) -> (S, f64) + Sync> Kernel<S>
-    for Metropolis<E, P>
+impl<S, E, P> Kernel<S> for Metropolis<E, P>
+where
+    E: Fn(&S) -> f64 + Sync,
+    P: Fn(&S, &mut Rng) -> (S, f64) + Sync,
 {
     fn energy(&self, state: &S) -> f64 {
         (self.energy)(state)
@@ -65,24 +72,25 @@ impl<S, E: Fn(&S) -> f64 + Sync, P: Fn(&S, &mut Rng) -> (S, f64) + Sync> Kernel<
 
     fn sweep(&self, state: &mut S, energy: &mut f64, temperature: f64, rng: &mut Rng) {
         let (proposal, log_odds) = (self.propose)(state, rng);
-        let (new, allowed) = (
-            self.energy(&proposal),
-            log_odds - libm::log(1.0 - rng.random::<f64>()),
-        );
-        let passes = if new == *energy {
+        let proposed_energy = self.energy(&proposal);
+        // The rise in energy that is accepted, in units of the temperature.
+        let allowed = log_odds - libm::log(1.0 - rng.random::<f64>());
+        // A tie is decided without the temperature, so that the proposal's odds count at T = 0 too.
+        let passes = if proposed_energy == *energy {
             allowed >= 0.0
         } else {
-            new - *energy <= temperature * allowed
+            proposed_energy - *energy <= temperature * allowed
         };
-        if new < f64::INFINITY && (passes || energy.is_nan()) {
-            (*state, *energy) = (proposal, new);
+        if proposed_energy < f64::INFINITY && (passes || energy.is_nan()) {
+            *state = proposal;
+            *energy = proposed_energy;
         }
     }
 }
 
 /// As many draws a sweep as the state has parts.
 pub struct Gibbs<E, D> {
-    /// Only tells which state was best. It may be constant.
+    /// Gives a state's energy, which only tells which state was best. It may be constant.
     pub energy: E,
     /// The number of variables or blocks.
     pub parts: usize,
@@ -92,19 +100,20 @@ pub struct Gibbs<E, D> {
     pub scan: Scan,
 }
 
-impl<S, E: Fn(&S) -> f64 + Sync, D: Fn(&mut S, usize, f64, &mut Rng) + Sync> Kernel<S>
-    for Gibbs<E, D>
+impl<S, E, D> Kernel<S> for Gibbs<E, D>
+where
+    E: Fn(&S) -> f64 + Sync,
+    D: Fn(&mut S, usize, f64, &mut Rng) + Sync,
 {
     fn energy(&self, state: &S) -> f64 {
         (self.energy)(state)
     }
 
     fn sweep(&self, state: &mut S, energy: &mut f64, temperature: f64, rng: &mut Rng) {
-        for turn in 0..self.parts {
-            let part = if self.scan == Scan::Random {
-                rng.random_range(0..self.parts)
-            } else {
-                turn
+        for next in 0..self.parts {
+            let part = match self.scan {
+                Scan::Systematic => next,
+                Scan::Random => rng.random_range(0..self.parts),
             };
             (self.draw)(state, part, temperature, rng);
         }
@@ -114,23 +123,45 @@ impl<S, E: Fn(&S) -> f64 + Sync, D: Fn(&mut S, usize, f64, &mut Rng) + Sync> Ker
 
 /// How long to run, and at what temperatures.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Job {
-    /// By default 64 chains make 10,000 sweeps at a temperature of 1. A target is an energy.
+    /// By default 64 chains make 10,000 sweeps.
     pub run: RunOptions,
+    /// The temperature of each sweep, which is 1 by default.
+    pub schedule: Option<Schedule>,
+    /// Stop once a chain's energy is this low.
+    pub target: Option<f64>,
     /// Sweeps left out of the averages: a fifth by default, of the sweeps or of the time.
     pub burn_in: Option<u64>,
 }
 
+/// A state with its energy.
+#[derive(Clone, Debug)]
+pub struct Scored<S> {
+    /// The state.
+    pub state: S,
+    /// What the kernel's `energy` gives for it.
+    pub energy: f64,
+}
+
+impl<S> Scored<S> {
+    /// Any state beats one whose energy is NaN.
+    fn beats(&self, other: &Self) -> bool {
+        self.energy < other.energy || other.energy.is_nan()
+    }
+}
+
 /// What the chains saw.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Report<S, const K: usize> {
-    /// Of what was observed after each sweep. They have errors only at a constant temperature.
+    /// The averages of what was observed after each sweep. They have errors only at a constant temperature.
     pub averages: [Estimate; K],
-    /// The state of least energy that any chain had after a sweep, with that energy.
-    pub best: (S, f64),
+    /// The state of least energy that any chain had after a sweep.
+    pub best: Scored<S>,
     /// Each chain's last state.
     pub states: Vec<S>,
-    /// With the rest of the job, these two repeat the run.
+    /// The seed that was given or drawn.
     pub seed: u64,
     /// The sweeps that were made.
     pub sweeps: u64,
@@ -139,174 +170,191 @@ pub struct Report<S, const K: usize> {
 }
 
 struct Chain<S, const K: usize> {
-    now: (S, f64),
-    best: (S, f64),
+    current: Scored<S>,
+    best: Scored<S>,
     rng: Rng,
-    seen: Vec<[f64; K]>,
+    /// What was observed in the last batch.
+    observations: Vec<[f64; K]>,
 }
 
 struct Runner<'a, S, const K: usize, M, O> {
     kernel: &'a M,
     observe: O,
-    job: &'a Job,
+    target: Option<f64>,
+    /// It is absent where the burn-in is a share of the time.
     burn_in: Option<u64>,
     chains: Vec<Chain<S, K>>,
     series: Series<K>,
 }
 
-/// Runs chains from the states that `start` makes, and averages what `observe` sees.
+/// Runs chains from the states that `start` makes, and averages what `observe` sees. They cannot be saved.
 pub fn run<S: Clone + Send, const K: usize>(
     kernel: &impl Kernel<S>,
     start: impl Fn(&mut Rng) -> S,
     observe: impl Fn(&S) -> [f64; K] + Send + Sync,
     job: &Job,
-    engine: &Engine,
-    control: &Control,
+    context: &Context,
 ) -> Result<Report<S, K>> {
-    job.run.validate()?;
-    let schedule = job
+    let session = Session::plain(&context.engine, &context.control);
+    let plan = job.plan(&session)?;
+    let seed = job.run.seed_or_drawn();
+    let numbers = job
         .run
-        .schedule
-        .clone()
-        .map_or_else(|| Schedule::constant(1.0), Ok)?;
-    let sweeps = job.run.sweeps.or(schedule.own_sweeps()).or(job
-        .run
-        .time_limit
-        .is_none()
-        .then_some(USUAL_SWEEPS));
-    require!(
-        job.burn_in
-            .zip(sweeps)
-            .is_none_or(|(burn_in, sweeps)| burn_in < sweeps),
-        "the burn-in must be less than the sweeps"
-    );
-    let (seed, numbers) = (
-        control.unsaved().begin(&job.run, None, &())?.seed,
-        job.run
-            .chain_range(job.run.chains.unwrap_or(USUAL_CHAINS))?,
-    );
+        .chain_range(job.run.chains.unwrap_or(DEFAULT_CHAINS))?;
     memory::reserve(
         (numbers.len() * size_of::<Chain<S, K>>()) as u128,
         "the chains",
     )?;
-    let chain = |number: u32| {
+
+    let mut chains = Vec::with_capacity(numbers.len());
+    for number in numbers {
         let mut rng = random::host_rng(random::key(seed, 0), [number, 0, 0], Purpose::Markov);
         let state = start(&mut rng);
-        let now = (state.clone(), kernel.energy(&state));
-        Chain {
-            best: now.clone(),
-            now,
+        let current = Scored {
+            energy: kernel.energy(&state),
+            state,
+        };
+        chains.push(Chain {
+            best: current.clone(),
+            current,
             rng,
-            seen: Vec::new(),
-        }
-    };
-    let (burn_in, series) = (
-        job.burn_in.or(sweeps.map(|sweeps| sweeps / 5)),
-        Series::new(numbers.len()),
-    );
+            observations: Vec::new(),
+        });
+    }
     let mut runner = Runner {
         kernel,
         observe,
-        job,
-        burn_in,
-        chains: numbers.map(chain).collect(),
-        series,
+        target: job.target,
+        burn_in: job
+            .burn_in
+            .or(plan.sweeps.map(|sweeps| sweeps / BURN_IN_DIVISOR)),
+        series: Series::new(chains.len()),
+        chains,
     };
-    let plan = Plan {
-        phase: "sampling",
-        schedule,
-        sweeps,
-        deadline: job.run.deadline(control, 0.0),
-        from: Cursor::default(),
-    };
-    let outcome = engine.install(|| drive(&mut runner, &plan, engine, control))?;
+    let outcome = context
+        .engine
+        .install(|| session.sweep(&mut runner, &plan))?;
 
     let Runner { series, chains, .. } = runner;
     let is_steady = plan
         .schedule
         .as_constant()
         .is_some_and(|temperature| temperature > 0.0);
-    let averages = std::array::from_fn(|k| {
-        series.estimate(&series.plain(k), is_steady && series.doubt(k).is_none())
-    });
-    let best = chains
-        .iter()
-        .map(|chain| &chain.best)
-        .fold(&chains[0].best, |a, b| {
-            if b.1 < a.1 || a.1.is_nan() { b } else { a }
-        })
-        .clone();
-    let states = chains.into_iter().map(|chain| chain.now.0).collect();
+    let average = |quantity| {
+        series.estimate(
+            &series.plain(quantity),
+            is_steady && series.doubt(quantity).is_none(),
+        )
+    };
+    let mut best = &chains[0].best;
+    for chain in &chains {
+        if chain.best.beats(best) {
+            best = &chain.best;
+        }
+    }
     Ok(Report {
-        averages,
-        best,
-        states,
+        averages: std::array::from_fn(average),
+        best: best.clone(),
+        states: chains
+            .into_iter()
+            .map(|chain| chain.current.state)
+            .collect(),
         seed,
         sweeps: outcome.done,
         stop: outcome.stop,
     })
 }
 
-impl<S: Clone + Send, const K: usize, M: Kernel<S>, O: Fn(&S) -> [f64; K] + Sync> Chains
-    for Runner<'_, S, K, M, O>
+impl Job {
+    fn plan(&self, session: &Session) -> Result<Plan> {
+        self.run.validate()?;
+        validate_target(self.target)?;
+        let schedule = match &self.schedule {
+            Some(schedule) => schedule.clone(),
+            None => Schedule::constant(1.0)?,
+        };
+        let default_sweeps = self.run.time_limit.is_none().then_some(DEFAULT_SWEEPS);
+        let sweeps = self.run.sweeps.or(schedule.own_sweeps()).or(default_sweeps);
+        if let Some(burn_in) = self.burn_in
+            && let Some(sweeps) = sweeps
+        {
+            require_option!(
+                burn_in < sweeps,
+                "burn_in",
+                "less than the run's {sweeps} sweeps"
+            );
+        }
+        Ok(Plan {
+            phase: "sampling",
+            schedule,
+            sweeps,
+            deadline: session.deadline(&self.run, 0.0),
+            from: Cursor::default(),
+        })
+    }
+}
+
+impl<S, const K: usize, M, O> Chains for Runner<'_, S, K, M, O>
+where
+    S: Clone + Send,
+    M: Kernel<S>,
+    O: Fn(&S) -> [f64; K] + Sync,
 {
-    fn work(&self) -> (&'static str, f64) {
-        ("sweeps", self.chains.len() as f64)
+    fn unit(&self) -> &'static str {
+        "sweeps"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.chains.len() as f64
     }
 
     fn batch_limit(&self) -> u64 {
-        1 + (1 << 18) / (self.chains.len() * K.max(1)) as u64
+        1 + (BATCH_OBSERVATIONS / (self.chains.len() * K.max(1))) as u64
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        if self.job.run.target.is_some() {
-            thinning_pause(done, 8)
-        } else {
-            u64::MAX
+        match self.target {
+            Some(_) => thinning_pause(done, LEAST_TARGET_INTERVAL),
+            None => u64::MAX,
         }
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let (kernel, observe) = (self.kernel, &self.observe);
-        let burn_in = self
-            .burn_in
-            .unwrap_or(if batch.fraction < 0.2 { u64::MAX } else { 0 });
-        self.chains.par_iter_mut().for_each(
-            |Chain {
-                 now,
-                 best,
-                 rng,
-                 seen,
-             }| {
-                seen.clear();
-                for (sweep, &temperature) in (batch.first..).zip(batch.temperatures) {
-                    kernel.sweep(&mut now.0, &mut now.1, temperature, rng);
-                    if now.1 < best.1 || best.1.is_nan() {
-                        best.clone_from(now);
-                    }
-                    seen.extend((sweep >= burn_in).then(|| observe(&now.0)));
+        let is_past_burn_in = |sweep: u64| match self.burn_in {
+            Some(burn_in) => sweep >= burn_in,
+            None => batch.fraction >= 1.0 / BURN_IN_DIVISOR as f64,
+        };
+        self.chains.par_iter_mut().for_each(|chain| {
+            chain.observations.clear();
+            for (sweep, &temperature) in (batch.first..).zip(batch.temperatures) {
+                let current = &mut chain.current;
+                self.kernel.sweep(
+                    &mut current.state,
+                    &mut current.energy,
+                    temperature,
+                    &mut chain.rng,
+                );
+                if current.beats(&chain.best) {
+                    chain.best.state.clone_from(&current.state);
+                    chain.best.energy = current.energy;
                 }
-            },
-        );
-        (0..self.chains[0].seen.len()).for_each(|look| {
-            self.series
-                .push(self.chains.iter().map(|chain| chain.seen[look]))
+                if is_past_burn_in(sweep) {
+                    chain.observations.push((self.observe)(&current.state));
+                }
+            }
         });
+        for index in 0..self.chains[0].observations.len() {
+            self.series
+                .push(self.chains.iter().map(|chain| chain.observations[index]));
+        }
         Ok(())
     }
 
-    fn pause(&mut self, _: u64) -> Result<Flow> {
-        let is_reached = |target: f64| self.chains.iter().any(|chain| chain.best.1 <= target);
-        Ok(if self.job.run.target.is_some_and(is_reached) {
-            Flow::TargetReached
-        } else {
-            Flow::Continue
-        })
-    }
-
-    fn save(&mut self, _: Cursor, _: &Control) -> Result<()> {
-        Err(Error::Invalid(
-            "the caller's own states cannot be saved in a checkpoint".into(),
-        ))
+    fn pause(&mut self, _done: u64) -> Result<Flow> {
+        let is_reached = |target: f64| self.chains.iter().any(|chain| chain.best.energy <= target);
+        if self.target.is_some_and(is_reached) {
+            return Ok(Flow::TargetReached);
+        }
+        Ok(Flow::Continue)
     }
 }

@@ -3,60 +3,38 @@
 use crate::gpu::GpuOptions;
 use crate::{Backend, EngineOptions, Rule, RunOptions, Scan, Schedule, SimdLevel};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error as NameError, StrDeserializer};
+use std::path::PathBuf;
 
-pub const RULES: &[(&str, Rule)] = &[("gibbs", Rule::Gibbs), ("metropolis", Rule::Metropolis)];
-
-pub const SCANS: &[(&str, Scan)] = &[("systematic", Scan::Systematic), ("random", Scan::Random)];
-
-/// A parser for one of the library's enums, by these names.
-pub fn one_of<T: Copy + Send + Sync + 'static>(
-    choices: &'static [(&str, T)],
-) -> impl TypedValueParser<Value = T> {
-    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(|name| {
-        choices
-            .iter()
-            .find(|choice| choice.0 == name)
-            .expect("clap admits only these names")
-            .1
-    })
+/// A parser for these variants of one of the library's enums, by the names that serde gives them.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: DeserializeOwned + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names)
+        .try_map(|name| T::deserialize(StrDeserializer::<NameError>::new(&name)))
 }
 
-/// The items of a list with commas. It may be in brackets and quotes, as in the JSON of `settings`.
-pub fn items(text: &str) -> impl Iterator<Item = &str> {
-    text.split(',')
-        .map(|item| item.trim_matches(['[', ']', '"', ' ']))
-        .filter(|item| !item.is_empty())
+/// The rules that change one variable or block at a time.
+pub fn local_rule() -> impl TypedValueParser<Value = Rule> {
+    one_of(&["gibbs", "metropolis"])
 }
 
-/// A list of numbers, in which `from:to:count` stands for evenly spaced ones. `none` is empty.
-pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
-    const MAX_COUNT: f64 = 1e4;
-    let mut all = Vec::new();
-    for item in items(text).filter(|&item| item != "none") {
-        match *item
-            .split(':')
-            .map(str::parse)
-            .collect::<Result<Vec<f64>, _>>()
-            .unwrap_or_default()
-        {
-            [number] => all.push(number),
-            [from, to, count] if count.fract() == 0.0 && (1.0..=MAX_COUNT).contains(&count) => {
-                let between =
-                    |step: u32| from + (to - from) * f64::from(step) / (count - 1.0).max(1.0);
-                // Twelve digits make 2.2 + 0.01 print as 2.21.
-                all.extend(
-                    (0..count as u32)
-                        .filter_map(|step| format!("{:.11e}", between(step)).parse::<f64>().ok()),
-                );
-            }
-            _ => {
-                return Err(format!(
-                    "write numbers with commas, or from:to:count with a count of at most {MAX_COUNT}"
-                ));
-            }
-        }
-    }
-    Ok(all)
+pub fn scan_order() -> impl TypedValueParser<Value = Scan> {
+    one_of(&["systematic", "random"])
+}
+
+/// The options that end the list of every command that runs chains.
+#[derive(clap::Args)]
+pub struct Common {
+    /// Print one JSON object in place of the summary
+    #[arg(long, help_heading = "Output")]
+    pub json: bool,
+    #[command(flatten)]
+    pub saving: Saving,
+    #[command(flatten)]
+    pub hardware: Hardware,
 }
 
 #[derive(clap::Args)]
@@ -64,7 +42,7 @@ pub fn numbers(text: &str) -> Result<Vec<f64>, String> {
 pub struct Saving {
     /// Save the run here as it goes, and on interruption; `heatbath resume FILE` goes on from it
     #[arg(long, value_name = "FILE")]
-    pub checkpoint: Option<std::path::PathBuf>,
+    checkpoint: Option<PathBuf>,
     /// Time between saves [default: 60]
     #[arg(
         long,
@@ -72,15 +50,23 @@ pub struct Saving {
         requires = "checkpoint",
         allow_negative_numbers = true
     )]
-    pub checkpoint_every: Option<f64>,
+    checkpoint_every: Option<f64>,
+}
+
+impl Saving {
+    pub fn options(self) -> crate::files::Saving {
+        crate::files::Saving {
+            checkpoint: self.checkpoint,
+            checkpoint_every: self.checkpoint_every,
+        }
+    }
 }
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Hardware")]
 pub struct Hardware {
     /// Where to compute. `auto` takes a hardware GPU if the job gains from one; `gpu` never falls back
-    #[arg(long, default_value = "auto",
-        value_parser = one_of(&[("auto", Backend::Auto), ("gpu", Backend::Gpu), ("cpu", Backend::Cpu)]))]
+    #[arg(long, default_value = "auto", value_parser = one_of::<Backend>(&["auto", "gpu", "cpu"]))]
     backend: Backend,
     /// Part of an adapter's name, or its number in `heatbath devices`
     #[arg(long, value_name = "NAME")]
@@ -91,27 +77,30 @@ pub struct Hardware {
     /// The CPU's vector instructions: avx512, avx2, sse4.2, sse2 or neon [default: the fastest present]
     #[arg(long, value_name = "LEVEL")]
     simd: Option<SimdLevel>,
+    /// Sweeps in a batch, which changes no result [default: as many as take some tens of milliseconds]
+    #[arg(long, value_name = "N")]
+    batch_sweeps: Option<u64>,
 }
 
 impl Hardware {
     pub fn options(self) -> EngineOptions {
-        let gpu = GpuOptions {
-            adapter: self.adapter,
-            ..Default::default()
-        };
         EngineOptions {
             backend: self.backend,
             threads: self.threads,
             simd: self.simd,
-            batch_sweeps: None,
-            gpu,
+            batch_sweeps: self.batch_sweeps,
+            gpu: GpuOptions {
+                adapter: self.adapter,
+                ..GpuOptions::default()
+            },
         }
     }
 }
 
+/// The flags of [`RunOptions`].
 #[derive(clap::Args)]
 #[command(next_help_heading = "Run")]
-pub struct Chains {
+pub struct Run {
     /// Any 64-bit number [default: drawn from the system, and reported]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -129,54 +118,32 @@ pub struct Chains {
     time_limit: Option<f64>,
 }
 
-impl Chains {
-    pub fn options(self) -> RunOptions {
-        let Self {
-            seed,
-            chains,
-            first_chain,
-            sweeps,
-            time_limit,
-        } = self;
+impl Run {
+    /// Whether the run is meant to be combined with others, and so must report its sums.
+    pub fn is_part(&self) -> bool {
+        self.first_chain.is_some()
+    }
+
+    pub fn options(&self) -> RunOptions {
         RunOptions {
-            seed,
-            chains,
-            first_chain: first_chain.unwrap_or(0),
-            sweeps,
-            time_limit,
-            ..Default::default()
+            seed: self.seed,
+            chains: self.chains,
+            first_chain: self.first_chain.unwrap_or(0),
+            sweeps: self.sweeps,
+            time_limit: self.time_limit,
         }
     }
 }
 
+/// The flags of the commands that can anneal. Each has a `--temperature` of its own.
 #[derive(clap::Args)]
 #[command(next_help_heading = "Run")]
-pub struct Run {
-    #[command(flatten)]
-    chains: Chains,
+pub struct Cooling {
     /// geometric:from=3,to=0.5 | geometric:from=3,alpha=1.01 | inverse:from=3,alpha=1 | log:from=3,alpha=1 |
     /// staged:delta=2,a=1.5 | linear:from=3,to=1 | file:PATH
     #[arg(long, value_name = "SPEC", conflicts_with = "temperature")]
-    schedule: Option<Schedule>,
+    pub schedule: Option<Schedule>,
     /// Stop on reaching this energy per spin, length or value
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
-    target: Option<f64>,
-}
-
-impl Run {
-    pub fn is_part(&self) -> bool {
-        self.chains.first_chain.is_some()
-    }
-
-    pub fn options(self, temperature: Option<f64>) -> crate::Result<RunOptions> {
-        let schedule = temperature
-            .map(Schedule::constant)
-            .transpose()?
-            .or(self.schedule);
-        Ok(RunOptions {
-            schedule,
-            target: self.target,
-            ..self.chains.options()
-        })
-    }
+    pub target: Option<f64>,
 }

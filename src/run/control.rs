@@ -1,13 +1,15 @@
 //! The caller's hold on a running job.
 
-use super::Checkpoint;
-use super::journal::Journal;
+use super::checkpoint::{Checkpoint, CheckpointStore};
+use super::clock::{Clock, Deadline};
+use super::encoding::Saved;
+use crate::error::{Result, require_option};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Instant;
 
 /// How far a job has come.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Progress {
     /// What the job is doing, in a word. `fraction` starts again with each phase.
     pub phase: &'static str,
@@ -19,16 +21,23 @@ pub struct Progress {
     pub unit: &'static str,
 }
 
-/// Interruption, progress reports, checkpoints, and the moment from which a time limit counts.
+/// Where and how often a job is saved, and what its checkpoints carry for the caller.
+pub(crate) struct Saving {
+    pub store: Box<dyn CheckpointStore>,
+    /// Seconds between checkpoints.
+    pub every: f64,
+    pub note: String,
+    pub request: Saved,
+}
+
+/// A job's clock, interruption, progress reports and checkpoints.
 #[derive(Clone)]
 pub struct Control {
-    pub(super) started: Instant,
-    /// Seconds that a resumed job had had.
-    pub(super) earlier: f64,
-    pub(super) journal: Option<Arc<Journal>>,
+    clock: Clock,
+    interrupted: Arc<AtomicBool>,
+    on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(super) saving: Option<Arc<Saving>>,
     pub(super) resumed: Option<Arc<Checkpoint>>,
-    pub(super) interrupted: Arc<AtomicBool>,
-    pub(super) on_progress: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
 impl Default for Control {
@@ -38,24 +47,65 @@ impl Default for Control {
 }
 
 impl Control {
-    /// Starts the clock. Make one for each job.
+    /// Starts the clock from which a time limit counts. Make one for each job.
     pub fn new() -> Self {
+        Self::on(Clock::system())
+    }
+
+    /// Goes by another clock, which gives seconds since any fixed moment and never goes back.
+    ///
+    /// A clock that ticks each time it is read makes a timed job deterministic.
+    pub fn with_clock(seconds: impl Fn() -> f64 + Send + Sync + 'static) -> Self {
+        Self::on(Clock::new(seconds))
+    }
+
+    fn on(clock: Clock) -> Self {
         Self {
-            started: Instant::now(),
-            earlier: 0.0,
-            journal: None,
-            resumed: None,
+            clock,
             interrupted: Arc::default(),
-            on_progress: Arc::new(|_| {}),
+            on_progress: None,
+            saving: None,
+            resumed: None,
         }
     }
 
-    /// Calls `report` after every batch of work, on one of the engine's threads.
-    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self {
-            on_progress: Arc::new(report),
-            ..self
-        }
+    /// Calls `report` after every step of work, on one of the engine's threads.
+    pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        self.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Saves the job to `store` after `every` seconds of work, and on interruption.
+    /// `note` comes back as [`Checkpoint::note`].
+    pub fn saving_to(
+        self,
+        store: impl CheckpointStore + 'static,
+        every: f64,
+        note: String,
+    ) -> Result<Self> {
+        self.with_saving(Saving {
+            store: Box::new(store),
+            every,
+            note,
+            request: Saved::default(),
+        })
+    }
+
+    pub(crate) fn with_saving(mut self, saving: Saving) -> Result<Self> {
+        require_option!(
+            saving.every >= 0.0,
+            "checkpoint_every",
+            "a number of seconds, at least 0"
+        );
+        self.saving = Some(Arc::new(saving));
+        Ok(self)
+    }
+
+    /// Makes a job go on from where the same job saved this. A time limit counts the time before, too.
+    pub fn resuming(mut self, checkpoint: Checkpoint) -> Self {
+        self.clock.add_earlier(checkpoint.seconds);
+        self.resumed = Some(Arc::new(checkpoint));
+        self
     }
 
     /// Asks the job to stop soon and deliver its results so far. Clones share the request.
@@ -70,30 +120,44 @@ impl Control {
 
     /// Wall time since the clock started.
     pub fn seconds(&self) -> f64 {
-        self.earlier + self.started.elapsed().as_secs_f64()
+        self.clock.seconds()
     }
 
-    /// Whether work must stop, by request or by the clock.
-    pub(crate) fn is_over(&self, deadline: Option<Instant>) -> bool {
-        self.is_interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+    /// The time left, which is 0 once the deadline has passed.
+    pub(crate) fn seconds_until(&self, deadline: Deadline) -> f64 {
+        (deadline.seconds - self.seconds()).max(0.0)
     }
 
-    /// The same hold, on a job that starts now.
-    pub(crate) fn restarted(&self) -> Self {
+    /// The moment when this share of the time left before a deadline has passed.
+    pub(crate) fn share_of(&self, deadline: Option<Deadline>, share: f64) -> Option<Deadline> {
+        let end = deadline?.seconds;
+        let now = self.seconds();
+        Some(Deadline {
+            seconds: now + share * (end - now).max(0.0),
+        })
+    }
+
+    /// For a job within a job, which shares the clock and the interruption but neither saves nor resumes.
+    pub(crate) fn nested(&self) -> Self {
         Self {
-            started: Instant::now(),
-            earlier: 0.0,
-            ..self.unsaved()
+            saving: None,
+            resumed: None,
+            ..self.clone()
         }
     }
 
-    pub(crate) fn report(&self, progress: Progress) {
-        (self.on_progress)(progress);
+    /// For a nested job whose time limit counts from now.
+    pub(crate) fn restarted(&self) -> Self {
+        let mut control = self.nested();
+        control.clock.restart();
+        control
     }
-}
 
-/// The moment when this part of the time left before a deadline has passed.
-pub(crate) fn share_of(deadline: Option<Instant>, part: f64) -> Option<Instant> {
-    let now = Instant::now();
-    deadline.map(|end| now + end.saturating_duration_since(now).mul_f64(part))
+    pub(super) fn report(&self, progress: impl FnOnce() -> Option<Progress>) {
+        if let Some(on_progress) = &self.on_progress
+            && let Some(progress) = progress()
+        {
+            on_progress(progress);
+        }
+    }
 }

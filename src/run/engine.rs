@@ -1,17 +1,22 @@
 //! The threads and the device that jobs run on.
 
-use crate::SimdLevel;
-use crate::error::require;
-use crate::gpu::{AdapterInfo, Gpu, GpuOptions};
+use crate::cpu::SimdLevel;
+use crate::error::require_option;
+use crate::gpu::{Gpu, GpuOptions};
+use crate::remedy::Remedy;
 use crate::{Error, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
+/// More threads than this are surely a slip, and could exhaust the system.
 const MAX_THREADS: usize = 4096;
 
 /// Where kernels run. All backends give the same bits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Backend {
     /// A hardware GPU when the job is big enough to gain from one, otherwise the CPU.
     #[default]
@@ -24,6 +29,7 @@ pub enum Backend {
 
 /// How to compute. No option changes the result of a job with resolved settings.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct EngineOptions {
     /// Where kernels run.
     pub backend: Backend,
@@ -38,7 +44,8 @@ pub struct EngineOptions {
 }
 
 /// What a job ran on.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Device {
     /// [`Backend::Gpu`] or [`Backend::Cpu`].
     pub backend: Backend,
@@ -70,31 +77,22 @@ pub struct Engine {
 impl Engine {
     /// Starts the threads. With [`Backend::Gpu`] or a named adapter, also opens the device.
     pub fn new(options: EngineOptions) -> Result<Self> {
-        require!(
-            options
-                .threads
-                .is_none_or(|threads| (1..=MAX_THREADS).contains(&threads)),
-            "--threads must be between 1 and {MAX_THREADS}"
-        );
-        require!(
-            options.batch_sweeps != Some(0),
-            "a batch needs at least one sweep"
-        );
-        let named = options.gpu.adapter.is_some();
-        require!(
-            !(named && options.backend == Backend::Cpu),
-            "--adapter names a GPU, but --backend is cpu"
-        );
-        let gpu = OnceLock::new();
-        if named || options.backend == Backend::Gpu {
-            let opened = Gpu::open(&options.gpu)?;
-            require!(
-                options.backend == Backend::Gpu || opened.info.is_hardware(),
-                "{} is a software adapter, which --backend auto never takes; add --backend gpu",
-                opened.info.name
+        if let Some(threads) = options.threads {
+            require_option!(
+                (1..=MAX_THREADS).contains(&threads),
+                "threads",
+                "between 1 and {MAX_THREADS}"
             );
-            gpu.get_or_init(|| Some(Arc::new(opened)));
         }
+        require_option!(
+            options.batch_sweeps != Some(0),
+            "batch_sweeps",
+            "at least 1"
+        );
+        let gpu = match open_requested_gpu(&options)? {
+            Some(gpu) => OnceLock::from(Some(Arc::new(gpu))),
+            None => OnceLock::new(),
+        };
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(options.threads.unwrap_or(0))
             .build()
@@ -103,41 +101,41 @@ impl Engine {
             simd: options.simd.unwrap_or_else(SimdLevel::best),
             options,
             pool: Arc::new(pool),
-            gpu: gpu.into(),
+            gpu: Arc::new(gpu),
         })
     }
 
     /// Gives up the GPU at once, from any thread. Jobs that are on it end with [`Error::Gpu`].
     pub fn destroy_device(&self) {
-        if let Some(Some(gpu)) = self.gpu.get() {
+        if let Some(gpu) = self.open_gpu() {
             gpu.destroy();
         }
     }
 
     /// Whether it had a GPU, and can never use it again.
     pub fn has_lost_device(&self) -> bool {
-        self.gpu
-            .get()
-            .into_iter()
-            .flatten()
-            .any(|gpu| gpu.is_lost())
+        self.open_gpu().is_some_and(Gpu::is_lost)
+    }
+
+    fn open_gpu(&self) -> Option<&Gpu> {
+        self.gpu.get()?.as_deref()
     }
 
     /// The GPU for a job, if it is to have one. `gains` says whether the job would repay the start-up.
     pub(crate) fn gpu_for(&self, gains: bool) -> Option<Arc<Gpu>> {
-        let hardware = || {
-            let present = crate::gpu::adapters()
-                .first()
-                .is_some_and(AdapterInfo::is_hardware);
-            present
-                .then(|| Gpu::open(&self.options.gpu).ok().map(Arc::new))
-                .flatten()
-        };
         match self.options.backend {
             Backend::Cpu => None,
             Backend::Auto if !gains => None,
-            Backend::Auto | Backend::Gpu => self.gpu.get_or_init(hardware).clone(),
+            Backend::Auto | Backend::Gpu => self.gpu.get_or_init(|| self.open_hardware()).clone(),
         }
+    }
+
+    /// Opens the best adapter, unless that is a software one or fails to open.
+    fn open_hardware(&self) -> Option<Arc<Gpu>> {
+        if !crate::gpu::adapters().first()?.is_hardware() {
+            return None;
+        }
+        Gpu::open(&self.options.gpu).ok().map(Arc::new)
     }
 
     /// Builds a job's state on `gpu` or, given none, on the CPU. Under `auto`, a job that is too
@@ -164,14 +162,16 @@ impl Engine {
             Err(Error::Invalid(_) | Error::Memory(_)) if self.options.backend == Backend::Auto => {
                 Ok(None)
             }
-            Err(Error::Invalid(cause)) => Err(Error::Invalid(format!(
-                "the GPU cannot run this model: {cause}; use --backend cpu"
-            ))),
+            Err(Error::Invalid(cause)) => {
+                let error =
+                    Error::unusable("backend", format!("the GPU cannot run this model: {cause}"));
+                Err(error.with_remedy(Remedy::set("backend", "cpu")))
+            }
             other => other.map(Some),
         }
     }
 
-    /// Its instruction set and threads.
+    /// The CPU as a device, named by its instruction set and threads.
     pub fn cpu(&self) -> Device {
         let threads = self.threads();
         let name = format!(
@@ -201,5 +201,57 @@ impl Engine {
     /// Runs `work` with rayon's parallel iterators bound to this engine's threads.
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
+    }
+
+    /// Runs `work` on this engine's threads, while the calling thread calls `tick` once in each `interval`.
+    ///
+    /// That suits a host such as Python, which hears signals on one thread only.
+    pub fn run_ticking<T: Send>(
+        &self,
+        interval: Duration,
+        mut tick: impl FnMut(),
+        work: impl FnOnce() -> T + Send,
+    ) -> T {
+        let (sender, receiver) = mpsc::sync_channel(1);
+        let outcome = self.pool.in_place_scope(|scope| {
+            scope.spawn(move |_| {
+                // The receiver is gone only if `tick` has panicked.
+                let _ = sender.send(work());
+            });
+            loop {
+                match receiver.recv_timeout(interval) {
+                    Err(RecvTimeoutError::Timeout) => tick(),
+                    received => return received,
+                }
+            }
+        });
+        outcome.expect("the scope passes on a panic of the work")
+    }
+}
+
+/// Opens the GPU if the options insist on one or name one.
+fn open_requested_gpu(options: &EngineOptions) -> Result<Option<Gpu>> {
+    let is_named = options.gpu.adapter.is_some();
+    match options.backend {
+        Backend::Gpu => Gpu::open(&options.gpu).map(Some),
+        Backend::Auto | Backend::Cpu if !is_named => Ok(None),
+        Backend::Cpu => Err(Error::conflict(
+            "adapter",
+            "backend",
+            "an adapter is a GPU, and the backend is the CPU",
+        )),
+        Backend::Auto => {
+            let gpu = Gpu::open(&options.gpu)?;
+            if !gpu.info.is_hardware() {
+                let reason = format!(
+                    "{} is a software adapter, which is never taken unasked",
+                    gpu.info.name
+                );
+                return Err(
+                    Error::unusable("adapter", reason).with_remedy(Remedy::set("backend", "gpu"))
+                );
+            }
+            Ok(Some(gpu))
+        }
     }
 }

@@ -11,7 +11,9 @@ pub(crate) use npy::Array;
 pub(crate) use number::unambiguous_number;
 pub(crate) use table::{Row, Table, plain_heading};
 
+use crate::text::excerpt;
 use crate::{Error, Result, memory};
+use separator::Separator;
 use std::path::Path;
 
 /// Text and the tables made of it take about this many times the file's size.
@@ -26,7 +28,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
         &format!("reading {}", path.display()),
     )?;
     let bytes = std::fs::read(path).map_err(unreadable)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    let (text, _encoding, _had_errors) = encoding_rs::UTF_8.decode(&bytes);
     if text.contains('\0') {
         return Err(Error::in_file(
             path,
@@ -36,49 +38,38 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// Parses a file's text as TOML. An error names the line.
 pub(crate) fn parse_toml<T: serde::de::DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
-        let line = error.span().map(|span| {
-            1 + text
-                .bytes()
-                .take(span.start)
-                .filter(|&byte| byte == b'\n')
-                .count()
-        });
-        Error::File {
-            path: path.into(),
-            line,
-            cause: error.message().into(),
-        }
+        let line = error.span().map(|span| line_at(text, span.start));
+        Error::located(path, line, error.message())
     })
 }
 
-/// Without control characters, which a terminal would obey and XML cannot hold.
-pub(crate) fn printable(text: &str) -> String {
-    text.chars().filter(|letter| !letter.is_control()).collect()
+/// The line of a byte, counted from 1.
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|&byte| byte == b'\n')
+        .count()
 }
 
-/// A piece of the user's text, cut short enough for a message.
-pub(crate) fn excerpt(text: &str) -> String {
-    const LONGEST: usize = 40;
-    let shown: String = text
-        .chars()
-        .take(LONGEST)
-        .map(|letter| if letter.is_control() { ' ' } else { letter })
-        .collect();
-    format!(
-        "'{shown}{}'",
-        if text.chars().nth(LONGEST).is_some() {
-            "..."
-        } else {
-            ""
-        }
-    )
+/// A row of a table that need not hold numbers.
+pub(crate) struct TextRow {
+    /// The line of the file, counted from 1.
+    pub line: usize,
+    pub cells: csv::StringRecord,
 }
 
-/// The cells of each row with its line, for text that need not hold numbers.
-pub(crate) fn rows(text: &str) -> Vec<(usize, csv::StringRecord)> {
+/// Splits text into rows and cells, by whatever separator it uses.
+pub(crate) fn rows(text: &str) -> Vec<TextRow> {
     let mut rows = Vec::new();
-    separator::Separator::find(text, 0).split(text, |line, cells| rows.push((line, cells.clone())));
+    Separator::find(text, 0).split(text, |line, cells| {
+        rows.push(TextRow {
+            line,
+            cells: cells.clone(),
+        });
+    });
     rows
 }

@@ -1,47 +1,32 @@
 //! A result goes to a temporary file, which takes the final name only when it is whole.
 
-use crate::error::require;
 use crate::{Error, Result};
+use std::fs::{File, OpenOptions};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
 
+const BUFFER_BYTES: usize = 1 << 16;
+
 /// A path that has been found writable.
 #[derive(Clone)]
 pub(crate) struct Destination {
-    /// As the user gave it.
+    /// The path as the user gave it.
     path: PathBuf,
-    /// With links followed, so that a link's target is replaced and the link stays.
+    /// The path with links followed, so that a link's target is replaced and the link stays.
     resolved: PathBuf,
     /// The extension, in lower case.
     pub format: &'static str,
 }
 
-/// A file being written.
+/// A file that is being written. It is deleted if it is dropped unfinished.
 pub(crate) struct Draft {
     destination: Destination,
     pub writer: BufWriter<NamedTempFile>,
 }
 
 impl Destination {
-    /// Checks a path, if one is given, against the `formats` that `option` can write.
-    pub fn check(
-        path: &Option<PathBuf>,
-        option: &str,
-        formats: &[&'static str],
-    ) -> Result<Option<Self>> {
-        let Some(path) = path else { return Ok(None) };
-        let extension = path.extension().unwrap_or_default();
-        let format = formats
-            .iter()
-            .copied()
-            .find(|format| extension.eq_ignore_ascii_case(format));
-        let format = format.ok_or_else(|| {
-            Error::in_file(path, format!("{option} writes .{}", formats.join(" or .")))
-        })?;
-        Self::new(path, format).map(Some)
-    }
-
+    /// Checks that the file can be made or replaced, and changes nothing.
     pub fn new(path: &Path, format: &'static str) -> Result<Self> {
         let unwritable =
             |cause: io::Error| Error::in_file(path, format!("cannot be written: {cause}"));
@@ -54,13 +39,26 @@ impl Destination {
             if !existing.is_file() {
                 return Err(Error::in_file(path, "exists and is not a regular file"));
             }
-            std::fs::OpenOptions::new()
+            OpenOptions::new()
                 .append(true)
                 .open(&destination.resolved)
                 .map_err(unwritable)?;
         }
         destination.temporary().map_err(unwritable)?;
         Ok(destination)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn resolved(&self) -> &Path {
+        &self.resolved
+    }
+
+    /// Whether another path leads to the same file.
+    pub fn is_at(&self, path: &Path) -> bool {
+        resolve(path).is_ok_and(|resolved| resolved == self.resolved)
     }
 
     /// The same place, with `-suffix` before the extension.
@@ -78,15 +76,12 @@ impl Destination {
     fn temporary(&self) -> io::Result<NamedTempFile> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(".heatbath-").suffix(".part");
-        // A file that is replaced keeps its permissions; a new one gets the usual ones.
+        // A file that is replaced keeps its permissions, and a new one gets what the umask leaves.
         #[cfg(unix)]
-        builder.permissions(
-            self.resolved
-                .metadata()
-                .map_or(std::os::unix::fs::PermissionsExt::from_mode(0o666), |old| {
-                    old.permissions()
-                }),
-        );
+        builder.permissions(match self.resolved.metadata() {
+            Ok(existing) => existing.permissions(),
+            Err(_) => std::os::unix::fs::PermissionsExt::from_mode(0o666),
+        });
         builder.tempfile_in(self.resolved.parent().unwrap_or(Path::new(".")))
     }
 
@@ -94,7 +89,7 @@ impl Destination {
         let file = self.temporary().map_err(|cause| self.failed(cause))?;
         Ok(Draft {
             destination: self.clone(),
-            writer: BufWriter::with_capacity(1 << 16, file),
+            writer: BufWriter::with_capacity(BUFFER_BYTES, file),
         })
     }
 
@@ -105,26 +100,25 @@ impl Destination {
         draft.finish()
     }
 
-    /// The same, and the file and its name are on the disk when this returns.
+    /// Writes the whole file, which is on the disk under its name when this returns.
     pub fn write_synced(
         &self,
         contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
+        let failed = |cause| self.failed(cause);
         let mut draft = self.draft()?;
-        let sync = |writer: &mut BufWriter<NamedTempFile>| {
-            writer
-                .flush()
-                .and_then(|()| writer.get_ref().as_file().sync_all())
-        };
-        contents(&mut draft.writer)
-            .and_then(|()| sync(&mut draft.writer))
-            .map_err(|cause| self.failed(cause))?;
+        contents(&mut draft.writer).map_err(failed)?;
+        draft.sync().map_err(failed)?;
         draft.finish()?;
         // Windows cannot open a folder.
-        let folder = self.resolved.parent().filter(|_| cfg!(unix));
-        folder
-            .map_or(Ok(()), |folder| std::fs::File::open(folder)?.sync_all())
-            .map_err(|cause| self.failed(cause))
+        if cfg!(unix)
+            && let Some(folder) = self.resolved.parent()
+        {
+            File::open(folder)
+                .and_then(|folder| folder.sync_all())
+                .map_err(failed)?;
+        }
+        Ok(())
     }
 
     /// Adds `.old` to the name of a file that is there.
@@ -136,6 +130,7 @@ impl Destination {
             .map_err(|cause| self.failed(cause))
     }
 
+    /// The error for a failed write of this file.
     pub fn failed(&self, cause: io::Error) -> Error {
         cause.downcast().unwrap_or_else(|cause| Error::Write {
             path: self.path.clone(),
@@ -145,12 +140,13 @@ impl Destination {
 }
 
 impl Draft {
+    /// The error for a failed write of this file.
     pub fn failed(&self, cause: io::Error) -> Error {
         self.destination.failed(cause)
     }
 
     /// A reader of what has been written so far.
-    pub fn reread(&mut self) -> io::Result<std::fs::File> {
+    pub fn reread(&mut self) -> io::Result<File> {
         self.writer.flush()?;
         self.writer.get_ref().reopen()
     }
@@ -158,8 +154,8 @@ impl Draft {
     /// What has been written so far, for a checkpoint.
     pub fn contents(&mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.reread()
-            .and_then(|mut file| file.read_to_end(&mut bytes))
+        let mut file = self.reread().map_err(|cause| self.failed(cause))?;
+        file.read_to_end(&mut bytes)
             .map_err(|cause| self.failed(cause))?;
         Ok(bytes)
     }
@@ -170,53 +166,33 @@ impl Draft {
             .map_err(|cause| self.failed(cause))
     }
 
+    fn sync(&mut self) -> io::Result<()> {
+        self.writer.flush()?;
+        self.writer.get_ref().as_file().sync_all()
+    }
+
+    /// Gives the file its final name.
     pub fn finish(self) -> Result<()> {
         let Self {
             destination,
             writer,
         } = self;
-        let persist = || {
-            writer
-                .into_inner()?
-                .persist(&destination.resolved)
-                .map(drop)
-                .map_err(|error| error.error)
-        };
-        persist().map_err(|cause| destination.failed(cause))
+        let file = writer
+            .into_inner()
+            .map_err(|error| destination.failed(error.into_error()))?;
+        file.persist(&destination.resolved)
+            .map_err(|error| destination.failed(error.error))?;
+        Ok(())
     }
 }
 
+/// The absolute path with links followed. The file itself need not exist, but its folder must.
 fn resolve(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|_| {
-        let path = std::path::absolute(path)?;
-        let (folder, name) = path
-            .parent()
-            .zip(path.file_name())
-            .ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
-}
-
-/// Refuses outputs that would overwrite an input or each other.
-pub(crate) fn keep_apart(inputs: &[Option<&Path>], outputs: &[&Option<Destination>]) -> Result<()> {
-    let inputs: Vec<_> = inputs
-        .iter()
-        .flatten()
-        .filter_map(|path| path.canonicalize().ok())
-        .collect();
-    let outputs: Vec<_> = outputs.iter().copied().flatten().collect();
-    for (index, output) in outputs.iter().enumerate() {
-        let name = output.path.display();
-        require!(
-            !inputs.contains(&output.resolved),
-            "{name} is an input of this run; write to another file"
-        );
-        require!(
-            outputs[..index]
-                .iter()
-                .all(|other| other.resolved != output.resolved),
-            "{name} is named for two outputs"
-        );
+    if let Ok(resolved) = path.canonicalize() {
+        return Ok(resolved);
     }
-    Ok(())
+    let path = std::path::absolute(path)?;
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    let name = path.file_name().ok_or(io::ErrorKind::InvalidInput)?;
+    Ok(folder.canonicalize()?.join(name))
 }

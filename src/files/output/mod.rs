@@ -4,14 +4,12 @@ mod file;
 mod image;
 mod movie;
 mod npy;
-mod outputs;
 mod plot;
 mod trace;
 
-pub(crate) use file::{Destination, keep_apart};
+pub(crate) use file::Destination;
 pub(crate) use image::{Frame, write_png};
 pub(crate) use movie::{MOVIE_FORMATS, Movie};
 pub(crate) use npy::{write_npy, write_npy_header};
-pub(crate) use outputs::Outputs;
 pub(crate) use plot::{Curve, Figure, PLOT_FORMATS, Panel, Style};
-pub(crate) use trace::{SavedTrace, Trace};
+pub(crate) use trace::{SavedTrace, TraceFile};
