@@ -1,21 +1,34 @@
-//! Grey movies as animated PNG or GIF, with one frame in memory.
+//! Writes grey movies as animated PNG or GIF, with one frame in memory.
 //!
-//! An animated PNG starts with its number of frames, so frames wait on the disk until the last has come.
+//! An animated PNG starts with its number of frames, so frames wait on the disk until the last has
+//! come.
+//!
+//! The `image` crate serves for neither format. It writes no animated PNG, and its GIF encoder
+//! takes only colour pixels, and looks each one up to build a palette for every frame. Our greys
+//! are indices into a fixed palette as they are.
 
-use super::file::Draft;
-use super::{Destination, Frame};
+use super::file::{Destination, Draft};
+use super::image::Frame;
 use crate::Result;
 use crate::error::require;
+use std::borrow::Cow;
+use std::fs::File;
 use std::io::{self, Read, Write};
 
 pub(crate) const MOVIE_FORMATS: &[&str] = &["png", "apng", "gif"];
-/// Players show nothing larger.
+
+/// Players show no movie with a side of more pixels than this.
 const MAX_SIDE: usize = 16_384;
-const CENTISECONDS_A_FRAME: u16 = 5;
+/// Each frame is shown this long, which makes 20 frames a second.
+const FRAME_CENTISECONDS: u16 = 5;
+const CENTISECONDS_PER_SECOND: u16 = 100;
+/// An animated PNG that is to be played this many times loops for ever.
+const APNG_ENDLESS_PLAYS: u32 = 0;
 
 pub(crate) struct Movie {
     destination: Destination,
     frame: Frame,
+    /// A temporary file with the packed rows of all frames so far.
     pub spool: Draft,
 }
 
@@ -32,69 +45,99 @@ impl Movie {
         })
     }
 
-    pub fn add(&mut self, rows: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        rows(&mut self.spool.writer).map_err(|cause| self.spool.failed(cause))
+    /// Adds a frame of the packed rows that `write_rows` gives.
+    pub fn add(&mut self, write_rows: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        write_rows(&mut self.spool.writer).map_err(|cause| self.spool.failed(cause))
     }
 
+    /// Encodes the frames, and writes the movie to its destination.
     pub fn finish(mut self) -> Result<()> {
-        let frame = self.frame;
         self.destination.write(|out| {
-            let (mut spool, mut pixels) = (
-                self.spool.reread()?,
-                vec![0; frame.row_bytes() * frame.height],
-            );
-            let frames = spool.metadata()?.len() / pixels.len() as u64;
-            let mut each = |write: &mut dyn FnMut(&[u8]) -> io::Result<()>| {
-                (0..frames)
-                    .try_for_each(|_| spool.read_exact(&mut pixels).and_then(|()| write(&pixels)))
-            };
+            let frames = SpooledFrames::new(self.spool.reread()?, self.frame)?;
             if self.destination.format == "gif" {
-                let mut encoder = gif_encoder(out, frame).map_err(io::Error::other)?;
-                each(&mut |pixels| {
-                    encoder
-                        .write_frame(&gif_frame(frame, pixels))
-                        .map_err(io::Error::other)
-                })?;
-                return encoder.into_inner().map(drop).map_err(io::Error::other);
+                write_gif(out, self.frame, frames)
+            } else {
+                write_apng(out, self.frame, frames)
             }
-            let mut encoder = frame.encoder(out);
-            encoder.set_animated(frames as u32, 0)?;
-            encoder.set_frame_delay(CENTISECONDS_A_FRAME, 100)?;
-            let mut writer = encoder.write_header()?;
-            each(&mut |pixels| Ok(writer.write_image_data(pixels)?))?;
-            Ok(writer.finish()?)
         })
     }
 }
 
-fn gif_encoder<W: Write>(
-    out: W,
-    frame: Frame,
-) -> std::result::Result<gif::Encoder<W>, gif::EncodingError> {
-    let greys = (0..=255).step_by(if frame.depth == png::BitDepth::One {
-        255
-    } else {
-        1
-    });
-    let palette: Vec<u8> = greys.flat_map(|grey| [grey; 3]).collect();
-    let mut encoder = gif::Encoder::new(out, frame.width as u16, frame.height as u16, &palette)?;
-    encoder.set_repeat(gif::Repeat::Infinite)?;
-    Ok(encoder)
+/// Reads a spool's frames back one at a time.
+struct SpooledFrames {
+    file: File,
+    count: u64,
+    pixels: Vec<u8>,
 }
 
-fn gif_frame(frame: Frame, pixels: &[u8]) -> gif::Frame<'_> {
-    let bits = pixels
-        .chunks(frame.row_bytes())
-        .flat_map(|row| (0..frame.width).map(|x| row[x / 8] >> (7 - x % 8) & 1));
-    gif::Frame {
-        width: frame.width as u16,
-        height: frame.height as u16,
-        delay: CENTISECONDS_A_FRAME,
-        buffer: if frame.depth == png::BitDepth::One {
-            bits.collect()
-        } else {
-            pixels.into()
-        },
-        ..Default::default()
+impl SpooledFrames {
+    fn new(file: File, frame: Frame) -> io::Result<Self> {
+        let frame_bytes = frame.row_bytes() * frame.height;
+        let count = file.metadata()?.len() / frame_bytes as u64;
+        Ok(Self {
+            file,
+            count,
+            pixels: vec![0; frame_bytes],
+        })
     }
+
+    fn read_next(&mut self) -> io::Result<&[u8]> {
+        self.file.read_exact(&mut self.pixels)?;
+        Ok(&self.pixels)
+    }
+}
+
+fn write_apng(out: &mut dyn Write, frame: Frame, mut frames: SpooledFrames) -> io::Result<()> {
+    let mut encoder = frame.png_encoder(out);
+    encoder.set_animated(frames.count as u32, APNG_ENDLESS_PLAYS)?;
+    encoder.set_frame_delay(FRAME_CENTISECONDS, CENTISECONDS_PER_SECOND)?;
+    let mut writer = encoder.write_header()?;
+    for _ in 0..frames.count {
+        writer.write_image_data(frames.read_next()?)?;
+    }
+    writer.finish()?;
+    Ok(())
+}
+
+fn write_gif(out: &mut dyn Write, frame: Frame, mut frames: SpooledFrames) -> io::Result<()> {
+    let width = frame.width as u16;
+    let height = frame.height as u16;
+    let palette = grey_palette(frame.depth);
+    let mut encoder = gif::Encoder::new(out, width, height, &palette).map_err(io::Error::other)?;
+    encoder
+        .set_repeat(gif::Repeat::Infinite)
+        .map_err(io::Error::other)?;
+    for _ in 0..frames.count {
+        let gif_frame = gif::Frame {
+            width,
+            height,
+            delay: FRAME_CENTISECONDS,
+            buffer: palette_indices(frame, frames.read_next()?),
+            ..Default::default()
+        };
+        encoder.write_frame(&gif_frame).map_err(io::Error::other)?;
+    }
+    // This writes the trailer. Dropping the encoder would too, but could not report a failure.
+    encoder.into_inner().map_err(io::Error::other)?;
+    Ok(())
+}
+
+/// The red, green and blue of each value that a pixel can have, from black to white.
+fn grey_palette(depth: png::BitDepth) -> Vec<u8> {
+    match depth {
+        png::BitDepth::One => vec![0, 0, 0, 255, 255, 255],
+        _ => (0..=255).flat_map(|grey| [grey; 3]).collect(),
+    }
+}
+
+/// Gives each pixel a byte of its own. One-bit rows have their first pixel in the highest bit.
+fn palette_indices(frame: Frame, pixels: &[u8]) -> Cow<'_, [u8]> {
+    if frame.depth != png::BitDepth::One {
+        return Cow::Borrowed(pixels);
+    }
+    let mut indices = Vec::with_capacity(frame.width * frame.height);
+    for row in pixels.chunks(frame.row_bytes()) {
+        indices.extend((0..frame.width).map(|x| (row[x / 8] >> (7 - x % 8)) & 1));
+    }
+    Cow::Owned(indices)
 }
