@@ -1,4 +1,6 @@
-//! Writes random words for ever: `cargo run --release --example random_words sites | dieharder -g 200 -a`.
+//! Writes random words for ever, to feed a battery of statistical tests.
+//!
+//! `cargo run --release --example random_words sites | dieharder -g 200 -a`
 
 use heatbath::diagnostics::{Neighbours, random_words};
 use std::io::Write;
@@ -11,11 +13,13 @@ fn main() -> anyhow::Result<()> {
         Some("seeds") => Neighbours::Seeds,
         _ => anyhow::bail!("give sites, chains, sweeps or seeds"),
     };
-    // The reader ends it, by closing the pipe.
-    (0..).find(|&block| {
-        std::io::stdout()
-            .write_all(bytemuck::cast_slice(&random_words(neighbours, block)))
-            .is_err()
-    });
+    let mut out = std::io::stdout().lock();
+    for block in 0.. {
+        let words = random_words(neighbours, block);
+        // The reader ends the run by closing the pipe.
+        if out.write_all(bytemuck::cast_slice(&words)).is_err() {
+            break;
+        }
+    }
     Ok(())
 }

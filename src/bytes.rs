@@ -1,4 +1,6 @@
-//! Serialises an array of plain numbers as its little-endian bytes, for `#[serde(with = "crate::bytes")]`.
+//! Serialises an array of plain numbers as its little-endian bytes.
+//!
+//! A field opts in with `#[serde(with = "crate::bytes")]`.
 
 use bytemuck::Pod;
 use serde::{Deserialize, Deserializer, Serializer, de::Error};
@@ -14,8 +16,8 @@ pub(crate) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(
     deserializer: D,
 ) -> Result<Vec<T>, D::Error> {
     let bytes = serde_bytes::ByteBuf::deserialize(deserializer)?;
-    match bytes.len() % size_of::<T>() {
-        0 => Ok(bytemuck::pod_collect_to_vec(&bytes)),
-        _ => Err(D::Error::custom("an array ends within a number")),
+    if !bytes.len().is_multiple_of(size_of::<T>()) {
+        return Err(D::Error::custom("an array ends within a number"));
     }
+    Ok(bytemuck::pod_collect_to_vec(&bytes))
 }

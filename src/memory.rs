@@ -2,37 +2,45 @@
 
 use crate::{Error, Result};
 
-/// Below this size, asking the system costs more than the allocation.
-const ALWAYS_FITS: u128 = 64 << 20;
+/// Up to this size, asking the system costs more than the allocation.
+const ALWAYS_FITS_BYTES: u128 = 64 << 20;
+const BYTES_PER_GIB: f64 = (1 << 30) as f64;
 
+/// Checks that `bytes` more could be allocated. `what` names their use in the error. Nothing is
+/// set aside.
 pub(crate) fn reserve(bytes: u128, what: &str) -> Result<()> {
-    if bytes <= ALWAYS_FITS {
+    if bytes <= ALWAYS_FITS_BYTES {
         return Ok(());
     }
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let container = system.cgroup_limits().map_or(u64::MAX, |limits| {
-        limits.total_memory.saturating_sub(limits.rss)
-    });
-    let available = u128::from(system.available_memory().min(container));
+    let needed = gib(bytes);
+    let available = u128::from(available_bytes());
     if bytes > available {
+        let available = gib(available);
         return Err(Error::Memory(format!(
-            "{what} needs {}, and {} is available",
-            gib(bytes),
-            gib(available)
+            "{what} needs {needed}, and {available} is available"
         )));
     }
     // An address-space limit shows only when memory is asked for. The pages are never touched.
-    Vec::<u8>::new()
-        .try_reserve_exact(bytes as usize)
-        .map_err(|_| {
-            Error::Memory(format!(
-                "{what} needs {}, more than this process may have",
-                gib(bytes)
-            ))
-        })
+    if Vec::<u8>::new().try_reserve_exact(bytes as usize).is_err() {
+        return Err(Error::Memory(format!(
+            "{what} needs {needed}, more than this process may have"
+        )));
+    }
+    Ok(())
 }
 
+/// The memory that the machine has free, or what is left in the container if that is less.
+fn available_bytes() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let in_machine = system.available_memory();
+    match system.cgroup_limits() {
+        Some(limits) => in_machine.min(limits.total_memory.saturating_sub(limits.rss)),
+        None => in_machine,
+    }
+}
+
+/// Formats a size for a message, as in "1.50 GiB".
 pub(crate) fn gib(bytes: u128) -> String {
-    format!("{:.2} GiB", bytes as f64 / f64::from(1 << 30))
+    format!("{:.2} GiB", bytes as f64 / BYTES_PER_GIB)
 }

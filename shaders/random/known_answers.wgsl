@@ -1,13 +1,25 @@
-// Runs the generators on given words, in place. Twin of `on_cpu` in src/diagnostics/generators.rs.
+// Runs the generators on given inputs, one workgroup for each case, for the host to compare with
+// the published outputs. Twin of `known_answers` in src/diagnostics/generators.rs.
 
-// Threefry's counter and key, then a state for xoshiro.
-@group(0) @binding(0) var<storage, read_write> cases: array<array<vec4<u32>, 3>>;
+const XOSHIRO_WORDS: u32 = 8u;
+
+// `Case` in generators.rs has the same layout. The kernel fills in the last two fields.
+struct Case {
+    counter: vec4<u32>,
+    key: vec4<u32>,
+    xoshiro_state: vec4<u32>,
+    threefry_words: vec4<u32>,
+    xoshiro_words: array<u32, XOSHIRO_WORDS>,
+}
+
+@group(0) @binding(0) var<storage, read_write> cases: array<Case>;
 
 @compute @workgroup_size(1)
 fn known_answers(@builtin(workgroup_id) id: vec3<u32>) {
-    cases[id.x][0] = threefry(cases[id.x][1], cases[id.x][0]);
-    var stream = cases[id.x][2];
-    for (var half = 1u; half < 3u; half++) {
-        cases[id.x][half] = vec4(draw(&stream), draw(&stream), draw(&stream), draw(&stream));
+    cases[id.x].threefry_words = threefry(cases[id.x].key, cases[id.x].counter);
+
+    var stream = cases[id.x].xoshiro_state;
+    for (var index = 0u; index < XOSHIRO_WORDS; index++) {
+        cases[id.x].xoshiro_words[index] = draw(&stream);
     }
 }

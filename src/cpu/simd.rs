@@ -17,25 +17,24 @@ impl SimdLevel {
     pub fn available() -> Vec<Self> {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-        let named = [
+        let candidates = [
             ("avx512", best.as_avx512().map(Simd::level)),
             ("avx2", best.as_avx2().map(Simd::level)),
             ("sse4.2", best.as_sse4_2().map(Simd::level)),
             ("sse2", best.as_sse2().map(Simd::level)),
         ];
         #[cfg(target_arch = "aarch64")]
-        let named = [("neon", best.as_neon().map(Simd::level))];
+        let candidates = [("neon", best.as_neon().map(Simd::level))];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
-        let named = [("portable", Some(best))];
-        named
-            .into_iter()
-            .filter_map(|(name, level)| {
-                Some(Self {
-                    name,
-                    level: level?,
-                })
-            })
-            .collect()
+        let candidates = [("portable", Some(best))];
+
+        let mut levels = Vec::new();
+        for (name, level) in candidates {
+            if let Some(level) = level {
+                levels.push(Self { name, level });
+            }
+        }
+        levels
     }
 
     /// The fastest level of this processor.
@@ -55,13 +54,15 @@ impl FromStr for SimdLevel {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let levels = Self::available();
-        levels
-            .iter()
-            .copied()
-            .find(|level| level.name.eq_ignore_ascii_case(name))
-            .ok_or_else(|| {
-                let names: Vec<_> = levels.iter().map(|level| level.name).collect();
-                Error::Invalid(format!("this processor has {}", names.join(", ")))
-            })
+        for level in &levels {
+            if level.name.eq_ignore_ascii_case(name) {
+                return Ok(*level);
+            }
+        }
+        let names: Vec<&str> = levels.iter().map(|level| level.name).collect();
+        Err(Error::Invalid(format!(
+            "this processor has {}",
+            names.join(", ")
+        )))
     }
 }

@@ -1,26 +1,38 @@
 //! Arrays of words that start on a cache line, and that threads can write in interleaved parts.
 
+use bytemuck::{Pod, Zeroable};
 use std::marker::PhantomData;
 
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(64))]
-struct CacheLine([u32; 16]);
+/// A cache line has 64 bytes.
+const WORDS_PER_LINE: usize = 16;
 
-pub(crate) struct Words(Vec<CacheLine>);
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct CacheLine([u32; WORDS_PER_LINE]);
+
+/// An array of words that fills whole cache lines.
+pub(crate) struct Words {
+    lines: Vec<CacheLine>,
+}
 
 impl Words {
+    /// Allocates at least this many words. The length is rounded up to whole cache lines.
     pub fn zeroed(words: usize) -> Self {
-        Self(vec![CacheLine([0; 16]); words.div_ceil(16)])
+        let line_count = words.div_ceil(WORDS_PER_LINE);
+        Self {
+            lines: vec![CacheLine([0; WORDS_PER_LINE]); line_count],
+        }
     }
 
     pub fn as_slice(&self) -> &[u32] {
-        bytemuck::cast_slice(&self.0)
+        bytemuck::cast_slice(&self.lines)
     }
 
     pub fn as_mut_slice(&mut self) -> &mut [u32] {
-        bytemuck::cast_slice_mut(&mut self.0)
+        bytemuck::cast_slice_mut(&mut self.lines)
     }
 
+    /// Lends the words to several threads at once.
     pub fn share(&mut self) -> SharedWords<'_> {
         let words = self.as_mut_slice();
         SharedWords {
@@ -31,6 +43,8 @@ impl Words {
     }
 }
 
+/// Words that several threads write, each in parts of its own.
+///
 /// A thread's part of a tile is a piece of each of its rows, which `split_at_mut` cannot express.
 #[derive(Clone, Copy)]
 pub(crate) struct SharedWords<'a> {
@@ -43,6 +57,8 @@ pub(crate) struct SharedWords<'a> {
 unsafe impl Sync for SharedWords<'_> {}
 
 impl SharedWords<'_> {
+    /// Borrows all the words for reading.
+    ///
     /// # Safety
     ///
     /// Nothing may write the words while the slice is alive.
@@ -51,6 +67,8 @@ impl SharedWords<'_> {
         unsafe { std::slice::from_raw_parts(self.start, self.len) }
     }
 
+    /// Borrows `len` words from index `at` for writing.
+    ///
     /// # Safety
     ///
     /// No other slice that overlaps this one may be alive.

@@ -1,10 +1,10 @@
-//! Finds adapters and picks one.
+//! Lists the machine's adapters, and picks the one that the user asks for.
 
 use crate::{Error, Result};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// What kind of device an adapter drives, the most preferred first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum AdapterKind {
     /// A GPU with its own memory.
@@ -30,9 +30,9 @@ pub struct AdapterInfo {
     pub api: String,
     /// The driver and its version.
     pub driver: String,
-    /// The most that one storage binding holds.
+    /// The most bytes that one storage binding holds.
     pub binding_bytes: u64,
-    /// The most workgroup memory that a kernel may use.
+    /// The most bytes of workgroup memory that a kernel may use.
     pub workgroup_bytes: u32,
 }
 
@@ -43,21 +43,75 @@ impl AdapterInfo {
     }
 }
 
-/// Every adapter present, the best first. `WGPU_BACKEND` narrows the list to one API.
-pub fn adapters() -> Vec<AdapterInfo> {
-    enumerate().into_iter().map(|(info, _)| info).collect()
+/// A wgpu adapter with its description.
+pub(super) struct Adapter {
+    pub info: AdapterInfo,
+    pub handle: wgpu::Adapter,
 }
 
-fn enumerate() -> Vec<(AdapterInfo, wgpu::Adapter)> {
+/// Every adapter present, the best first. `WGPU_BACKEND` narrows the list to one API.
+pub fn adapters() -> Vec<AdapterInfo> {
+    enumerate()
+        .into_iter()
+        .map(|adapter| adapter.info)
+        .collect()
+}
+
+/// Picks the adapter that `wanted` gives by number or by part of its name, or else the best one.
+pub(super) fn select(wanted: Option<&str>) -> Result<Adapter> {
+    let mut adapters = enumerate();
+    if adapters.is_empty() {
+        return Err(Error::Gpu(
+            "no Vulkan, Metal or DX12 adapter was found".into(),
+        ));
+    }
+    let index = match wanted {
+        Some(wanted) => find(&adapters, wanted).ok_or_else(|| no_match(&adapters, wanted))?,
+        None => 0,
+    };
+    Ok(adapters.swap_remove(index))
+}
+
+fn find(adapters: &[Adapter], wanted: &str) -> Option<usize> {
+    if let Ok(number) = wanted.parse::<usize>() {
+        if number < adapters.len() {
+            return Some(number);
+        }
+        // "4090" can be part of a name, but a lone digit would match one only by accident.
+        if wanted.len() == 1 {
+            return None;
+        }
+    }
+    let wanted = wanted.to_lowercase();
+    adapters
+        .iter()
+        .position(|adapter| adapter.info.name.to_lowercase().contains(&wanted))
+}
+
+fn no_match(adapters: &[Adapter], wanted: &str) -> Error {
+    let names: Vec<String> = adapters
+        .iter()
+        .map(|adapter| format!("{}: {}", adapter.info.number, adapter.info.name))
+        .collect();
+    let names = names.join(", ");
+    Error::Invalid(format!(
+        "no adapter matches '{wanted}'; present are {names}"
+    ))
+}
+
+fn enumerate() -> Vec<Adapter> {
     let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
     let backends = descriptor.backends;
-    let mut found =
-        pollster::block_on(wgpu::Instance::new(descriptor).enumerate_adapters(backends));
-    found.sort_by_key(kind);
-    found
+    let instance = wgpu::Instance::new(descriptor);
+    let mut handles = pollster::block_on(instance.enumerate_adapters(backends));
+    handles.sort_by_key(kind);
+    handles
         .into_iter()
         .enumerate()
-        .map(|(number, adapter)| (describe(number, &adapter), adapter))
+        .map(|(number, handle)| Adapter {
+            info: describe(number, &handle),
+            handle,
+        })
         .collect()
 }
 
@@ -71,55 +125,20 @@ fn kind(adapter: &wgpu::Adapter) -> AdapterKind {
 }
 
 fn describe(number: usize, adapter: &wgpu::Adapter) -> AdapterInfo {
-    let (info, limits) = (adapter.get_info(), adapter.limits());
+    let info = adapter.get_info();
+    let limits = adapter.limits();
+    let driver = format!("{} {}", info.driver, info.driver_info);
+    let binding_bytes = u64::min(
+        limits.max_storage_buffer_binding_size,
+        limits.max_buffer_size,
+    );
     AdapterInfo {
         number,
         name: info.name,
         kind: kind(adapter),
         api: format!("{:?}", info.backend),
-        driver: format!("{} {}", info.driver, info.driver_info)
-            .trim()
-            .into(),
-        binding_bytes: limits
-            .max_storage_buffer_binding_size
-            .min(limits.max_buffer_size),
+        driver: driver.trim().into(),
+        binding_bytes,
         workgroup_bytes: limits.max_compute_workgroup_storage_size,
-    }
-}
-
-/// The adapter with this number or part of a name; with neither, the best.
-pub(super) fn select(wanted: Option<&str>) -> Result<(AdapterInfo, wgpu::Adapter)> {
-    let mut found = enumerate();
-    if found.is_empty() {
-        return Err(Error::Gpu(
-            "no Vulkan, Metal or DX12 adapter was found".into(),
-        ));
-    }
-    let Some(wanted) = wanted else {
-        return Ok(found.swap_remove(0));
-    };
-    // "4090" is a name unless an adapter has that number.
-    let by_number = wanted
-        .parse()
-        .ok()
-        .filter(|&number: &usize| number < found.len());
-    let is_digit = wanted.len() == 1 && wanted.parse::<u8>().is_ok();
-    let by_name = || {
-        found.iter().position(|(info, _)| {
-            !is_digit && info.name.to_lowercase().contains(&wanted.to_lowercase())
-        })
-    };
-    match by_number.or_else(by_name) {
-        Some(index) => Ok(found.swap_remove(index)),
-        None => {
-            let names: Vec<_> = found
-                .iter()
-                .map(|(info, _)| format!("{}: {}", info.number, info.name))
-                .collect();
-            Err(Error::Invalid(format!(
-                "no adapter matches '{wanted}'; present are {}",
-                names.join(", ")
-            )))
-        }
     }
 }

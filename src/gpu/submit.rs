@@ -1,20 +1,33 @@
 //! Queues dispatches in submissions short enough for a GPU's watchdog.
 
-use super::{Gpu, Pipeline};
+use super::device::Gpu;
+use super::pipeline::Pipeline;
 use crate::Result;
 
 struct Dispatch<'a> {
     pipeline: &'a Pipeline,
     buffers: &'a wgpu::BindGroup,
     offsets: Vec<u32>,
+    /// The number of workgroups along x and y.
     workgroups: [u32; 2],
 }
 
+impl Dispatch<'_> {
+    fn encode(&self, pass: &mut wgpu::ComputePass) {
+        let [x, y] = self.workgroups;
+        pass.set_pipeline(&self.pipeline.handle);
+        pass.set_bind_group(0, self.buffers, &self.offsets);
+        pass.dispatch_workgroups(x, y, 1);
+    }
+}
+
+/// Gathers dispatches, and submits them whenever they amount to enough work.
+///
 /// Each dispatch sees the writes of those before it. Nothing here waits for the device.
 pub(crate) struct Submissions<'a> {
     gpu: &'a Gpu,
     pending: Vec<Dispatch<'a>>,
-    work: usize,
+    pending_work: usize,
     work_limit: usize,
 }
 
@@ -24,12 +37,13 @@ impl<'a> Submissions<'a> {
         Self {
             gpu,
             pending: Vec::new(),
-            work: 0,
+            pending_work: 0,
             work_limit,
         }
     }
 
-    /// `offsets` holds a byte offset for each `Binding::Step`.
+    /// Adds a dispatch that counts as `work` units. `offsets` holds a byte offset for each of the
+    /// kernel's `Binding::Step`s.
     pub fn dispatch(
         &mut self,
         pipeline: &'a Pipeline,
@@ -44,30 +58,21 @@ impl<'a> Submissions<'a> {
             offsets: offsets.into(),
             workgroups,
         });
-        self.work += work;
-        if self.work >= self.work_limit {
-            self.finish()
-        } else {
-            Ok(())
+        self.pending_work += work;
+        if self.pending_work >= self.work_limit {
+            self.finish()?;
         }
+        Ok(())
     }
 
     /// Submits what is pending.
     pub fn finish(&mut self) -> Result<()> {
-        self.work = 0;
+        self.pending_work = 0;
         self.gpu.guard(|| {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());
-            for Dispatch {
-                pipeline,
-                buffers,
-                offsets,
-                workgroups,
-            } in self.pending.drain(..)
-            {
-                pass.set_pipeline(&pipeline.pipeline);
-                pass.set_bind_group(0, buffers, &offsets);
-                pass.dispatch_workgroups(workgroups[0], workgroups[1], 1);
+            for dispatch in self.pending.drain(..) {
+                dispatch.encode(&mut pass);
             }
             drop(pass);
             self.gpu.queue.submit([encoder.finish()]);

@@ -1,27 +1,55 @@
 //! Exponential, logistic and Gumbel variates in fixed point, to compare with any integer cost.
+//!
+//! A random word stands for the uniform number u = word / 2^32, and its complement for 1 - u.
+//! Variates are base-2 logarithms in units of 2^-16. A [`Scale`] multiplies one by T ln 2, which
+//! gives a natural logarithm in the units of the costs. Only 32-bit integer operations are used,
+//! so the twins in `shaders/random/exponential.wgsl` give the same bits.
 
-/// 5 + log2(ln 2), in units of 2^-16: what a Gumbel variate's inner logarithm is scaled by.
+use super::address::Key;
+use bytemuck::{Pod, Zeroable};
+use std::f64::consts::LN_2;
+
+/// The largest variate: -log2(2^-32) = 32, in units of 2^-16.
+const LARGEST_VARIATE: u32 = 1 << 21;
+
+/// The Gumbel variate uses a series where the word's complement is below this, so 1 - u < 1/32.
+const GUMBEL_SERIES_BELOW: u32 = 1 << 27;
+/// 5 + log2(ln 2), in units of 2^-16. It gives the series the offset that the direct formula has.
 const GUMBEL_SHIFT: i32 = 293_027;
+/// 1 / (2 ln 2), in units of 2^-16. It is the slope of log2(1 + x / 2) at x = 0.
+const GUMBEL_SLOPE: u32 = 47_274;
 
-/// -log2(word / 2^32) in units of 2^-16, off by at most 4 units. The least word counts as 1.
+/// -log2(u) in units of 2^-16, off by at most 4 units. A word of 0 counts as 1.
 #[inline(always)]
 pub(crate) fn exponential(word: u32) -> u32 {
-    let zeros = (word | 1).leading_zeros();
-    let m = (((word | 1) << zeros) >> 15) & 0xFFFF;
-    // log2(1 + m) = m + m (1 - m) q(m), with a least-squares cubic q in units of 2^-17.
-    let q = 57_900 - (((34_869 - (((19_178 - ((5_768 * m) >> 16)) * m) >> 16)) * m) >> 16);
-    let log = m + ((((m * (0xFFFF - m)) >> 14) * q + (3 << 17)) >> 19);
-    ((zeros + 1) << 16) - log
+    // Write u as (1 + m) / 2^(zeros + 1), with the fraction m in units of 2^-16.
+    let nonzero = word | 1;
+    let zeros = nonzero.leading_zeros();
+    let m = ((nonzero << zeros) >> 15) & 0xFFFF;
+
+    // log2(1 + m) = m + m (1 - m) q(m). The least-squares cubic q is in units of 2^-17, and is
+    // evaluated by Horner's rule.
+    let q_linear = 19_178 - ((5_768 * m) >> 16);
+    let q_quadratic = 34_869 - ((q_linear * m) >> 16);
+    let q = 57_900 - ((q_quadratic * m) >> 16);
+    // m (1 - m) is in units of 2^-18. Three quarters of a unit are added before rounding down.
+    let parabola = (m * (0xFFFF - m)) >> 14;
+    let correction = (parabola * q + (3 << 17)) >> 19;
+
+    ((zeros + 1) << 16) - (m + correction)
 }
 
-/// log2((1 - u) / u) in units of 2^-16. Under Gibbs, a flip passes if it costs no more than T ln 2 times this.
+/// log2((1 - u) / u) in units of 2^-16. Under the Gibbs rule, a flip is accepted if it costs no
+/// more than T ln 2 times this.
 #[inline(always)]
 pub(crate) fn logistic(word: u32) -> i32 {
     exponential(word) as i32 - exponential(!word) as i32
 }
 
-/// T ln 2 = mantissa * 2^(6 - shift), to 20 bits. Mirrored by `Scale` in exponential.wgsl.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// A temperature as a factor for variates: T ln 2 = mantissa * 2^(6 - shift), to 20 bits.
+///
+/// `Scale` in exponential.wgsl has the same layout.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Scale {
     pub mantissa: u32,
@@ -29,17 +57,30 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    /// Temperatures above 2^23 / ln 2 count as that, which keeps allowances below 2^28.
+    /// The mantissa times the high part of a variate must fit in a word.
+    const MANTISSA_BITS: i32 = 20;
+    /// A variate has 16 fractional bits, of which [`Self::times`] drops 10 before it shifts.
+    const SHIFT_BIAS: i32 = 6;
+    /// The largest T ln 2. It keeps allowances below 2^28.
+    const MAX_FACTOR: f64 = ((1 << 23) - 8) as f64;
+    /// The shift of the largest factor.
+    const MIN_SHIFT: i32 = 3;
+    /// No word can be shifted further, so smaller factors lose bits of their mantissa.
+    const MAX_SHIFT: i32 = 31;
+
+    /// Temperatures above about 2^23 / ln 2 count as that. [`Heat`] handles higher ones.
     pub fn new(temperature: f64) -> Self {
-        let scale = (temperature * std::f64::consts::LN_2).min(f64::from((1 << 23) - 8));
-        let shift = (26 - libm::frexp(scale).1).clamp(3, 31);
+        let factor = (temperature * LN_2).min(Self::MAX_FACTOR);
+        let (_, exponent) = libm::frexp(factor);
+        let shift = Self::MANTISSA_BITS + Self::SHIFT_BIAS - exponent;
+        let shift = shift.clamp(Self::MIN_SHIFT, Self::MAX_SHIFT);
         Self {
-            mantissa: libm::ldexp(scale, shift - 6) as u32,
+            mantissa: libm::ldexp(factor, shift - Self::SHIFT_BIAS) as u32,
             shift: shift as u32,
         }
     }
 
-    /// floor(-T ln u): a move passes if it costs no more than this.
+    /// floor(-T ln u). Under the Metropolis rule, a move is accepted if it costs no more than this.
     #[inline(always)]
     pub fn allowance(self, word: u32) -> u32 {
         self.times(exponential(word))
@@ -48,49 +89,72 @@ impl Scale {
     /// -T ln(-ln u), up to a constant. Either tail's probability is right to 0.2%.
     #[inline(always)]
     pub fn gumbel(self, word: u32) -> i32 {
-        // Near u = 1 the inner logarithm has few digits, and -ln u = (1 - u)(1 + (1 - u) / 2) serves better.
-        let near_one =
-            exponential(!word) as i32 + GUMBEL_SHIFT - (((!word >> 16) * 47_274) >> 16) as i32;
-        self.times_signed(if !word < 1 << 27 {
-            near_one
+        // Near u = 1 the inner logarithm has few digits, and the series
+        // -ln u = (1 - u)(1 + (1 - u) / 2) serves better.
+        let complement = !word;
+        let second_order = ((complement >> 16) * GUMBEL_SLOPE) >> 16;
+        let series = exponential(complement) as i32 + GUMBEL_SHIFT - second_order as i32;
+        let variate = if complement < GUMBEL_SERIES_BELOW {
+            series
         } else {
-            exponential(exponential(word).min((1 << 21) - 1) << 11) as i32
-        })
+            // The inner logarithm has 21 bits, and is widened to a whole word for the outer one.
+            let inner = exponential(word).min(LARGEST_VARIATE - 1);
+            exponential(inner << 11) as i32
+        };
+        self.times_signed(variate)
     }
 
-    /// The floor of T ln 2 times a variate of at most 2^21, in units of 2^-16.
+    /// The floor of T ln 2 times a variate, which is at most 2^21 in units of 2^-16.
     #[inline(always)]
     pub fn times(self, variate: u32) -> u32 {
-        ((variate >> 10) * self.mantissa + (((variate & 1023) * self.mantissa) >> 10)) >> self.shift
+        // The whole product has 41 bits, so the variate's low 10 bits are multiplied apart.
+        let high = (variate >> 10) * self.mantissa;
+        let low = ((variate & 1023) * self.mantissa) >> 10;
+        (high + low) >> self.shift
     }
 
-    /// A negative variate gives at most -1, even at T = 0, so that a tie is a fair coin.
+    /// T ln 2 times a variate of either sign. A negative variate gives at most -1, even at T = 0,
+    /// so that a tie is decided by a fair coin.
     #[inline(always)]
     pub fn times_signed(self, variate: i32) -> i32 {
-        let sign = variate >> 31;
-        self.times(((variate ^ sign) as u32).min(1 << 21)) as i32 ^ sign
+        // The mask is all ones for a negative variate. An exclusive or with it takes x to -1 - x.
+        let sign_mask = variate >> 31;
+        let magnitude = ((variate ^ sign_mask) as u32).min(LARGEST_VARIATE);
+        self.times(magnitude) as i32 ^ sign_mask
     }
 }
 
-/// One sweep at one temperature, in the units of whole-number costs. Mirrored by `Heat` in exponential.wgsl.
-#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+/// What a kernel needs for one sweep at one temperature, in the units of whole-number costs.
+///
+/// `Heat` in exponential.wgsl has the same layout.
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Heat {
-    pub key: super::Key,
+    pub key: Key,
+    /// The temperature divided by 2^lift.
     pub scale: Scale,
-    /// Costs are shifted down by this before they meet a variate, which brings any temperature into its range.
+    /// Costs are shifted right by this many bits before they are compared with a variate. That
+    /// brings any temperature into the range of a [`Scale`].
     pub lift: u32,
     padding: u32,
 }
 
 impl Heat {
-    pub fn new(key: super::Key, temperature: f64) -> Self {
-        let temperature = temperature.min(1e30);
-        let lift = (libm::frexp(temperature).1 - 22).max(0);
+    /// Higher temperatures count as this, which gives an infinite one an exponent.
+    const MAX_TEMPERATURE: f64 = 1e30;
+    /// The temperature that is left for the [`Scale`] is below 2 to this power.
+    const SCALE_BITS: i32 = 22;
+    /// Costs have at most 64 bits.
+    const MAX_LIFT: i32 = 63;
+
+    pub fn new(key: Key, temperature: f64) -> Self {
+        let temperature = temperature.min(Self::MAX_TEMPERATURE);
+        let (_, exponent) = libm::frexp(temperature);
+        let lift = (exponent - Self::SCALE_BITS).max(0);
         Self {
             key,
             scale: Scale::new(libm::ldexp(temperature, -lift)),
-            lift: lift.min(63) as u32,
+            lift: lift.min(Self::MAX_LIFT) as u32,
             padding: 0,
         }
     }
@@ -100,38 +164,41 @@ impl Heat {
 mod tests {
     use super::*;
 
+    fn uniform(word: u32) -> f64 {
+        f64::from(word) / 2f64.powi(32)
+    }
+
     #[test]
     fn the_logarithm_keeps_its_stated_error() {
+        // Small words have logarithms of their own, so they are sampled more densely.
         for shift in [0, 7, 15] {
-            for word in (1..=u32::MAX >> shift)
-                .step_by(4099 >> (shift / 2))
-                .map(|word| word | 1)
-            {
-                let exact = -(f64::from(word) / 2f64.powi(32)).log2() * 65_536.0;
-                assert!(
-                    (f64::from(exponential(word)) - exact).abs() <= 4.0,
-                    "{word}"
-                );
+            let stride = 4099 >> (shift / 2);
+            for word in (1..=u32::MAX >> shift).step_by(stride) {
+                let word = word | 1;
+                let exact = -uniform(word).log2() * 65_536.0;
+                let error = (f64::from(exponential(word)) - exact).abs();
+                assert!(error <= 4.0, "{word}");
             }
         }
     }
 
     #[test]
     fn logistic_and_gumbel_variates_follow_their_formulas() {
-        let (temperature, scale) = (1e6, Scale::new(1e6));
+        let temperature = 1e6;
+        let scale = Scale::new(temperature);
+        let gumbel_offset = (32.0 * LN_2).ln();
         for word in (99..u32::MAX - 99).step_by(65_537) {
-            let u = f64::from(word) / 2f64.powi(32);
+            let u = uniform(word);
+
+            let log_odds = f64::from(scale.times_signed(logistic(word))) / temperature;
+            let error = (log_odds - ((1.0 - u) / u).ln()).abs();
+            assert!(error < 2e-4 + 2.0 / f64::from(word), "{word}");
+
+            let gumbel = f64::from(scale.gumbel(word)) / temperature - gumbel_offset;
+            let probability = (-(-gumbel).exp()).exp();
+            let nearer_tail = u.min(1.0 - u);
             assert!(
-                (f64::from(scale.times_signed(logistic(word))) / temperature
-                    - ((1.0 - u) / u).ln())
-                .abs()
-                    < 2e-4 + 2.0 / f64::from(word),
-                "{word}"
-            );
-            let standard =
-                f64::from(scale.gumbel(word)) / temperature - (32.0 * std::f64::consts::LN_2).ln();
-            assert!(
-                ((-(-standard).exp()).exp() - u).abs() < 2e-3 * u.min(1.0 - u) + 1e-7,
+                (probability - u).abs() < 2e-3 * nearer_tail + 1e-7,
                 "{word}"
             );
         }
@@ -140,9 +207,10 @@ mod tests {
     #[test]
     fn allowances_follow_the_temperature_at_every_scale() {
         for temperature in [0.0, 1e-9, 0.7, 31.0, 12_345.6, 1.2e7] {
+            let scale = Scale::new(temperature);
             for word in [1, 77, 1 << 20, 0x7654_3211, u32::MAX] {
-                let exact = -temperature * (f64::from(word) / 2f64.powi(32)).ln();
-                let error = (f64::from(Scale::new(temperature).allowance(word)) - exact).abs();
+                let exact = -temperature * uniform(word).ln();
+                let error = (f64::from(scale.allowance(word)) - exact).abs();
                 assert!(
                     error <= 1.0 + 1.1e-4 * temperature,
                     "T = {temperature}, word {word}: {error}"

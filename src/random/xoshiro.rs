@@ -1,13 +1,15 @@
-//! xoshiro128++ (Blackman and Vigna, 2019), one stream a lane.
+//! xoshiro128++ (Blackman and Vigna, 2019), with one stream in each lane.
 
-use super::rotate_left;
+use super::rotate::rotate_left;
 use fearless_simd::prelude::*;
 
-/// The state words. Threefry seeds them, so the barren all-zero state has odds of 2^-128.
+/// The four state words. An all-zero state would give only zeros, but Threefry seeds the words, so
+/// its chance is 2^-128.
 #[derive(Clone, Copy)]
 pub(crate) struct Xoshiro<V>(pub [V; 4]);
 
 impl<V> Xoshiro<V> {
+    /// Draws one word in every lane.
     #[inline(always)]
     pub fn draw<S: Simd>(&mut self) -> V
     where
@@ -24,7 +26,7 @@ impl<V> Xoshiro<V> {
         rotate_left(a + d, 7) + a
     }
 
-    /// Draws in every lane, but moves on only the streams of `active` lanes.
+    /// Draws in every lane, but advances only the streams of `active` lanes.
     #[inline(always)]
     pub fn draw_where<S: Simd>(&mut self, active: V::Mask) -> V
     where

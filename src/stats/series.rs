@@ -1,160 +1,142 @@
-//! Block sums of K quantities over any number of chains and samples, in bounded memory.
+//! The history of K quantities over any number of chains and samples, in bounded memory.
+//!
+//! Consecutive samples are summed into blocks, which double in length whenever there are too many.
+//! Chains are summed into sets: chain c belongs to set c modulo the number of sets. Errors come
+//! from the autocorrelation of each set's blocks.
 
-use super::correlation::spread;
-use super::{Diagnosis, Estimate};
+use super::correlation::Autocorrelation;
+use super::derived::Derived;
+use super::diagnosis::{Diagnosis, MIN_BLOCKS, diagnose};
+use super::estimate::Estimate;
+use serde::{Deserialize, Serialize};
+use std::ops::Range;
+use std::slice::ChunksExact;
 
 /// Chains are pooled into at most this many sets, which stay independent of each other.
 const MAX_SETS: usize = 64;
 /// Neighbouring blocks merge when there are this many.
 const MAX_BLOCKS: usize = 512;
-const MIN_BLOCKS: usize = 32;
-/// Independent samples needed in all. With 50, an error bar is itself good to about a fifth.
-const MIN_EFFECTIVE: f64 = 50.0;
-/// Independent samples needed in each chain, so that the default burn-in spans five correlation times.
-const MIN_EFFECTIVE_PER_CHAIN: f64 = 10.0;
-/// Rare events make skewed averages; at least this many blocks must differ from the one before.
-const MIN_CHANGES: usize = 40;
-/// Standard errors by which the start of the run may differ from the rest. Chance exceeds this in
-/// about one run of a thousand, given the noise of the standard error itself.
-const MAX_DRIFT: f64 = 4.5;
+/// The same limit for an unpooled series, which needs only to tell the quarters of a run apart.
+const MAX_UNPOOLED_BLOCKS: usize = 16;
+/// A saved series that claims more chains than this is not joined.
+const MAX_JOINED_CHAINS: usize = 1 << 31;
 
-/// A function of the means: its value, and its gradient for the propagation of errors.
-pub(crate) struct Derived<const K: usize> {
-    pub value: f64,
-    pub gradient: [f64; K],
-}
-
-impl<const K: usize> Derived<K> {
-    /// With these slopes, and none in the other means.
-    pub fn new<const N: usize>(value: f64, slopes: [(usize, f64); N]) -> Self {
-        let mut gradient = [0.0; K];
-        slopes
-            .into_iter()
-            .for_each(|(mean, slope)| gradient[mean] = slope);
-        Self { value, gradient }
-    }
-
-    /// `base - factor * fourth / second²`, for these two of the means.
-    pub fn cumulant(
-        means: &[f64; K],
-        [second, fourth]: [usize; 2],
-        (base, factor): (f64, f64),
-    ) -> Self {
-        let ratio = factor * means[fourth] / (means[second] * means[second]);
-        Self::new(
-            base - ratio,
-            [
-                (fourth, -ratio / means[fourth]),
-                (second, 2.0 * ratio / means[second]),
-            ],
-        )
-    }
-
-    /// The change of the value when the means change by these.
-    pub fn along(&self, changes: &[f64; K]) -> f64 {
-        self.gradient
-            .iter()
-            .zip(changes)
-            .map(|(slope, change)| slope * change)
-            .sum()
-    }
-}
-
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Series<const K: usize> {
     chains: usize,
     max_blocks: usize,
+    /// The samples taken of each chain.
     samples: u64,
+    /// The samples of each chain that a full block holds.
     block_samples: u64,
-    /// Sums, by block and then by set.
+    /// The sums of the full blocks, by block and then by set.
     #[serde(with = "crate::bytes")]
     blocks: Vec<[f64; K]>,
+    /// The sums of the block that is being filled, by set.
     #[serde(with = "crate::bytes")]
     open_block: Vec<[f64; K]>,
 }
 
 impl<const K: usize> Series<K> {
     pub fn new(chains: usize) -> Self {
-        let open_block = vec![[0.0; K]; chains.min(MAX_SETS)];
+        Self::empty(chains, chains.min(MAX_SETS), MAX_BLOCKS)
+    }
+
+    /// A series that keeps every chain apart, in few blocks. It serves [`Self::chain_means`] alone.
+    pub fn unpooled(chains: usize) -> Self {
+        Self::empty(chains, chains, MAX_UNPOOLED_BLOCKS)
+    }
+
+    fn empty(chains: usize, sets: usize, max_blocks: usize) -> Self {
         Self {
             chains,
-            max_blocks: MAX_BLOCKS,
+            max_blocks,
             samples: 0,
             block_samples: 1,
             blocks: Vec::new(),
-            open_block,
+            open_block: vec![[0.0; K]; sets],
         }
     }
 
-    /// Keeps every chain apart, in few blocks, for [`Self::chain_means`] alone.
-    pub fn unpooled(chains: usize) -> Self {
-        Self {
-            max_blocks: 16,
-            open_block: vec![[0.0; K]; chains],
-            ..Self::new(chains)
-        }
-    }
-
-    /// Samples taken of each chain.
+    /// The samples taken of each chain.
     pub fn samples(&self) -> u64 {
         self.samples
     }
 
-    /// Whether a saved series is for as many chains as this one.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let shape = |of: &Self| (of.chains, of.max_blocks, of.open_block.len());
-        shape(self) == shape(other) && self.block_samples > 0
+    fn sets(&self) -> usize {
+        self.open_block.len()
     }
 
-    /// The series of these chains and then those, if both have as many samples.
+    /// The samples taken of all chains together.
+    fn total_samples(&self) -> f64 {
+        self.samples as f64 * self.chains as f64
+    }
+
+    /// The full blocks, oldest first, each with its sums by set.
+    fn full_blocks(&self) -> ChunksExact<'_, [f64; K]> {
+        self.blocks.chunks_exact(self.sets())
+    }
+
+    /// Whether this series, read from a checkpoint, can take the place of `other`.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.chains == other.chains
+            && self.max_blocks == other.max_blocks
+            && self.sets() == other.sets()
+            && self.block_samples > 0
+    }
+
+    /// The series of this one's chains followed by those of `later`, if their blocks line up.
     pub fn joined(&self, later: &Self) -> Option<Self> {
-        let shape = |of: &Self| {
-            (
-                of.samples,
-                of.block_samples,
-                of.max_blocks,
-                of.blocks.len().checked_div(of.open_block.len()),
-            )
-        };
-        if shape(self) != shape(later)
-            || self.open_block.is_empty()
-            || self.chains.max(later.chains) > 1 << 31
-        {
+        if !self.can_join(later) {
             return None;
         }
-        let mut both = if self.max_blocks == MAX_BLOCKS {
-            Self::new
+        let chains = self.chains + later.chains;
+        let is_pooled = self.max_blocks == MAX_BLOCKS;
+        let mut joined = if is_pooled {
+            Self::new(chains)
         } else {
-            Self::unpooled
-        }(self.chains + later.chains);
-        let sets = both.open_block.len();
-        (both.samples, both.block_samples, both.blocks) = (
-            self.samples,
-            self.block_samples,
-            vec![[0.0; K]; self.blocks().len() * sets],
-        );
-        for (part, first) in [(self, 0), (later, self.chains)] {
-            for (to, from) in both
-                .blocks
-                .chunks_mut(sets)
-                .chain([&mut both.open_block[..]])
-                .zip(part.blocks().chain([&part.open_block[..]]))
-            {
-                from.iter()
-                    .enumerate()
-                    .for_each(|(set, sums)| add(&mut to[(first + set) % sets], sums));
+            Self::unpooled(chains)
+        };
+        joined.samples = self.samples;
+        joined.block_samples = self.block_samples;
+        joined.blocks = vec![[0.0; K]; self.full_blocks().len() * joined.sets()];
+        joined.add_part(self, 0);
+        joined.add_part(later, self.chains);
+        Some(joined)
+    }
+
+    /// Both series may come from files, so nothing about them is taken for granted.
+    fn can_join(&self, other: &Self) -> bool {
+        self.sets() > 0
+            && other.sets() > 0
+            && self.samples == other.samples
+            && self.block_samples == other.block_samples
+            && self.max_blocks == other.max_blocks
+            && self.full_blocks().len() == other.full_blocks().len()
+            && self.chains.max(other.chains) <= MAX_JOINED_CHAINS
+    }
+
+    /// Adds the sums of a series whose chains are those from `first_chain` on in this one.
+    fn add_part(&mut self, part: &Self, first_chain: usize) {
+        let sets = self.sets();
+        let add_block = |block: &mut [[f64; K]], part_block: &[[f64; K]]| {
+            for (set, sums) in part_block.iter().enumerate() {
+                add(&mut block[(first_chain + set) % sets], sums);
             }
+        };
+        for (block, part_block) in self.blocks.chunks_mut(sets).zip(part.full_blocks()) {
+            add_block(block, part_block);
         }
-        Some(both)
+        add_block(&mut self.open_block, &part.open_block);
     }
 
     /// Adds one sample of every chain.
     pub fn push(&mut self, mut chains: impl Iterator<Item = [f64; K]>) {
-        for _ in 0..self.chains.div_ceil(self.open_block.len()) {
-            self.open_block
-                .iter_mut()
-                .zip(&mut chains)
-                .for_each(|(sums, values)| add(sums, &values));
+        // Each pass deals one chain to every set.
+        for _ in 0..self.chains.div_ceil(self.sets()) {
+            for (sums, values) in self.open_block.iter_mut().zip(&mut chains) {
+                add(sums, &values);
+            }
         }
         self.samples += 1;
         if self.samples.is_multiple_of(self.block_samples) {
@@ -162,44 +144,51 @@ impl<const K: usize> Series<K> {
         }
     }
 
-    fn blocks(&self) -> std::slice::ChunksExact<'_, [f64; K]> {
-        self.blocks.chunks_exact(self.open_block.len())
-    }
-
     fn close_block(&mut self) {
         self.blocks.extend(&self.open_block);
         self.open_block.fill([0.0; K]);
-        if self.blocks().len() == self.max_blocks {
-            let sets = self.open_block.len();
-            for at in 0..self.blocks.len() / 2 {
-                let first = at + at / sets * sets;
-                self.blocks[at] =
-                    std::array::from_fn(|k| self.blocks[first][k] + self.blocks[first + sets][k]);
-            }
-            self.blocks.truncate(self.blocks.len() / 2);
-            self.block_samples *= 2;
+        if self.full_blocks().len() == self.max_blocks {
+            self.merge_neighbouring_blocks();
         }
     }
 
-    pub fn means(&self) -> [f64; K] {
-        let mut total = [0.0; K];
-        self.blocks
-            .iter()
-            .chain(&self.open_block)
-            .for_each(|sums| add(&mut total, sums));
-        total.map(|sum| sum / (self.samples as f64 * self.chains as f64))
+    /// Halves the number of blocks in place, and doubles their length.
+    fn merge_neighbouring_blocks(&mut self) {
+        let sets = self.sets();
+        let merged_len = self.blocks.len() / 2;
+        for index in 0..merged_len {
+            let block = index / sets;
+            let set = index % sets;
+            let earlier = 2 * block * sets + set;
+            let mut sums = self.blocks[earlier];
+            add(&mut sums, &self.blocks[earlier + sets]);
+            self.blocks[index] = sums;
+        }
+        self.blocks.truncate(merged_len);
+        self.block_samples *= 2;
     }
 
-    /// Each chain's means over these quarters of the run, of an unpooled series.
-    pub fn chain_means(&self, quarters: std::ops::Range<usize>) -> Vec<[f64; K]> {
-        let blocks =
-            quarters.start * self.blocks().len() / 4..quarters.end * self.blocks().len() / 4;
+    /// The mean of each quantity over all chains and samples.
+    pub fn means(&self) -> [f64; K] {
+        let mut total = [0.0; K];
+        for sums in &self.blocks {
+            add(&mut total, sums);
+        }
+        for sums in &self.open_block {
+            add(&mut total, sums);
+        }
+        total.map(|sum| sum / self.total_samples())
+    }
+
+    /// Each chain's means over a range of the run's four quarters. The series must be unpooled.
+    pub fn chain_means(&self, quarters: Range<usize>) -> Vec<[f64; K]> {
+        let block_count = self.full_blocks().len();
+        let blocks = quarters.start * block_count / 4..quarters.end * block_count / 4;
         let mut totals = vec![[0.0; K]; self.chains];
-        for block in self.blocks().take(blocks.end).skip(blocks.start) {
-            totals
-                .iter_mut()
-                .zip(block)
-                .for_each(|(total, sums)| add(total, sums));
+        for block in self.full_blocks().take(blocks.end).skip(blocks.start) {
+            for (total, sums) in totals.iter_mut().zip(block) {
+                add(total, sums);
+            }
         }
         let samples = (blocks.len() as u64 * self.block_samples) as f64;
         totals
@@ -208,115 +197,81 @@ impl<const K: usize> Series<K> {
             .collect()
     }
 
-    /// Samples of a chain that are worth one independent sample of this quantity, by its variance.
+    /// How many samples of a chain are worth one independent sample of a quantity that has this
+    /// variance. It is NaN where there is no error to tell it from.
     pub fn inefficiency(&self, quantity: usize, variance: f64) -> f64 {
         let error = self
-            .estimate(&self.plain(quantity), true)
-            .error
+            .standard_error(&self.plain(quantity))
             .unwrap_or(f64::NAN);
         error * error * self.samples as f64 * self.chains as f64 / variance
     }
 
-    /// The mean of one of the K quantities.
+    /// The mean of one of the K quantities, as a function of the means.
     pub fn plain(&self, quantity: usize) -> Derived<K> {
         Derived::new(self.means()[quantity], [(quantity, 1.0)])
     }
 
-    /// The estimate, with an error if the caller `trusts` the series; see [`Self::doubt`].
-    pub fn estimate(&self, derived: &Derived<K>, trusts: bool) -> Estimate {
-        let error = (trusts && !self.blocks.is_empty()).then(|| {
-            let blocks = self.samples as f64 / self.block_samples as f64;
-            let variance =
-                spread(&self.deviations(derived)).long_run * self.open_block.len() as f64 * blocks;
-            variance.sqrt() / (self.samples as f64 * self.chains as f64)
-        });
+    /// Estimates a function of the means. It has an error only if the caller trusts the series,
+    /// which [`Self::doubt`] helps to decide.
+    pub fn estimate(&self, derived: &Derived<K>, is_trusted: bool) -> Estimate {
+        let error = if is_trusted {
+            self.standard_error(derived)
+        } else {
+            None
+        };
         Estimate {
             mean: derived.value,
-            error: error.filter(|error| error.is_finite()),
+            error,
         }
     }
 
-    /// Why this quantity's history does not look like equilibrium, if it does not.
+    fn standard_error(&self, derived: &Derived<K>) -> Option<f64> {
+        if self.blocks.is_empty() {
+            return None;
+        }
+        let block_variance = Autocorrelation::of(&self.deviations(derived)).long_run_variance;
+        // The open block counts as the fraction of a block that it is.
+        let blocks = self.samples as f64 / self.block_samples as f64;
+        let variance_of_total = block_variance * self.sets() as f64 * blocks;
+        let error = variance_of_total.sqrt() / self.total_samples();
+        error.is_finite().then_some(error)
+    }
+
+    /// Says why this quantity's history does not look like equilibrium, if it does not.
     pub fn doubt(&self, quantity: usize) -> Option<Diagnosis> {
-        let (blocks, sets) = (self.blocks().len(), self.open_block.len());
-        if blocks < MIN_BLOCKS {
+        if self.full_blocks().len() < MIN_BLOCKS {
             return Some(Diagnosis::TooShort);
         }
-        let series = self.deviations(&self.plain(quantity));
-        if series
-            .iter()
-            .flat_map(|set| set.windows(2))
-            .filter(|pair| pair[0] != pair[1])
-            .count()
-            < MIN_CHANGES
-        {
-            return Some(if blocks < 2 * MIN_CHANGES {
-                Diagnosis::TooShort
-            } else {
-                Diagnosis::Frozen
-            });
-        }
-        let is_long = |series: &[Vec<f64>]| {
-            let effective = blocks as f64 / spread(series).inefficiency;
-            effective >= MIN_EFFECTIVE_PER_CHAIN && effective * sets as f64 >= MIN_EFFECTIVE
-        };
-        if !is_long(&series) {
-            let each_centred: Vec<_> = series.iter().map(|set| less(set, mean(set))).collect();
-            let mixes_alone = blocks as f64 / spread(&each_centred).inefficiency >= MIN_EFFECTIVE;
-            return Some(if mixes_alone {
-                Diagnosis::ChainsDisagree
-            } else {
-                Diagnosis::TooShort
-            });
-        }
-        drifts(&series).then_some(Diagnosis::Drifting)
+        diagnose(&self.deviations(&self.plain(quantity)))
     }
 
-    /// For each set and block, its contribution to the quantity's first-order error.
+    /// Each full block's contribution to the first-order error of a function of the means, by set
+    /// and then by block.
     fn deviations(&self, derived: &Derived<K>) -> Vec<Vec<f64>> {
         let means = self.means();
-        let of_set = |set: usize| {
-            let samples =
-                ((self.chains - set).div_ceil(MAX_SETS) as u64 * self.block_samples) as f64;
-            let project = |sums: &[f64; K]| {
-                (0..K)
-                    .map(|k| derived.gradient[k] * (sums[k] - samples * means[k]))
-                    .sum()
+        let mut deviations = Vec::with_capacity(self.sets());
+        for set in 0..self.sets() {
+            let chains_in_set = (self.chains - set).div_ceil(MAX_SETS);
+            let samples = (chains_in_set as u64 * self.block_samples) as f64;
+            let deviation = |sums: &[f64; K]| {
+                let excess = std::array::from_fn(|k| sums[k] - samples * means[k]);
+                derived.along(&excess)
             };
-            self.blocks().map(|block| project(&block[set])).collect()
-        };
-        (0..self.open_block.len()).map(of_set).collect()
+            deviations.push(
+                self.full_blocks()
+                    .map(|block| deviation(&block[set]))
+                    .collect(),
+            );
+        }
+        deviations
     }
-}
-
-/// Geweke's test: the first eighth against the rest, in units of the rest's own noise.
-fn drifts(series: &[Vec<f64>]) -> bool {
-    let early = series[0].len() / 8;
-    let pooled = |part: &dyn Fn(&[f64]) -> f64| {
-        series.iter().map(|set| part(set)).sum::<f64>() / series.len() as f64
-    };
-    let (start, rest) = (
-        pooled(&|set| mean(&set[..early])),
-        pooled(&|set| mean(&set[early..])),
-    );
-    let settled: Vec<_> = series.iter().map(|set| less(&set[early..], rest)).collect();
-    let weight = (1.0 / early as f64 + 1.0 / settled[0].len() as f64) / series.len() as f64;
-    (start - rest).abs() > MAX_DRIFT * (spread(&settled).long_run * weight).sqrt()
 }
 
 #[inline]
 fn add<const K: usize>(sums: &mut [f64; K], values: &[f64; K]) {
-    sums.iter_mut()
-        .zip(values)
-        .for_each(|(sum, value)| *sum += value);
-}
-
-fn mean(values: &[f64]) -> f64 {
-    values.iter().sum::<f64>() / values.len() as f64
-}
-
-fn less(values: &[f64], amount: f64) -> Vec<f64> {
-    values.iter().map(|value| value - amount).collect()
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value;
+    }
 }
 
 #[cfg(test)]
@@ -325,61 +280,115 @@ mod tests {
     use crate::random::HostRng;
     use rand::{RngExt, SeedableRng};
 
-    /// Autoregressive chains of unit variance, plus `shift(chain, sample)`.
-    fn series(
+    /// Autoregressive chains of unit variance.
+    #[derive(Clone, Copy)]
+    struct Process {
         chains: usize,
         samples: usize,
+        /// The correlation of consecutive samples.
         rho: f64,
-        shift: impl Fn(usize, usize) -> f64,
-    ) -> Series<1> {
-        let mut rng = HostRng::seed_from_u64(1);
-        let mut noise = move || rng.random_range(-1.0..1.0) * 3f64.sqrt();
-        let mut state: Vec<f64> = (0..chains).map(|_| noise()).collect();
-        let mut series = Series::new(chains);
-        for sample in 0..samples {
-            state
-                .iter_mut()
-                .for_each(|x| *x = rho * *x + (1.0 - rho * rho).sqrt() * noise());
-            series.push(
-                state
-                    .iter()
-                    .enumerate()
-                    .map(|(chain, x)| [x + shift(chain, sample)]),
-            );
+    }
+
+    impl Process {
+        fn series(self) -> Series<1> {
+            self.shifted_series(|_, _| 0.0)
         }
-        series
+
+        /// Records the chains with `shift(chain, sample)` added to each value.
+        fn shifted_series(self, shift: impl Fn(usize, usize) -> f64) -> Series<1> {
+            let mut rng = HostRng::seed_from_u64(1);
+            let mut unit_noise = move || rng.random_range(-1.0..1.0) * 3f64.sqrt();
+            let noise_scale = (1.0 - self.rho * self.rho).sqrt();
+
+            let mut state: Vec<f64> = (0..self.chains).map(|_| unit_noise()).collect();
+            let mut series = Series::new(self.chains);
+            for sample in 0..self.samples {
+                for x in &mut state {
+                    *x = self.rho * *x + noise_scale * unit_noise();
+                }
+                series.push((0..self.chains).map(|chain| [state[chain] + shift(chain, sample)]));
+            }
+            series
+        }
+
+        fn exact_error(self) -> f64 {
+            let inefficiency = (1.0 + self.rho) / (1.0 - self.rho);
+            (inefficiency / (self.chains * self.samples) as f64).sqrt()
+        }
     }
 
     #[test]
     fn errors_match_the_closed_form() {
-        for (chains, samples, rho) in [(1, 100_000, 0.9), (100, 3_000, 0.95), (70, 300, 0.0)] {
-            let series = series(chains, samples, rho, |_, _| 0.0);
+        let processes = [
+            Process {
+                chains: 1,
+                samples: 100_000,
+                rho: 0.9,
+            },
+            Process {
+                chains: 100,
+                samples: 3_000,
+                rho: 0.95,
+            },
+            Process {
+                chains: 70,
+                samples: 300,
+                rho: 0.0,
+            },
+        ];
+        for process in processes {
+            let series = process.series();
             assert_eq!(series.doubt(0), None);
-            let exact = ((1.0 + rho) / (1.0 - rho) / (chains * samples) as f64).sqrt();
-            let ratio = series.estimate(&series.plain(0), true).error.unwrap() / exact;
+            let estimate = series.estimate(&series.plain(0), true);
+            let ratio = estimate.error.unwrap() / process.exact_error();
             // With 390 blocks and a window of a few, the error's own relative error is about 0.07.
-            assert!((ratio - 1.0).abs() < 0.25, "{chains} chains: {ratio}");
+            assert!(
+                (ratio - 1.0).abs() < 0.25,
+                "{} chains: {ratio}",
+                process.chains
+            );
         }
     }
 
     #[test]
-    fn each_fault_is_named() {
-        assert_eq!(
-            series(1, 500, 0.99, |_, _| 0.0).doubt(0),
-            Some(Diagnosis::TooShort)
-        );
-        assert_eq!(
-            series(8, 5_000, 0.5, |chain, _| f64::from(chain == 3)).doubt(0),
-            Some(Diagnosis::ChainsDisagree)
-        );
-        let transient = |_, sample: usize| 0.3 * (-(sample as f64) / 50.0).exp();
-        assert_eq!(
-            series(64, 500, 0.0, transient).doubt(0),
-            Some(Diagnosis::Drifting)
-        );
-        assert_eq!(
-            series(2, 5_000, 1.0, |_, _| 0.0).doubt(0),
-            Some(Diagnosis::Frozen)
-        );
+    fn a_slow_chain_is_too_short() {
+        let process = Process {
+            chains: 1,
+            samples: 500,
+            rho: 0.99,
+        };
+        assert_eq!(process.series().doubt(0), Some(Diagnosis::TooShort));
+    }
+
+    #[test]
+    fn one_shifted_chain_disagrees() {
+        let process = Process {
+            chains: 8,
+            samples: 5_000,
+            rho: 0.5,
+        };
+        let series = process.shifted_series(|chain, _| if chain == 3 { 1.0 } else { 0.0 });
+        assert_eq!(series.doubt(0), Some(Diagnosis::ChainsDisagree));
+    }
+
+    #[test]
+    fn a_transient_drifts() {
+        let process = Process {
+            chains: 64,
+            samples: 500,
+            rho: 0.0,
+        };
+        let series = process.shifted_series(|_, sample| 0.3 * (-(sample as f64) / 50.0).exp());
+        assert_eq!(series.doubt(0), Some(Diagnosis::Drifting));
+    }
+
+    #[test]
+    fn constant_chains_are_frozen() {
+        let process = Process {
+            chains: 2,
+            samples: 5_000,
+            rho: 1.0,
+        };
+        assert_eq!(process.series().doubt(0), Some(Diagnosis::Frozen));
     }
 }

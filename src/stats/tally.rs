@@ -1,25 +1,30 @@
 //! Means of many quantities over independent chains, with errors from the chains' disagreement.
 //!
-//! However correlated a chain's own samples are, different chains' sums are independent.
+//! However correlated a chain's own samples are, different chains' sums are independent. So no
+//! history is kept, only one sum of each quantity for each set of chains.
 
-use super::{Estimate, MIN_TERMS};
+use super::estimate::{Estimate, MIN_TERMS};
 use crate::{Result, memory};
+use serde::{Deserialize, Serialize};
 
 /// Chains are pooled into at most this many sets.
 const MAX_SETS: usize = 128;
 
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Tally {
-    /// By set and quantity.
+    /// The sums of the samples, by set and then by quantity.
     sums: Vec<Vec<f64>>,
+    /// The number of samples in each set.
     counts: Vec<f64>,
+    /// For each quantity, the sum of its squared samples over all sets.
     squares: Vec<f64>,
 }
 
 impl Tally {
     pub fn new(quantities: usize, chains: usize) -> Result<Self> {
         let sets = chains.min(MAX_SETS);
-        memory::reserve(8 * (sets * quantities) as u128, "the averages")?;
+        let bytes = size_of::<f64>() as u128 * (sets * quantities) as u128;
+        memory::reserve(bytes, "the averages")?;
         Ok(Self {
             sums: vec![vec![0.0; quantities]; sets],
             counts: vec![0.0; sets],
@@ -27,65 +32,81 @@ impl Tally {
         })
     }
 
-    /// One sample of every quantity from one chain.
+    /// Adds one sample of every quantity from one chain.
     pub fn add(&mut self, chain: usize, values: impl IntoIterator<Item = f64>) {
-        self.counts[chain % MAX_SETS] += 1.0;
-        for ((sum, square), value) in self.sums[chain % MAX_SETS]
-            .iter_mut()
-            .zip(&mut self.squares)
-            .zip(values)
-        {
+        let set = chain % MAX_SETS;
+        self.counts[set] += 1.0;
+        let totals = self.sums[set].iter_mut().zip(&mut self.squares);
+        for ((sum, square), value) in totals.zip(values) {
             *sum += value;
             *square += value * value;
         }
     }
 
-    /// Whether a saved tally is for as many quantities and chains as this one.
+    /// Whether this tally, read from a checkpoint, can take the place of `other`.
     pub fn is_like(&self, other: &Self) -> bool {
-        let shape = |of: &Self| (of.sums.len(), of.counts.len(), of.squares.len());
-        shape(self) == shape(other)
-            && self
-                .sums
-                .iter()
-                .all(|sums| sums.len() == self.squares.len())
+        self.sets() == other.sets()
+            && self.counts.len() == other.counts.len()
+            && self.quantities() == other.quantities()
+            && self.sums.iter().all(|sums| sums.len() == self.quantities())
     }
 
+    /// The samples taken of all chains together.
     pub fn samples(&self) -> f64 {
         self.counts.iter().sum()
     }
 
-    /// The mean and its variance.
-    fn moments(&self, quantity: usize) -> (f64, f64) {
-        let (samples, sets) = (self.samples(), self.sums.len() as f64);
-        let mean = self.sums.iter().map(|sums| sums[quantity]).sum::<f64>() / samples;
+    /// The mean of a quantity. It has an error only if the caller trusts the chains to have
+    /// forgotten their start.
+    pub fn estimate(&self, quantity: usize, is_trusted: bool) -> Estimate {
+        let mean = self.mean(quantity);
+        let variance = self.variance_of_mean(quantity, mean);
+        let has_error = is_trusted && self.sets() >= MIN_TERMS && variance.is_finite();
+        Estimate {
+            mean,
+            error: has_error.then(|| variance.sqrt()),
+        }
+    }
+
+    /// How many samples are worth one independent sample, for the slowest quantity.
+    ///
+    /// Chains that are stuck apart give their whole length. A quantity's variance counts as at
+    /// least `min_variance`, so that a few rare events are not mistaken for stuck chains.
+    pub fn inefficiency(&self, min_variance: f64) -> f64 {
+        let samples = self.samples();
+        let mut slowest: f64 = 0.0;
+        for (quantity, squares) in self.squares.iter().enumerate() {
+            let mean = self.mean(quantity);
+            let variance = (squares / samples - mean * mean).max(min_variance);
+            let inefficiency = self.variance_of_mean(quantity, mean) * samples / variance;
+            slowest = slowest.max(inefficiency);
+        }
+        slowest
+    }
+
+    fn sets(&self) -> usize {
+        self.sums.len()
+    }
+
+    fn quantities(&self) -> usize {
+        self.squares.len()
+    }
+
+    fn mean(&self, quantity: usize) -> f64 {
+        let total: f64 = self.sums.iter().map(|sums| sums[quantity]).sum();
+        total / self.samples()
+    }
+
+    /// The variance of a quantity's `mean`, from the scatter of the sets about it.
+    fn variance_of_mean(&self, quantity: usize, mean: f64) -> f64 {
+        let samples = self.samples();
+        let sets = self.sets() as f64;
         let scatter: f64 = self
             .sums
             .iter()
             .zip(&self.counts)
             .map(|(sums, count)| (sums[quantity] - count * mean).powi(2))
             .sum();
-        (mean, scatter * sets / (sets - 1.0) / (samples * samples))
-    }
-
-    /// With an error if the caller `trusts` the chains to have forgotten their start.
-    pub fn estimate(&self, quantity: usize, trusts: bool) -> Estimate {
-        let (mean, variance) = self.moments(quantity);
-        Estimate {
-            mean,
-            error: (trusts && self.sums.len() >= MIN_TERMS && variance.is_finite())
-                .then(|| variance.sqrt()),
-        }
-    }
-
-    /// How many samples are worth one independent sample, for the slowest quantity. Chains that are
-    /// stuck apart give their whole length. Variances count as at least `floor`, so that a few rare
-    /// events are not mistaken for that.
-    pub fn inefficiency(&self, floor: f64) -> f64 {
-        let samples = self.samples();
-        let of = |quantity: usize| {
-            let (mean, variance) = self.moments(quantity);
-            variance * samples / (self.squares[quantity] / samples - mean * mean).max(floor)
-        };
-        (0..self.squares.len()).map(of).fold(0.0, f64::max)
+        scatter * sets / (sets - 1.0) / (samples * samples)
     }
 }

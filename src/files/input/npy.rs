@@ -1,49 +1,50 @@
-//! NumPy arrays of any real dtype and either memory order.
+//! Reads NumPy arrays of any real dtype and either memory order, from .npy and .npz files.
 
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 use npyz::{DType, NpyFile, Order, TypeChar};
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
 
+const READ_BUFFER_BYTES: usize = 1 << 16;
+/// An unpacked array and the numbers made of it take up to about this many times its size.
+const MEMORY_PER_UNPACKED_BYTE: u128 = 16;
+
+/// An array whose header has been read, and whose elements have not.
 pub(crate) struct Array<'a> {
     path: &'a Path,
     file: NpyFile<Box<dyn Read>>,
 }
 
 impl<'a> Array<'a> {
+    /// Opens an .npy file.
     pub fn open(path: &'a Path) -> Result<Self> {
         let unreadable = |cause| Error::unreadable(path, cause);
         let file = File::open(path).map_err(unreadable)?;
         let size = file.metadata().map_err(unreadable)?.len();
-        Self::new(
-            path,
-            Box::new(BufReader::with_capacity(1 << 16, file)),
-            size,
-        )
+        let reader = BufReader::with_capacity(READ_BUFFER_BYTES, file);
+        Self::new(path, Box::new(reader), size)
     }
 
-    /// The array of this name, in either case, in an .npz file.
+    /// Opens the array of this name, in upper or lower case, in an .npz file.
     pub fn in_archive(path: &'a Path, name: &str) -> Result<Self> {
         let unreadable = |cause: io::Error| {
-            Error::in_file(
-                path,
-                format!("cannot be read as .npz with an array '{name}': {cause}"),
-            )
+            let cause = format!("cannot be read as .npz with an array '{name}': {cause}");
+            Error::in_file(path, cause)
         };
-        let mut archive = File::open(path)
-            .and_then(|file| Ok(zip::ZipArchive::new(file)?))
-            .map_err(unreadable)?;
-        let names = [name.to_uppercase(), name.to_lowercase()].map(|name| name + ".npy");
-        let index = names
+        let file = File::open(path).map_err(unreadable)?;
+        let mut archive = zip::ZipArchive::new(file).map_err(|cause| unreadable(cause.into()))?;
+        let index = [name.to_uppercase(), name.to_lowercase()]
             .iter()
-            .find_map(|name| archive.index_for_name(name))
+            .find_map(|name| archive.index_for_name(&format!("{name}.npy")))
             .ok_or_else(|| unreadable(io::ErrorKind::NotFound.into()))?;
         let entry = archive
             .by_index(index)
             .map_err(|cause| unreadable(cause.into()))?;
-        let (size, mut bytes) = (entry.size(), Vec::new());
-        crate::memory::reserve(16 * u128::from(size), "the arrays")?;
+
+        let size = entry.size();
+        memory::reserve(MEMORY_PER_UNPACKED_BYTE * u128::from(size), "the arrays")?;
+        let mut bytes = Vec::new();
         entry
             .take(size)
             .read_to_end(&mut bytes)
@@ -52,19 +53,18 @@ impl<'a> Array<'a> {
     }
 
     /// Reads the header, and checks that `size` bytes are enough for what it claims.
-    fn new(path: &'a Path, bytes: Box<dyn Read>, size: u64) -> Result<Self> {
-        let file = NpyFile::new(bytes)
+    fn new(path: &'a Path, reader: Box<dyn Read>, size: u64) -> Result<Self> {
+        let file = NpyFile::new(reader)
             .map_err(|cause| Error::in_file(path, format!("cannot be read as .npy: {cause}")))?;
-        let item = file.dtype().num_bytes().unwrap_or(1) as u64;
-        if file
-            .shape()
+        let shape = file.shape();
+        let element_bytes = file.dtype().num_bytes().unwrap_or(1) as u64;
+        let claimed_bytes = shape
             .iter()
-            .try_fold(item, |bytes, &side| bytes.checked_mul(side))
-            .is_none_or(|bytes| bytes > size)
-        {
+            .try_fold(element_bytes, |bytes, &side| bytes.checked_mul(side));
+        if claimed_bytes.is_none_or(|bytes| bytes > size) {
             return Err(Error::in_file(
                 path,
-                format!("is too short for its shape, {:?}", file.shape()),
+                format!("is too short for its shape, {shape:?}"),
             ));
         }
         Ok(Self { path, file })
@@ -78,54 +78,85 @@ impl<'a> Array<'a> {
             .collect()
     }
 
-    /// Visits every element with its indices, in the order of the file.
-    pub fn for_each(self, mut visit: impl FnMut(&[usize], f64) -> Result<()>) -> Result<()> {
-        let (path, shape, dtype) = (self.path, self.shape(), self.file.dtype());
-        let mut axes: Vec<_> = (0..shape.len()).collect();
-        if self.file.order() == Order::C {
-            axes.reverse();
-        }
-        let mut index = vec![0; shape.len()];
-        let mut step = |value: io::Result<f64>| {
-            visit(
-                &index,
-                value.map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))?,
-            )?;
-            for &axis in &axes {
-                index[axis] += 1;
-                if index[axis] < shape[axis] {
-                    break;
-                }
-                index[axis] = 0;
-            }
-            Ok(())
-        };
-        let unreal = || {
-            Error::in_file(
-                path,
-                format!("holds {}; save it as float64 or integers", dtype.descr()),
-            )
-        };
-        macro_rules! read {
-            ($item:ty $(as $via:ty)?) => {
-                self.file.data::<$item>().map_err(|_| unreal())?.try_for_each(|item| step(item.map(|x| x $(as $via)? as f64)))
-            };
-        }
+    /// Calls `visit` with the indices and value of every element, in the order of the file.
+    pub fn for_each(self, visit: impl FnMut(&[usize], f64) -> Result<()>) -> Result<()> {
+        let dtype = self.file.dtype();
         let DType::Plain(plain) = &dtype else {
-            return Err(unreal());
+            return Err(unsupported(self.path, &dtype));
         };
         match (plain.type_char(), plain.size_field()) {
-            (TypeChar::Bool, _) => read!(bool as u8),
-            (TypeChar::Int, 1) => read!(i8),
-            (TypeChar::Int, 2) => read!(i16),
-            (TypeChar::Int, 4) => read!(i32),
-            (TypeChar::Int, _) => read!(i64),
-            (TypeChar::Uint, 1) => read!(u8),
-            (TypeChar::Uint, 2) => read!(u16),
-            (TypeChar::Uint, 4) => read!(u32),
-            (TypeChar::Uint, _) => read!(u64),
-            (_, 4) => read!(f32),
-            _ => read!(f64),
+            (TypeChar::Bool, _) => self.for_each_as::<bool>(f64::from, visit),
+            (TypeChar::Int, 1) => self.for_each_as::<i8>(f64::from, visit),
+            (TypeChar::Int, 2) => self.for_each_as::<i16>(f64::from, visit),
+            (TypeChar::Int, 4) => self.for_each_as::<i32>(f64::from, visit),
+            (TypeChar::Int, _) => self.for_each_as::<i64>(|value| value as f64, visit),
+            (TypeChar::Uint, 1) => self.for_each_as::<u8>(f64::from, visit),
+            (TypeChar::Uint, 2) => self.for_each_as::<u16>(f64::from, visit),
+            (TypeChar::Uint, 4) => self.for_each_as::<u32>(f64::from, visit),
+            (TypeChar::Uint, _) => self.for_each_as::<u64>(|value| value as f64, visit),
+            (TypeChar::Float, 4) => self.for_each_as::<f32>(f64::from, visit),
+            (TypeChar::Float, 8) => self.for_each_as::<f64>(|value| value, visit),
+            _ => Err(unsupported(self.path, &dtype)),
+        }
+    }
+
+    /// Does the work of [`Self::for_each`] for a file whose elements are of type `T`.
+    fn for_each_as<T: npyz::Deserialize>(
+        self,
+        to_f64: impl Fn(T) -> f64,
+        mut visit: impl FnMut(&[usize], f64) -> Result<()>,
+    ) -> Result<()> {
+        let path = self.path;
+        let dtype = self.file.dtype();
+        let mut position = Position::first(self.shape(), self.file.order());
+        let elements = self
+            .file
+            .data::<T>()
+            .map_err(|_| unsupported(path, &dtype))?;
+        for element in elements {
+            let element =
+                element.map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))?;
+            visit(&position.indices, to_f64(element))?;
+            position.advance();
+        }
+        Ok(())
+    }
+}
+
+fn unsupported(path: &Path, dtype: &DType) -> Error {
+    let cause = format!("holds {}; save it as float64 or integers", dtype.descr());
+    Error::in_file(path, cause)
+}
+
+/// The indices of an element, which step through an array in the order of its file.
+struct Position {
+    indices: Vec<usize>,
+    shape: Vec<usize>,
+    /// The axes, from the one whose index changes fastest to the slowest.
+    axes: Vec<usize>,
+}
+
+impl Position {
+    fn first(shape: Vec<usize>, order: Order) -> Self {
+        let axes = match order {
+            Order::C => (0..shape.len()).rev().collect(),
+            Order::Fortran => (0..shape.len()).collect(),
+        };
+        Self {
+            indices: vec![0; shape.len()],
+            shape,
+            axes,
+        }
+    }
+
+    #[inline]
+    fn advance(&mut self) {
+        for &axis in &self.axes {
+            self.indices[axis] += 1;
+            if self.indices[axis] < self.shape[axis] {
+                return;
+            }
+            self.indices[axis] = 0;
         }
     }
 }
