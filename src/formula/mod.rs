@@ -2,25 +2,23 @@
 //!
 //! A sampler's moves are built in the same graph as the user's formula, so each exists once and
 //! runs on both backends. Only the primitive operations are written twice.
+//!
+//! - [`expr`] is the graph, and the expressions that build and transform it.
+//! - [`laws`] has the probability distributions, as expressions.
+//! - [`language`] parses a formula and adds it to a graph.
+//! - [`program`] puts the nodes of each move in the order in which they are computed.
+//! - [`cpu`] interprets a program in f64, and [`gpu`] compiles it to a shader in f32.
 
 mod cpu;
-mod functions;
+mod expr;
 mod gpu;
-mod graph;
+mod language;
 mod laws;
-mod lower;
-mod math;
-mod parts;
 mod program;
-mod rows;
-mod syntax;
-mod wgsl;
 
-pub(crate) use cpu::Interpreter;
+pub(crate) use cpu::{Interpreter, exp};
+pub(crate) use expr::{Expr, Graph, Id, Nodes};
 pub(crate) use gpu::Shader;
-pub(crate) use graph::{Expr, Graph, Id, Nodes};
+pub(crate) use language::{Scope, Value, is_name};
 pub(crate) use laws::Law;
-pub(crate) use lower::{Scope, Value};
-pub(crate) use math::exp;
 pub(crate) use program::{Grid, LANES, Move, Pass, Program, Turn};
-pub(crate) use syntax::is_name;
