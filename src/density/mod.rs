@@ -22,12 +22,17 @@
 pub mod mcmc;
 pub mod minimize;
 
+mod build;
 mod coordinate;
+mod description;
 mod model;
 mod moves;
+mod order;
+mod population;
 mod read;
+mod runner;
 mod shape;
-mod swarm;
+mod start;
 
 pub use model::Model;
 
@@ -36,7 +41,9 @@ pub(crate) fn kernel(model: &Model) -> crate::Result<crate::gpu::Kernel> {
     let recipe = moves::Recipe {
         rule: crate::Rule::Gibbs,
         scan: Default::default(),
-        aim: moves::Aim::Sample,
+        goal: moves::Goal::Sample,
     };
-    Ok(crate::formula::Shader::kernel(&moves::Moves::new(model, recipe)?.program).0)
+    let moves = moves::Moves::new(model, recipe)?;
+    let (kernel, _) = crate::formula::Shader::kernel(&moves.program);
+    Ok(kernel)
 }

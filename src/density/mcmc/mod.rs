@@ -1,19 +1,21 @@
 //! Draws from a density, by Metropolis-Hastings and Gibbs sampling on many chains.
 
 mod burn_in;
-mod draws;
+mod collector;
 mod fault;
 mod job;
 mod ladder;
 mod marginal;
+mod moments;
 mod sampler;
+mod state;
 mod write;
 
 pub use job::{Draws, Job, Report, Settings, Summary};
 
-use super::Model;
-use super::moves::{Aim, Recipe};
-use super::swarm::MAX_CHAINS;
+use super::model::Model;
+use super::moves::{Goal, Recipe};
+use super::population::MAX_CHAINS;
 use crate::error::require;
 use crate::files::output::Outputs;
 use crate::run::{Plan, drive};
@@ -56,18 +58,11 @@ impl Job {
             "--rule metropolis needs a log_density"
         );
         require!(
-            self.tempering != Some(true) || rule == Rule::Metropolis || !has_conditionals(model),
+            self.tempering != Some(true) || rule == Rule::Metropolis || !model.has_conditionals(),
             "conditionals cannot be tempered; add --rule metropolis"
         );
         Ok(())
     }
-}
-
-fn has_conditionals(model: &Model) -> bool {
-    model
-        .variables
-        .iter()
-        .any(|variable| variable.conditional.is_some())
 }
 
 /// Runs a job and writes its files. An interrupted job delivers its draws so far.
@@ -76,7 +71,7 @@ pub fn run(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Resu
 }
 
 fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
-    let is_gibbs = has_conditionals(model) || !model.blocks.is_empty();
+    let is_gibbs = model.has_conditionals() || !model.blocks.is_empty();
     let rule = job.rule.unwrap_or(if is_gibbs {
         Rule::Gibbs
     } else {
@@ -91,7 +86,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         Recipe {
             rule,
             scan: job.scan,
-            aim: Aim::Sample,
+            goal: Goal::Sample,
         },
         engine,
         control,
@@ -99,7 +94,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
 
     // Ranking the draws, and writing them, come after the sampling.
     let numbers = (sampler.samples() * model.variables.len() as u64) as f64;
-    let closing = 0.06 * f64::from(has_conditionals(model))
+    let closing = 0.06 * f64::from(model.has_conditionals())
         + numbers * (1.5e-7 + 1e-7 * f64::from(files.output.is_some()))
         + 0.2 * f64::from(files.plot.is_some());
     let closing = job

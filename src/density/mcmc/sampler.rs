@@ -1,73 +1,69 @@
-//! The course of a run: burn-in on the CPU, then as many chains as are wanted, on either backend.
+//! The course of a run: adaptation on the CPU, then as many chains as are wanted, on either backend.
 
-use super::burn_in::{BurnIn, Verdict};
-use super::draws::Collector;
+use super::burn_in::Verdict;
+use super::collector::{Collector, Measured};
 use super::fault::Fault;
-use super::ladder::Ladder;
-use super::{Job, Report, Settings, has_conditionals, marginal};
-use crate::density::Model;
-use crate::density::moves::{Aim, LOOK, Moves, REFRESH, Recipe};
-use crate::density::swarm::{Mover, Swarm};
-use crate::formula::Turn;
+use super::job::{Job, Report, Settings};
+use super::ladder::{EXCHANGE_INTERVAL, Ladder};
+use super::marginal;
+use super::state::{MEASUREMENTS_PER_CHECK, Phase, Sampling, State};
+use crate::density::model::Model;
+use crate::density::moves::{FixedMove, Goal, Moves, Proposals, Recipe};
+use crate::density::runner::{Runner, fixed_step, repays_gpu};
+use crate::formula::Shader;
 use crate::gpu::Gpu;
-use crate::run::{Batch, Chains, Cursor, Flow, Origin, expect_fit};
+use crate::run::{Batch, Chains, Cursor, Flow, Origin};
 use crate::{Control, Engine, Result, Rule, Stop, memory};
-use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 
-const USUAL_SAMPLES: u64 = 102_400;
-/// Fewer are kept where there would be more numbers than this.
-const USUAL_NUMBERS: u64 = 25_600_000;
-/// Additions that a burn-in may take unless its length is given, and that the sampling may: some seconds of a core each.
-const WORK: f64 = 2e11;
-/// Additions that take as long as ranking one number. The sampling is given at least the time of its diagnosis.
-const RANKING: f64 = 2500.0;
-/// What the host spends on a chain in a sweep.
+/// The draws that are kept by default, unless they would hold more numbers than the second limit.
+const DEFAULT_SAMPLES: u64 = 102_400;
+const MAX_DEFAULT_NUMBERS: u64 = 25_600_000;
+
+/// The additions that each phase may take if nothing else bounds it. They are some seconds of a core.
+const WORK_BUDGET: f64 = 2e11;
+/// A hardware GPU may sample for this many times the budget.
+const GPU_BUDGET_FACTOR: f64 = 100.0;
+/// Ranking one kept number takes as long as this many additions.
+const RANKING_COST: f64 = 2500.0;
+/// What the host spends on a chain in a sweep, in additions.
 const HOST_COST: f64 = 100.0;
-/// A burn-in ends once it has had this part of a time limit.
-const LONGEST_BURN_IN: f64 = 0.55;
-/// On each rung while the ladder is built, and by default.
+/// Adaptation ends once it has had this share of a time limit.
+const MAX_ADAPTATION_SHARE: f64 = 0.55;
+
+/// The chains on each rung while a ladder is tuned, and by default afterwards.
 const TEMPERED_CHAINS: usize = 128;
+/// By default, the CPU samples with at most this many of the chains that adapted.
+const MAX_CPU_CHAINS: usize = 256;
+/// By default, a hardware GPU samples with about this many chains on all rungs together.
 const GPU_CHAINS: usize = 32_768;
 /// The error of the log density that a GPU may make. It moves no probability by more than that share.
-const ROUNDING: f64 = 0.003;
-/// Numbers recorded in one batch.
-const BATCH_RECORDS: usize = 1 << 20;
+const GPU_TOLERANCE: f64 = 0.003;
 
-#[derive(Clone, Serialize, Deserialize)]
-enum Phase {
-    Adapting(BurnIn),
-    /// Draws begin after `burn_in`. Until then copies of one chain drift apart, under the final moves.
-    Sampling {
-        burn_in: u64,
-        thin: u64,
-        collector: Collector,
-        chains: usize,
-    },
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-struct State {
-    swarm: Swarm,
-    ladder: Option<Ladder>,
-    phase: Phase,
-    /// In additions.
-    work: f64,
-}
+/// The numbers that one batch may record. A hardware GPU may record several times as many.
+const RECORDS_PER_BATCH: usize = 1 << 20;
+const GPU_RECORDS_FACTOR: usize = 16;
+/// The memory that is asked for each kept number and for each slot of each chain, with their copies.
+const BYTES_PER_KEPT_NUMBER: u128 = 32;
+const BYTES_PER_SLOT: u128 = 64;
 
 pub(super) struct Sampler<'a> {
     model: &'a Model,
     job: &'a Job,
     control: &'a Control,
-    mover: Mover<'a>,
+    runner: Runner<'a>,
+    /// The GPU that the sampling phase may use.
     gpu: Option<Arc<Gpu>>,
+    /// This is present once the chains have moved to the GPU.
+    shader: Option<Shader>,
     origin: Origin,
+    /// What an untempered sweep costs one chain, in additions.
     sweep_cost: f64,
     state: State,
 }
 
 impl<'a> Sampler<'a> {
-    /// A fresh run, or the one that is being resumed.
+    /// Starts a fresh run, or restores the one that is being resumed. The cursor says how far it has come.
     pub fn new(
         model: &'a Model,
         job: &'a Job,
@@ -76,10 +72,9 @@ impl<'a> Sampler<'a> {
         control: &'a Control,
     ) -> Result<(Self, Cursor)> {
         let moves = Moves::new(model, recipe)?;
-        let sweep_cost = moves.sweep_cost();
-        let is_long = job.run.time_limit.is_some_and(|limit| limit >= 5.0)
-            || job.run.chains.is_some_and(|chains| chains >= 8192);
-        let gpu = engine.gpu_for(is_long);
+        let gpu = engine.gpu_for(repays_gpu(&job.run));
+
+        // A checkpoint resumes only a job with the same identity.
         let choices = (
             recipe.rule,
             job.scan,
@@ -88,399 +83,357 @@ impl<'a> Sampler<'a> {
             job.samples,
             job.tempering,
         );
-        let origin = control.begin(&job.run, gpu.as_deref(), &("mcmc", model.digest, choices))?;
-        let mover = Mover::new(moves, engine, origin.seed, job.run.first_chain);
-        memory::reserve(
-            32 * u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128,
-            "the draws",
-        )?;
+        let identity = ("mcmc", model.digest, choices);
+        let origin = control.begin(&job.run, gpu.as_deref(), &identity)?;
+        let runner = Runner::new(moves, engine, origin.seed, job.run.first_chain);
+
+        let kept_numbers = u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128;
+        memory::reserve(BYTES_PER_KEPT_NUMBER * kept_numbers, "the draws")?;
         let (cursor, state) = match control.restore()? {
             Some(saved) => saved,
-            None => {
-                // More chains find more modes, where they are cheap.
-                let chains = [(3e3, 1024), (1e5, 256)]
-                    .into_iter()
-                    .find(|limit| sweep_cost < limit.0)
-                    .map_or(128, |limit| limit.1);
-                let mut swarm = mover.scatter(model, chains, 0)?;
-                let phase = Phase::Adapting(BurnIn::new(&mut swarm));
-                (
-                    Cursor::default(),
-                    State {
-                        swarm,
-                        ladder: None,
-                        phase,
-                        work: 0.0,
-                    },
-                )
-            }
+            None => (Cursor::default(), State::new(model, &runner)?),
         };
+
         let mut sampler = Self {
             model,
             job,
             control,
-            mover,
+            sweep_cost: runner.moves.sweep_cost(),
+            runner,
             gpu,
+            shader: None,
             origin,
-            sweep_cost,
             state,
         };
-        if sampler.state.ladder.is_some() {
-            sampler.temper_moves()?;
-        }
-        let State {
-            swarm,
-            ladder,
-            phase,
-            ..
-        } = &sampler.state;
-        swarm.expect_fit(&sampler.mover.moves)?;
-        expect_fit(ladder.as_ref().is_none_or(|ladder| ladder.fits(swarm)))?;
-        match phase {
-            Phase::Adapting(burn_in) => expect_fit(burn_in.fits(swarm, &sampler.mover.moves))?,
-            Phase::Sampling {
-                thin,
-                collector,
-                chains,
-                ..
-            } => {
-                expect_fit(
-                    *thin > 0 && *chains <= swarm.chains() && collector.fits(model.variables.len()),
-                )?;
-                sampler.move_to_gpu()?;
-            }
-        }
-        if sampler.adaptation_end() == Some(0) && cursor.done == 0 {
-            sampler.begin_sampling(0)?;
-        }
+        sampler.prepare(cursor.done)?;
         Ok((sampler, cursor))
     }
 
+    /// Sets up the moves and the backend that the state calls for after `done` sweeps.
+    fn prepare(&mut self, done: u64) -> Result<()> {
+        if self.state.ladder.is_some() {
+            self.use_tempered_moves()?;
+        }
+        self.state.expect_fit(&self.runner.moves)?;
+        if matches!(self.state.phase, Phase::Sampling(_)) {
+            self.move_to_gpu()?;
+        }
+        if done == 0 && self.adaptation_end() == Some(0) {
+            self.begin_sampling(0)?;
+        }
+        Ok(())
+    }
+
+    /// The number of draws to keep, of all chains together.
     pub fn samples(&self) -> u64 {
-        self.job
-            .samples
-            .unwrap_or(USUAL_SAMPLES.min(USUAL_NUMBERS / self.model.variables.len() as u64))
+        let default = DEFAULT_SAMPLES.min(MAX_DEFAULT_NUMBERS / self.model.variables.len() as u64);
+        self.job.samples.unwrap_or(default)
     }
 
+    /// The length of the burn-in, if the job sets it or its own length.
     fn given_burn_in(&self) -> Option<u64> {
-        self.job
-            .burn_in
-            .or(self.job.run.sweeps.map(|sweeps| sweeps / 2))
+        let half_of_run = self.job.run.sweeps.map(|sweeps| sweeps / 2);
+        self.job.burn_in.or(half_of_run)
     }
 
-    /// The last fifth of a burn-in has the final moves.
+    /// The sweep count at which adaptation ends, if the burn-in is given. Its last fifth has the final moves.
     fn adaptation_end(&self) -> Option<u64> {
         self.given_burn_in()
             .map(|burn_in| (4 * burn_in).div_ceil(5))
     }
 
-    fn temper_moves(&mut self) -> Result<()> {
-        let moves = Moves::new(
-            self.model,
-            Recipe {
-                aim: Aim::SampleTempered,
-                ..self.mover.moves.recipe
-            },
-        )?;
-        self.mover = Mover::new(
-            moves,
-            self.mover.engine,
-            self.origin.seed,
-            self.job.run.first_chain,
-        );
+    /// The variables that one sweep of all chains updates.
+    fn updates_per_sweep(&self) -> usize {
+        self.state.population.state.chains() * self.model.variables.len()
+    }
+
+    fn use_tempered_moves(&mut self) -> Result<()> {
+        let recipe = Recipe {
+            goal: Goal::SampleTempered,
+            ..self.runner.moves.recipe
+        };
+        let moves = Moves::new(self.model, recipe)?;
+        let engine = self.runner.engine;
+        self.runner = Runner::new(moves, engine, self.origin.seed, self.job.run.first_chain);
         Ok(())
     }
 
     fn move_to_gpu(&mut self) -> Result<()> {
-        let (Some(gpu), engine) = (&self.gpu, self.mover.engine) else {
-            return Ok(());
-        };
-        self.mover.shader =
-            engine.unless_refused(self.mover.audited_shader(gpu, &self.state.swarm, ROUNDING))?;
+        if let Some(gpu) = &self.gpu {
+            let population = &self.state.population;
+            self.shader = self.runner.try_shader(gpu, population, GPU_TOLERANCE)?;
+        }
         Ok(())
     }
 
-    fn begin_sampling(&mut self, done: u64) -> Result<()> {
-        let Phase::Adapting(BurnIn { gap, .. }) = self.state.phase else {
-            return Ok(());
-        };
-        self.state.swarm.adaptation = 0.0;
-        self.state.swarm.pool_steps(&self.mover.moves);
-        self.move_to_gpu()?;
-        let (samples, burn_in) = (
-            self.samples(),
-            self.given_burn_in().unwrap_or(done + done / 4),
-        );
-        let State {
-            swarm,
-            ladder,
-            phase,
-            work,
-        } = &mut self.state;
-        let fills_gpu = self.mover.shader.is_some() && self.origin.is_hardware();
-        let usual = if fills_gpu {
-            (GPU_CHAINS / swarm.rungs.len()).next_power_of_two()
-        } else {
-            swarm.chains().min(256)
-        };
-        let chains = self.job.run.chains.map_or(usual, |chains| chains as usize);
-        memory::reserve(
-            64 * (chains * swarm.rungs.len() * self.mover.moves.slots()) as u128,
-            "the chains",
-        )?;
-        swarm.resize(chains);
-        ladder.iter_mut().for_each(|ladder| ladder.restart(swarm));
-        let most = self
-            .job
-            .run
-            .sweeps
-            .map_or(u64::MAX, |sweeps| sweeps - burn_in);
-        let (thin, collector) = (
-            self.job.thin.unwrap_or(gap).min(most),
-            Collector::new(self.model.variables.len(), chains, samples),
-        );
-        (*phase, *work) = (
-            Phase::Sampling {
-                burn_in,
-                thin,
-                collector,
-                chains,
-            },
-            0.0,
-        );
-        Ok(())
-    }
-
+    /// Takes the burn-in's next step at a pause, which may start the tempering or the sampling.
     fn adapt(&mut self, done: u64) -> Result<()> {
-        let (
-            given_end,
-            State {
-                swarm,
-                ladder,
-                phase,
-                work,
-            },
-        ) = (self.adaptation_end(), &mut self.state);
-        let Phase::Adapting(burn_in) = phase else {
-            return Ok(());
+        let verdict = self.measure_burn_in(done)?;
+        let can_temper = self.can_begin_tempering();
+        let is_tempering_due =
+            can_temper && self.job.tempering == Some(true) && !self.state.phase.is_searching();
+        let is_tempering_advised =
+            can_temper && self.job.tempering.is_none() && verdict == Verdict::MixesSlowly;
+
+        let is_finished = match self.adaptation_end() {
+            Some(end) => done >= end,
+            None => {
+                (verdict == Verdict::Done && !is_tempering_due) || self.is_burn_in_spent(verdict)
+            }
         };
-        let can_temper = ladder.is_none()
-            && (self.mover.moves.recipe.rule == Rule::Metropolis || !has_conditionals(self.model));
-        let mut verdict = Verdict::MidStage;
-        if done == burn_in.next_look {
-            verdict = burn_in.look(
-                &self.mover.moves,
-                swarm,
-                ladder.as_mut(),
-                can_temper && self.job.tempering.is_none(),
-            );
-        }
-        if verdict != Verdict::MidStage
-            && !burn_in.is_searching()
-            && Fault::of(&self.mover, swarm)?.is_some()
-        {
-            verdict = Verdict::Done;
-        }
-        let is_late = self
-            .job
-            .run
-            .time_limit
-            .is_some_and(|limit| self.control.seconds() > LONGEST_BURN_IN * limit);
-        let is_spent =
-            verdict != Verdict::MidStage && *work > WORK && self.job.run.time_limit.is_none();
-        let is_ordered = can_temper && self.job.tempering == Some(true) && !burn_in.is_searching();
-        if given_end.map_or(
-            (verdict == Verdict::Done && !is_ordered) || is_late || is_spent,
-            |end| done >= end,
-        ) {
-            return self.begin_sampling(done);
-        }
-        if verdict == Verdict::NeedsTempering || is_ordered {
-            burn_in.begin_tempering(done);
-            self.temper_moves()?;
-            self.state.ladder = Some(Ladder::raise(
-                &self.mover,
-                &mut self.state.swarm,
-                TEMPERED_CHAINS,
-                done,
-            )?);
+        if is_finished {
+            self.begin_sampling(done)?;
+        } else if is_tempering_due || is_tempering_advised {
+            self.begin_tempering(done)?;
         }
         Ok(())
     }
 
-    pub fn report(mut self, done: u64) -> Result<Report> {
-        // A run that ended early shows where its chains are.
-        self.gpu
-            .take_if(|_| matches!(self.state.phase, Phase::Adapting(_)));
-        self.begin_sampling(done)?;
-        let (
-            samples,
-            Self {
-                model,
-                job,
-                mover,
-                origin,
-                state:
-                    State {
-                        mut swarm,
-                        ladder,
-                        phase,
-                        ..
-                    },
-                ..
-            },
-        ) = (self.samples(), self);
-        let Phase::Sampling {
+    /// Lets the burn-in measure the chains, if that is due.
+    fn measure_burn_in(&mut self, done: u64) -> Result<Verdict> {
+        let burn_in = match &mut self.state.phase {
+            Phase::Adapting(burn_in) if burn_in.next_measurement == done => burn_in,
+            _ => return Ok(Verdict::MidStage),
+        };
+        let population = &mut self.state.population;
+        let verdict = burn_in.measure(&self.runner.moves, population, self.state.ladder.as_mut());
+
+        // No amount of tuning mends chains that have run off or are undefined.
+        let is_between_tuning_stages = verdict != Verdict::MidStage && !burn_in.is_searching();
+        if is_between_tuning_stages
+            && Fault::in_population(&self.runner, None, population)?.is_some()
+        {
+            return Ok(Verdict::Done);
+        }
+        Ok(verdict)
+    }
+
+    /// Whether a burn-in of no given length has used up its time or, at the end of a stage, its work.
+    fn is_burn_in_spent(&self, verdict: Verdict) -> bool {
+        match self.job.run.time_limit {
+            Some(limit) => self.control.seconds() > MAX_ADAPTATION_SHARE * limit,
+            None => verdict != Verdict::MidStage && self.state.work > WORK_BUDGET,
+        }
+    }
+
+    fn can_begin_tempering(&self) -> bool {
+        let uses_conditionals =
+            self.runner.moves.recipe.rule == Rule::Gibbs && self.model.has_conditionals();
+        self.state.ladder.is_none() && !uses_conditionals
+    }
+
+    fn begin_tempering(&mut self, done: u64) -> Result<()> {
+        if let Phase::Adapting(burn_in) = &mut self.state.phase {
+            burn_in.begin_tempering(done);
+        }
+        self.use_tempered_moves()?;
+        let population = &mut self.state.population;
+        let ladder = Ladder::build(&self.runner, population, TEMPERED_CHAINS, done)?;
+        self.state.ladder = Some(ladder);
+        Ok(())
+    }
+
+    /// Fixes the proposals and the number of chains, unless sampling has begun already.
+    fn begin_sampling(&mut self, done: u64) -> Result<()> {
+        let Phase::Adapting(adaptation) = &self.state.phase else {
+            return Ok(());
+        };
+        let mut thin = self.job.thin.unwrap_or(adaptation.interval);
+        // An extra quarter makes the last fifth of the burn-in free of adaptation.
+        let burn_in = self.given_burn_in().unwrap_or(done + done / 4);
+        if let Some(sweeps) = self.job.run.sweeps {
+            thin = thin.min(sweeps - burn_in);
+        }
+
+        self.state.population.adaptation_rate = 0.0;
+        self.state.population.pool_steps(&self.runner.moves);
+        self.move_to_gpu()?;
+        let chains = self.sampling_chains();
+        self.resize(chains)?;
+
+        self.state.phase = Phase::Sampling(Sampling {
             burn_in,
             thin,
-            mut collector,
+            collector: Collector::new(self.model.variables.len(), chains, self.samples()),
             chains,
-        } = phase
-        else {
+        });
+        self.state.work = 0.0;
+        Ok(())
+    }
+
+    /// The number of chains on each rung that the sampling phase is to have.
+    fn sampling_chains(&self) -> usize {
+        let population = &self.state.population;
+        if let Some(chains) = self.job.run.chains {
+            chains as usize
+        } else if self.shader.is_some() && self.origin.is_hardware() {
+            (GPU_CHAINS / population.rungs.len()).next_power_of_two()
+        } else {
+            population.chains_per_rung().min(MAX_CPU_CHAINS)
+        }
+    }
+
+    fn resize(&mut self, chains_per_rung: usize) -> Result<()> {
+        let population = &mut self.state.population;
+        let slots = chains_per_rung * population.rungs.len() * self.runner.moves.slot_count();
+        memory::reserve(BYTES_PER_SLOT * slots as u128, "the chains")?;
+        population.resize(chains_per_rung);
+        if let Some(ladder) = &mut self.state.ladder {
+            ladder.restart(population);
+        }
+        Ok(())
+    }
+
+    /// Whether a run that has neither a length nor a time limit may end.
+    fn has_sampled_enough(&self, collector: &Collector) -> bool {
+        let measurements = collector.measurements();
+        let work = self.state.work;
+
+        // The sampling is given at least the time that its diagnosis will take.
+        let kept_numbers = self.samples() * self.model.variables.len() as u64;
+        let is_complete = measurements >= collector.needed_measurements()
+            && work >= RANKING_COST * kept_numbers as f64;
+
+        let budget = WORK_BUDGET * self.origin.pick(1.0, GPU_BUDGET_FACTOR, 1.0);
+        let is_spent =
+            self.job.samples.is_none() && measurements >= MEASUREMENTS_PER_CHECK && work > budget;
+        is_complete || is_spent
+    }
+
+    /// Summarises a run that has ended after `done` sweeps. One that ended before its first draw shows
+    /// where its chains are.
+    pub fn report(mut self, done: u64) -> Result<Report> {
+        if matches!(self.state.phase, Phase::Adapting(_)) {
+            self.gpu = None;
+            self.begin_sampling(done)?;
+        }
+        let samples = self.samples();
+        let Phase::Sampling(sampling) = &mut self.state.phase else {
             unreachable!("the sampling has begun")
         };
-        let is_burnt_in = collector.looks() > 0;
-        if !is_burnt_in {
-            collector.take(&mover.apply(&mut swarm, LOOK)?, &[done]);
+        let population = &mut self.state.population;
+        let shader = self.shader.as_ref();
+
+        let mut measured = Measured::AfterBurnIn;
+        if sampling.collector.measurements() == 0 {
+            let records = self.runner.apply(shader, population, FixedMove::Measure)?;
+            sampling.collector.add(&records, &[done]);
+            measured = Measured::AtEarlyEnd;
         }
-        let (draws, mut summaries, warning) =
-            collector.finish(model, Fault::of(&mover, &mut swarm)?, is_burnt_in);
-        let Recipe { rule, scan, .. } = mover.moves.recipe;
+        let fault = Fault::in_population(&self.runner, shader, population)?;
+        let mut results = sampling.collector.finish(self.model, fault, measured);
+
+        let Recipe { rule, scan, .. } = self.runner.moves.recipe;
         if rule == Rule::Gibbs {
-            marginal::add_densities(model, &draws, &mut summaries, mover.engine);
+            let engine = self.runner.engine;
+            marginal::add_densities(self.model, &results.draws, &mut results.summaries, engine);
         }
-        let (seed, chains, first_chain, tempering) = (
-            origin.seed,
-            chains as u32,
-            job.run.first_chain,
-            job.tempering,
-        );
+
+        let settings = Settings {
+            seed: self.origin.seed,
+            chains: sampling.chains as u32,
+            first_chain: self.job.run.first_chain,
+            rule,
+            scan,
+            sweeps: done,
+            burn_in: sampling.burn_in,
+            thin: sampling.thin,
+            samples,
+            tempering: self.job.tempering,
+        };
+        let names = self.model.names().map(String::from);
         Ok(Report {
-            device: mover
-                .engine
-                .device(mover.shader.as_ref().map(|shader| &*shader.gpu)),
-            warnings: Vec::from_iter(warning),
-            settings: Settings {
-                seed,
-                chains,
-                first_chain,
-                rule,
-                scan,
-                sweeps: done,
-                burn_in,
-                thin,
-                samples,
-                tempering,
-            },
+            device: self.runner.device(shader),
+            warnings: results.warning.into_iter().collect(),
+            settings,
             stop: Stop::Done,
-            variables: model.names().map(String::from).zip(summaries).collect(),
-            tempering: ladder.map(|ladder| ladder.tempering.rates()),
-            draws,
+            variables: names.zip(results.summaries).collect(),
+            tempering: self.state.ladder.map(|ladder| ladder.tempering.rates()),
+            draws: results.draws,
         })
     }
 }
 
 impl Chains for Sampler<'_> {
     fn work(&self) -> (&'static str, f64) {
-        (
-            "updates",
-            (self.state.swarm.state.chains() * self.model.variables.len()) as f64,
-        )
+        ("updates", self.updates_per_sweep() as f64)
     }
 
     fn batch_limit(&self) -> u64 {
-        let thin = if let Phase::Sampling { thin, .. } = self.state.phase {
-            thin
-        } else {
-            1
+        let thin = match &self.state.phase {
+            Phase::Adapting(_) => 1,
+            Phase::Sampling(sampling) => sampling.thin,
         };
-        let looks = (BATCH_RECORDS * self.origin.pick(1, 16, 1) / self.work().1 as usize).max(1);
-        (thin * looks as u64).min(1 + (1 << 16) / self.mover.moves.slots() as u64)
+        let records = RECORDS_PER_BATCH * self.origin.pick(1, GPU_RECORDS_FACTOR, 1);
+        let measurements = (records / self.updates_per_sweep()).max(1);
+        (thin * measurements as u64).min(self.runner.max_sweeps_per_batch())
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        let own = match &self.state.phase {
-            Phase::Adapting(burn_in) => burn_in
-                .next_look
-                .min(self.adaptation_end().unwrap_or(u64::MAX)),
-            Phase::Sampling {
-                burn_in,
-                thin,
-                collector,
-                ..
-            } => {
-                let looks = (collector.looks() / 100 + 1) * 100;
-                burn_in
-                    + thin
-                        * if collector.looks() < collector.enough_looks() {
-                            looks.min(collector.enough_looks())
-                        } else {
-                            looks
-                        }
-            }
+        let mut pause = match &self.state.phase {
+            Phase::Adapting(burn_in) => match self.adaptation_end() {
+                Some(end) => burn_in.next_measurement.min(end),
+                None => burn_in.next_measurement,
+            },
+            Phase::Sampling(sampling) => sampling.next_check(),
         };
-        self.state.ladder.as_ref().map_or(own, |_| {
-            own.min((done + 1).next_multiple_of(Ladder::EXCHANGE_EVERY))
-        })
+        if self.state.ladder.is_some() {
+            let next_exchange = (done + 1).next_multiple_of(EXCHANGE_INTERVAL);
+            pause = pause.min(next_exchange);
+        }
+        pause
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let (
-            State {
-                swarm, phase, work, ..
-            },
-            moves,
-        ) = (&mut self.state, &self.mover.moves);
-        let actions =
-            moves.sweep(!matches!(phase, Phase::Adapting(burn_in) if burn_in.is_searching()));
-        let (mut turns, mut looks) = (Vec::new(), Vec::new());
-        for sweep in batch.first..batch.first + batch.temperatures.len() as u64 {
-            turns.extend(self.mover.turns(&actions, sweep, 1.0));
-            if matches!(*phase, Phase::Sampling { burn_in, thin, .. } if sweep >= burn_in && (sweep + 1 - burn_in) % thin == 0)
+        let proposals = if self.state.phase.is_searching() {
+            Proposals::RandomWalks
+        } else {
+            Proposals::All
+        };
+        let actions = self.runner.moves.sweep(proposals);
+        let sweeps = batch.temperatures.len();
+
+        let mut steps = Vec::new();
+        let mut measured_at = Vec::new();
+        for sweep in batch.first..batch.first + sweeps as u64 {
+            self.runner.push_sweep(&mut steps, &actions, sweep, 1.0);
+            if let Phase::Sampling(sampling) = &self.state.phase
+                && sampling.measures_at(sweep + 1)
             {
-                turns.push(Turn::fixed(LOOK));
-                looks.push(sweep + 1);
+                steps.push(fixed_step(FixedMove::Measure));
+                measured_at.push(sweep + 1);
             }
         }
-        // On a GPU, the energy that the CPU left would be compared with ones that are rounded otherwise.
-        turns.splice(
-            ..0,
-            self.mover.shader.is_some().then_some(Turn::fixed(REFRESH)),
-        );
-        turns.extend((!moves.tracks_energy).then_some(Turn::fixed(REFRESH)));
-        let records = self.mover.run(swarm, &turns)?;
-        *work += (self.sweep_cost + HOST_COST)
-            * (swarm.state.chains() * batch.temperatures.len()) as f64;
-        if let Phase::Sampling { collector, .. } = phase {
-            collector.take(&records, &looks);
+
+        let population = &mut self.state.population;
+        let shader = self.shader.as_ref();
+        let records = self.runner.run_sweeps(shader, population, steps)?;
+        let chain_sweeps = population.state.chains() * sweeps;
+        self.state.work += (self.sweep_cost + HOST_COST) * chain_sweeps as f64;
+        if let Phase::Sampling(sampling) = &mut self.state.phase {
+            sampling.collector.add(&records, &measured_at);
         }
         Ok(())
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
-        if let Some(ladder) = self
-            .state
-            .ladder
-            .as_mut()
-            .filter(|_| done.is_multiple_of(Ladder::EXCHANGE_EVERY))
+        if let Some(ladder) = &mut self.state.ladder
+            && done.is_multiple_of(EXCHANGE_INTERVAL)
         {
-            ladder.exchange(&mut self.state.swarm);
+            ladder.exchange(&mut self.state.population);
         }
-        self.adapt(done)?;
-        let Phase::Sampling { collector, .. } = &self.state.phase else {
-            return Ok(Flow::Continue);
-        };
-        let is_spent = self.job.samples.is_none()
-            && collector.looks() >= 100
-            && self.state.work > WORK * self.origin.pick(1.0, 100.0, 1.0);
-        let is_open = self.job.run.sweeps.is_none() && self.job.run.time_limit.is_none();
-        let ranking = RANKING * (self.samples() * self.model.variables.len() as u64) as f64;
-        let is_enough = collector.looks() >= collector.enough_looks() && self.state.work >= ranking;
-        Ok(if is_open && (is_enough || is_spent) {
-            Flow::TargetReached
-        } else {
-            Flow::Continue
-        })
+        if matches!(self.state.phase, Phase::Adapting(_)) {
+            self.adapt(done)?;
+        }
+
+        let is_open_ended = self.job.run.sweeps.is_none() && self.job.run.time_limit.is_none();
+        if let Phase::Sampling(sampling) = &self.state.phase
+            && is_open_ended
+            && self.has_sampled_enough(&sampling.collector)
+        {
+            return Ok(Flow::TargetReached);
+        }
+        Ok(Flow::Continue)
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {

@@ -1,8 +1,8 @@
 //! The draws, their trace and their picture.
 
-use super::{Draws, Report, Summary};
+use super::job::{Draws, Report, Summary};
 use crate::Result;
-use crate::density::swarm::sorted;
+use crate::density::order::sorted;
 use crate::files::output::{Curve, Destination, Figure, Outputs, Panel, Style, write_npy};
 use crate::stats::quantile;
 

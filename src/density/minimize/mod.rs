@@ -1,15 +1,17 @@
 //! The least value of a cost, by population annealing and a polish in f64.
 
 mod annealer;
+mod round;
 
-use super::Model;
-use super::moves::{Aim, Moves, Recipe};
-use super::swarm::{MAX_CHAINS, Mover};
+use super::model::Model;
+use super::moves::{Goal, Moves, Recipe};
+use super::population::MAX_CHAINS;
+use super::runner::{Runner, repays_gpu};
 use crate::error::require;
 use crate::files::output::{Figure, Outputs, Panel, Trace, write_npy};
 use crate::run::{Plan, drive};
 use crate::{Control, Device, Engine, Result, Rule, RunOptions, Scan, Schedule, Stop};
-use annealer::{Annealer, TRACE_HEADER};
+use annealer::{Annealer, Minimum, Setup, TRACE_HEADER};
 use indexmap::IndexMap;
 use serde::Serialize;
 use std::path::PathBuf;
@@ -112,24 +114,24 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         Recipe {
             rule,
             scan: job.scan,
-            aim: Aim::Minimize,
+            goal: Goal::Minimize,
         },
     )?;
-    let gpu = engine.gpu_for(
-        options.time_limit.is_some_and(|limit| limit >= 5.0)
-            || options.chains.is_some_and(|chains| chains >= 8192),
-    );
+    let gpu = engine.gpu_for(repays_gpu(options));
     let origin = control.begin(
         options,
         gpu.as_deref(),
         &("minimize", model.digest, rule, job.scan),
     )?;
-    let (mover, trace) = (
-        Mover::new(moves, engine, origin.seed, options.first_chain),
-        Trace::new(files.trace.as_ref(), TRACE_HEADER)?,
-    );
-    let (mut annealer, from) =
-        Annealer::new((model, options, control), mover, (gpu, origin), trace)?;
+    let runner = Runner::new(moves, engine, origin.seed, options.first_chain);
+    let trace = Trace::new(files.trace.as_ref(), TRACE_HEADER)?;
+    let setup = Setup {
+        model,
+        options,
+        control,
+        origin,
+    };
+    let (mut annealer, from) = Annealer::new(setup, runner, gpu, trace)?;
 
     let has_no_end = options.time_limit.is_none()
         && options
@@ -153,9 +155,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         from,
     };
     let outcome = drive(&mut annealer, &plan, engine, control)?;
-    let (value, point) = annealer.finish(outcome.done)?;
+    let Minimum {
+        cost: value,
+        values: point,
+    } = annealer.finish(outcome.done)?;
 
-    let warnings = match annealer.rounds() {
+    let warnings = match (annealer.finished_rounds(), annealer.hits()) {
         _ if annealer.runs_off() || point.iter().any(|value| value.abs() > 1e30) => {
             Some("the cost seems to fall without bound; give the variables bounds".into())
         }
@@ -192,8 +197,8 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         },
         value,
         point: model.names().map(String::from).zip(point).collect(),
-        rounds: annealer.rounds().0,
-        hits: annealer.rounds().1,
+        rounds: annealer.finished_rounds(),
+        hits: annealer.hits(),
     };
     write(&files, &report, annealer.trace)?;
     Ok(report)
