@@ -1,40 +1,46 @@
-//! Graphical games in TOML: a payoff is a table, or a formula, of an agent's action and its neighbours'.
+//! Builds a graphical game from its description. An agent's payoff is a table, or a formula, of
+//! its own action and its neighbours'.
 
-use super::model::{Agent, MAX_AGENTS, MAX_PAYOFFS, numbered};
+use super::model::{Agent, Game, MAX_AGENTS, MAX_PAYOFFS, check_action_count, numbered_actions};
+use super::payoff_formula::{Definitions, Neighbourhood, tabulate};
 use crate::error::require;
-use crate::files::input::{excerpt, parse_toml, printable};
-use crate::formula::{Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
-use crate::{Error, Result, SimdLevel};
+use crate::files::input::{excerpt, printable};
+use crate::{Error, Result};
 use indexmap::IndexMap;
 use serde::Deserialize;
-use std::path::Path;
 
-/// Combinations of actions that are evaluated together.
-const CHUNK: usize = 1 << 14;
+/// The weight of a neighbour for which none is given.
+const DEFAULT_WEIGHT: f64 = 1.0;
 
+/// A graphical game as its author describes it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+pub(super) struct GraphicalGame {
+    /// The actions of every agent that has none of its own.
     actions: Option<Actions>,
+    /// The payoff of every agent that has none of its own.
     payoff: Option<Payoff>,
+    /// Pairs of agents that are each other's neighbours.
     #[serde(default)]
     edges: Vec<Edge>,
     #[serde(default)]
-    define: IndexMap<String, toml::Value>,
+    define: Definitions,
     #[serde(default)]
     agents: IndexMap<String, Entry>,
 }
 
+/// What the description says of one agent.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     actions: Option<Actions>,
     payoff: Option<Payoff>,
+    /// Agents that influence this one, without being influenced by it.
     #[serde(default, alias = "neighbors")]
     neighbours: Vec<Name>,
 }
 
-#[derive(Clone, Deserialize)]
+#[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a name or a whole number")]
 enum Name {
     Text(String),
@@ -62,6 +68,126 @@ enum Edge {
     Plain(Name, Name),
 }
 
+/// The payoff of `agent` depends on the action of `neighbour`. Both are indices of agents.
+struct Link {
+    agent: usize,
+    neighbour: usize,
+    weight: f64,
+}
+
+impl GraphicalGame {
+    pub fn into_game(mut self) -> Result<Game> {
+        let mut links = self.one_way_links()?;
+        links.extend(self.take_edges());
+        require!(
+            (1..=MAX_AGENTS).contains(&self.agents.len()),
+            "a game has from 1 to {MAX_AGENTS} agents, in [agents] or in edges"
+        );
+
+        let mut agents = self.unlinked_agents()?;
+        let weights = link(&mut agents, &links)?;
+        let combinations: f64 = agents.iter().map(|agent| agent.combinations(&agents)).sum();
+        require!(
+            combinations <= MAX_PAYOFFS as f64,
+            "a game has at most {MAX_PAYOFFS} payoffs, and these neighbourhoods have {combinations:e} combinations"
+        );
+
+        for (index, weights) in weights.iter().enumerate() {
+            agents[index].payoffs = self.payoffs(&agents, index, weights)?;
+        }
+        Game::new(agents)
+    }
+
+    /// The links that the agents' own lists of neighbours give.
+    fn one_way_links(&self) -> Result<Vec<Link>> {
+        let mut links = Vec::new();
+        for (agent, entry) in self.agents.values().enumerate() {
+            for name in entry.neighbours.iter().map(Name::text) {
+                let Some(neighbour) = self.agents.get_index_of(&name) else {
+                    return Err(Error::Invalid(format!(
+                        "the neighbour {} is not among [agents]",
+                        excerpt(&name)
+                    )));
+                };
+                links.push(Link {
+                    agent,
+                    neighbour,
+                    weight: DEFAULT_WEIGHT,
+                });
+            }
+        }
+        Ok(links)
+    }
+
+    /// Turns each edge into a link each way, and adds the agents that only edges name.
+    fn take_edges(&mut self) -> Vec<Link> {
+        let mut links = Vec::new();
+        for edge in std::mem::take(&mut self.edges) {
+            let weight = edge.weight();
+            let (Edge::Weighted(first, second, _) | Edge::Plain(first, second)) = edge;
+            let first = self.find_or_add_agent(&first);
+            let second = self.find_or_add_agent(&second);
+            links.push(Link {
+                agent: first,
+                neighbour: second,
+                weight,
+            });
+            links.push(Link {
+                agent: second,
+                neighbour: first,
+                weight,
+            });
+        }
+        links
+    }
+
+    fn find_or_add_agent(&mut self, name: &Name) -> usize {
+        let entry = self.agents.entry(name.text());
+        let index = entry.index();
+        entry.or_default();
+        index
+    }
+
+    /// The agents with their actions. Each has only itself in its scope, and no payoffs.
+    fn unlinked_agents(&self) -> Result<Vec<Agent>> {
+        let mut agents = Vec::new();
+        for (index, (name, entry)) in self.agents.iter().enumerate() {
+            let Some(actions) = entry.actions.as_ref().or(self.actions.as_ref()) else {
+                return Err(missing_key(name, "actions"));
+            };
+            agents.push(Agent {
+                name: printable(name),
+                actions: actions.names()?,
+                scope: vec![index],
+                payoffs: Vec::new(),
+            });
+        }
+        Ok(agents)
+    }
+
+    /// The table of the agent at `index`, whose neighbours have these weights.
+    fn payoffs(&self, agents: &[Agent], index: usize, weights: &[f64]) -> Result<Vec<f64>> {
+        let Agent { name, scope, .. } = &agents[index];
+        match self.agents[index].payoff.as_ref().or(self.payoff.as_ref()) {
+            None => Err(missing_key(name, "payoff")),
+            Some(Payoff::Table(payoffs)) => Ok(payoffs.clone()),
+            Some(Payoff::Formula(formula)) => {
+                let neighbourhood = Neighbourhood {
+                    agent: index,
+                    action_counts: scope
+                        .iter()
+                        .map(|&other| agents[other].actions.len())
+                        .collect(),
+                    weights,
+                };
+                tabulate(formula, &self.define, &neighbourhood).map_err(|cause| {
+                    Error::Invalid(format!("the payoff of {}: {cause}", excerpt(name)))
+                })
+            }
+        }
+    }
+}
+
 impl Name {
     fn text(&self) -> String {
         match self {
@@ -71,198 +197,46 @@ impl Name {
     }
 }
 
-pub(super) fn read(path: &Path, text: &str) -> Result<Vec<Agent>> {
-    let File {
-        actions,
-        payoff,
-        edges,
-        define,
-        agents: mut entries,
-    } = parse_toml(path, text)?;
-    let mut links = Vec::new();
-    for (agent, entry) in entries.values().enumerate() {
-        for other in entry.neighbours.iter().map(Name::text) {
-            let unknown = || {
-                Error::Invalid(format!(
-                    "the neighbour {} is not among [agents]",
-                    excerpt(&other)
-                ))
-            };
-            links.push((
-                agent,
-                entries.get_index_of(&other).ok_or_else(unknown)?,
-                1.0,
-            ));
+impl Actions {
+    fn names(&self) -> Result<Vec<String>> {
+        match self {
+            Self::Count(count) => numbered_actions(*count),
+            Self::Named(names) => {
+                check_action_count(names.len())?;
+                Ok(names.iter().map(|name| printable(&name.text())).collect())
+            }
         }
     }
-    for edge in edges {
-        let (a, b, weight) = match edge {
-            Edge::Weighted(a, b, weight) => (a, b, weight),
-            Edge::Plain(a, b) => (a, b, 1.0),
-        };
-        let [a, b] = [a, b].map(|name| {
-            entries.entry(name.text()).or_default();
-            entries.get_index_of(&name.text()).unwrap_or(0)
-        });
-        links.extend([(a, b, weight), (b, a, weight)]);
-    }
-    require!(
-        (1..=MAX_AGENTS).contains(&entries.len()),
-        "a game has from 1 to {MAX_AGENTS} agents, in [agents] or in edges"
-    );
-
-    let lacks = |name: &str, key: &str| {
-        Error::Invalid(format!(
-            "{} has no {key}, of its own or at the top",
-            excerpt(name)
-        ))
-    };
-    let mut agents = Vec::new();
-    for (index, (name, entry)) in entries.iter().enumerate() {
-        let actions = match entry
-            .actions
-            .as_ref()
-            .or(actions.as_ref())
-            .ok_or_else(|| lacks(name, "actions"))?
-        {
-            Actions::Count(count) => numbered(*count)?,
-            Actions::Named(names) => numbered(names.len())
-                .map(|_| names.iter().map(|name| printable(&name.text())).collect())?,
-        };
-        agents.push(Agent {
-            name: printable(name),
-            actions,
-            scope: vec![index],
-            payoffs: Vec::new(),
-        });
-    }
-    let mut weights = vec![Vec::new(); agents.len()];
-    for (agent, other, weight) in links {
-        let (name, scope) = (excerpt(&agents[agent].name), &mut agents[agent].scope);
-        require!(
-            !scope.contains(&other),
-            "{name} is its own neighbour, or has one twice"
-        );
-        scope.push(other);
-        weights[agent].push(weight);
-    }
-    let sizes =
-        Vec::from_iter(agents.iter().map(|agent| {
-            Vec::from_iter(agent.scope.iter().map(|&other| agents[other].actions.len()))
-        }));
-    let total: f64 = sizes
-        .iter()
-        .map(|sizes| sizes.iter().map(|&size| size as f64).product::<f64>())
-        .sum();
-    require!(
-        total <= MAX_PAYOFFS as f64,
-        "a game has at most {MAX_PAYOFFS} payoffs, and these neighbourhoods have {total:e} combinations"
-    );
-    for (index, (agent, entry)) in agents.iter_mut().zip(entries.values()).enumerate() {
-        agent.payoffs = match entry
-            .payoff
-            .as_ref()
-            .or(payoff.as_ref())
-            .ok_or_else(|| lacks(&agent.name, "payoff"))?
-        {
-            Payoff::Table(payoffs) => payoffs.clone(),
-            Payoff::Formula(formula) => {
-                tabulate(formula, &define, index, &sizes[index], &weights[index]).map_err(
-                    |cause| {
-                        Error::Invalid(format!("the payoff of {}: {cause}", excerpt(&agent.name)))
-                    },
-                )?
-            }
-        };
-    }
-    Ok(agents)
 }
 
-fn tabulate(
-    formula: &str,
-    define: &IndexMap<String, toml::Value>,
-    agent: usize,
-    sizes: &[usize],
-    weights: &[f64],
-) -> std::result::Result<Vec<f64>, String> {
-    let graph = Graph::default();
-    let (mut scope, number) = (Scope::new(&graph, &|_| None, 0), |value: f64| {
-        Value::Number(graph.constant(value), false)
-    });
-    let mut slots =
-        Vec::from_iter((0..sizes.len()).map(|slot| Value::Number(graph.slot(slot), false)));
-    // A vector cannot be empty, so a lone agent has a neighbour that does nothing and weighs nothing.
-    let (others, weights) = if weights.is_empty() {
-        (vec![number(-1.0)], &[0.0][..])
-    } else {
-        (slots.split_off(1), weights)
-    };
-    let (others, weights) = (
-        Value::list(others)?,
-        Value::list(weights.iter().copied().map(number).collect())?,
-    );
-    let given = [
-        ("action", slots.remove(0)),
-        ("agent", number(agent as f64)),
-        ("neighbours", others.clone()),
-        ("neighbors", others),
-        ("weights", weights),
-    ];
-    scope
-        .names
-        .extend(given.map(|(name, value)| (name.into(), value)));
-    for (name, value) in define {
-        let value = scope
-            .definition(value)
-            .map_err(|cause| format!("{}: {cause}", excerpt(name)))?;
-        scope.names.insert(name.clone(), value);
+impl Edge {
+    fn weight(&self) -> f64 {
+        match *self {
+            Self::Weighted(_, _, weight) => weight,
+            Self::Plain(..) => DEFAULT_WEIGHT,
+        }
     }
-    let values = vec![scope.number(formula)?.id];
-    let program = Program::new(
-        &graph.take(),
-        vec![Move {
-            values,
-            ..Default::default()
-        }],
-    );
+}
 
-    let (interpreter, count, mut payoffs) = (
-        Interpreter::new(&program, sizes.len(), 0),
-        sizes.iter().product::<usize>(),
-        Vec::new(),
-    );
-    while payoffs.len() < count {
-        let rows = (count - payoffs.len()).min(CHUNK);
-        let mut state = Grid::new(rows, sizes.len());
-        for row in 0..rows {
-            sizes
-                .iter()
-                .enumerate()
-                .fold(payoffs.len() + row, |rest, (slot, size)| {
-                    state[(row, slot)] = (rest % size) as f64;
-                    rest / size
-                });
-        }
-        let pass = Pass {
-            turns: &[Turn::fixed(0)],
-            parameters: &[Vec::new()],
-            first_chain: 0,
-        };
-        payoffs.extend(
-            interpreter
-                .run(&program, &pass, &mut state, SimdLevel::best())
-                .column(0)
-                .take(rows),
+/// Adds the neighbours to each agent's scope, and returns their weights in the same order.
+fn link(agents: &mut [Agent], links: &[Link]) -> Result<Vec<Vec<f64>>> {
+    let mut weights = vec![Vec::new(); agents.len()];
+    for link in links {
+        let agent = &mut agents[link.agent];
+        require!(
+            !agent.scope.contains(&link.neighbour),
+            "{} is its own neighbour, or has one twice",
+            excerpt(&agent.name)
         );
+        agent.scope.push(link.neighbour);
+        weights[link.agent].push(link.weight);
     }
-    // Sums in another order must give the same payoff, or an agent would notice a change where there is none.
-    let rounded = |payoff: f64| {
-        let unit = libm::exp10(13.0 - libm::log10(payoff.abs()).ceil());
-        if unit.is_normal() {
-            (payoff * unit).round() / unit
-        } else {
-            payoff
-        }
-    };
-    Ok(payoffs.into_iter().map(rounded).collect())
+    Ok(weights)
+}
+
+fn missing_key(agent: &str, key: &str) -> Error {
+    Error::Invalid(format!(
+        "{} has no {key}, of its own or at the top",
+        excerpt(agent)
+    ))
 }

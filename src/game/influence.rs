@@ -1,98 +1,76 @@
-//! The condition of the guarantee: at no profile is a group of agents without influence on the rest.
+//! Tests interdependence, the condition of Marden, Young and Pao's guarantee: at no profile is a
+//! group of agents without influence on the rest.
 
-use super::Game;
+use super::model::Game;
 use crate::random::HostRng;
 use rand::{RngExt, SeedableRng};
 use serde::Serialize;
 
-/// Payoffs that may be read. A game with more profiles than `EXHAUSTIVE` is tried at random ones.
-const WORK: usize = 3_000_000;
-const EXHAUSTIVE: f64 = 1e5;
+/// The test gives up after reading this many payoffs, which takes a few hundredths of a second.
+const MAX_PAYOFFS_READ: usize = 3_000_000;
+/// A game with more profiles than this is tested at random ones.
+const MAX_EXHAUSTIVE_PROFILES: f64 = 1e5;
 
 /// Whether learning is sure to favour the profiles of greatest welfare as epsilon falls.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
 pub enum Interdependence {
-    /// At every profile.
+    /// The condition holds at every profile.
     Holds,
-    /// There are too many profiles to try all, and those tried are fine.
+    /// There are too many profiles to try all, and the condition holds at those that were tried.
     Unknown,
-    /// Here, nothing that this group does changes another agent's payoff.
+    /// At this profile, nothing that this group does changes another agent's payoff.
     Fails {
-        /// The actions.
+        /// Each agent's action.
         profile: Vec<u8>,
-        /// The agents, by index.
+        /// The agents of the group, by index.
         group: Vec<usize>,
     },
 }
 
 impl Game {
-    /// Checks the condition, within a few hundredths of a second.
+    /// Tests for interdependence, within a few hundredths of a second.
     pub fn interdependence(&self) -> Interdependence {
-        let (count, mut work, mut rng) = (self.agents().len(), 0, HostRng::seed_from_u64(0));
-        for index in 0..self.profile_count().min(EXHAUSTIVE + 1.0) as usize {
-            let mut profile = self.profile(index);
-            if self.profile_count() > EXHAUSTIVE && index > 0 {
-                profile
-                    .iter_mut()
-                    .zip(self.agents())
-                    .for_each(|(action, agent)| {
-                        *action = rng.random_range(0..agent.actions.len() as u32) as u8
-                    });
-            }
-            // A group without influence holds all that any of its members can reach.
-            for first in 0..count {
-                let mut is_member = Vec::from_iter((0..count).map(|agent| agent == first));
-                while let Some(agent) = (0..count).find(|&agent| {
-                    !is_member[agent] && self.is_swayed(agent, &is_member, &profile, &mut work)
-                }) {
-                    is_member[agent] = true;
-                }
+        let agent_count = self.agents().len();
+        let is_exhaustive = self.profile_count() <= MAX_EXHAUSTIVE_PROFILES;
+        let trials = self.profile_count().min(MAX_EXHAUSTIVE_PROFILES + 1.0) as usize;
+        let mut rng = HostRng::seed_from_u64(0);
+        let mut search = InfluenceSearch {
+            game: self,
+            payoffs_read: 0,
+        };
+
+        for trial in 0..trials {
+            let profile = if is_exhaustive || trial == 0 {
+                self.profile(trial)
+            } else {
+                self.random_profile(&mut rng)
+            };
+            // A group without influence contains all that any one of its members can reach, so
+            // only the groups that grow from single agents need testing.
+            for founder in 0..agent_count {
+                let is_member = search.reach(founder, &profile);
                 if is_member.contains(&false) {
-                    return Interdependence::Fails {
-                        profile,
-                        group: (0..count).filter(|&agent| is_member[agent]).collect(),
-                    };
+                    let group = (0..agent_count).filter(|&agent| is_member[agent]).collect();
+                    return Interdependence::Fails { profile, group };
                 }
-                if work > WORK {
+                if search.payoffs_read > MAX_PAYOFFS_READ {
                     return Interdependence::Unknown;
                 }
             }
         }
-        if self.profile_count() > EXHAUSTIVE {
-            Interdependence::Unknown
-        } else {
+        if is_exhaustive {
             Interdependence::Holds
+        } else {
+            Interdependence::Unknown
         }
     }
 
-    /// Whether the members can together change this agent's payoff.
-    fn is_swayed(
-        &self,
-        agent: usize,
-        is_member: &[bool],
-        profile: &[u8],
-        work: &mut usize,
-    ) -> bool {
-        let movers = || {
-            self.strides(agent)
-                .filter(|&(other, _)| is_member[other])
-                .map(|(other, stride)| (self.agents()[other].actions.len(), stride))
-        };
-        let others = self.strides(agent).filter(|&(other, _)| !is_member[other]);
-        let (base, payoffs) = (
-            others
-                .map(|(other, stride)| stride * usize::from(profile[other]))
-                .sum::<usize>(),
-            &self.agents()[agent].payoffs,
-        );
-        (0..movers().map(|mover| mover.0).product()).any(|choice: usize| {
-            *work += 1;
-            let (place, _) = movers().fold((base, choice), |(place, rest), (actions, stride)| {
-                (place + rest % actions * stride, rest / actions)
-            });
-            payoffs[place] != payoffs[base]
-        })
+    fn random_profile(&self, rng: &mut HostRng) -> Vec<u8> {
+        self.agents()
+            .iter()
+            .map(|agent| rng.random_range(0..agent.actions.len() as u32) as u8)
+            .collect()
     }
 
     /// What the reader of a result should know of the game.
@@ -100,15 +78,62 @@ impl Game {
         let Interdependence::Fails { profile, group } = interdependence else {
             return Vec::new();
         };
-        let names = Vec::from_iter(
-            group
-                .iter()
-                .map(|&agent| self.agents()[agent].name.as_str()),
-        )
-        .join(", ");
+        let names: Vec<&str> = group
+            .iter()
+            .map(|&agent| self.agents()[agent].name.as_str())
+            .collect();
         vec![format!(
-            "learning need not favour the greatest welfare: at ({}), no action of {{{names}}} changes the payoff of another agent",
-            self.describe(profile)
+            "learning need not favour the greatest welfare: at ({}), no action of {{{}}} changes the payoff of another agent",
+            self.describe(profile),
+            names.join(", ")
         )]
+    }
+}
+
+/// Follows influence from agent to agent, and counts the work.
+struct InfluenceSearch<'a> {
+    game: &'a Game,
+    payoffs_read: usize,
+}
+
+impl InfluenceSearch<'_> {
+    /// Grows a group from one agent until it influences nobody else, and marks its members.
+    fn reach(&mut self, founder: usize, profile: &[u8]) -> Vec<bool> {
+        let mut is_member = vec![false; self.game.agents().len()];
+        is_member[founder] = true;
+        while let Some(agent) = self.first_influenced(&is_member, profile) {
+            is_member[agent] = true;
+        }
+        is_member
+    }
+
+    fn first_influenced(&mut self, is_member: &[bool], profile: &[u8]) -> Option<usize> {
+        (0..is_member.len())
+            .find(|&agent| !is_member[agent] && self.is_influenced(agent, is_member, profile))
+    }
+
+    /// Whether the members can together change this agent's payoff, while the others keep to the
+    /// profile.
+    fn is_influenced(&mut self, agent: usize, is_member: &[bool], profile: &[u8]) -> bool {
+        let payoffs = &self.game.agents()[agent].payoffs;
+        let axes = self.game.axes(agent);
+        let member_axes = axes.clone().filter(|axis| is_member[axis.agent]);
+        let other_axes = axes.filter(|axis| !is_member[axis.agent]);
+        let base: usize = other_axes.map(|axis| axis.offset(profile)).sum();
+        let choices: usize = member_axes.clone().map(|axis| axis.actions).product();
+
+        for choice in 0..choices {
+            let mut index = base;
+            let mut rest = choice;
+            for axis in member_axes.clone() {
+                index += rest % axis.actions * axis.stride;
+                rest /= axis.actions;
+            }
+            self.payoffs_read += 1;
+            if payoffs[index] != payoffs[base] {
+                return true;
+            }
+        }
+        false
     }
 }

@@ -14,11 +14,13 @@
 
 pub mod learn;
 
+mod files;
 mod graphical;
 mod influence;
 mod kernel;
 mod model;
-mod nfg;
+mod payoff_formula;
+mod strategic;
 
 pub use influence::Interdependence;
 pub(crate) use kernel::kernel;

@@ -1,30 +1,70 @@
-//! A finite game, in which each payoff is a table over the agents that it depends on.
+//! A finite game, in which each agent's payoff is a table over the actions of the agents that it
+//! depends on. A profile is one action of each agent.
 
-use super::{graphical, nfg};
+use crate::Result;
 use crate::error::require;
-use crate::files::input::read_text;
-use crate::{Error, Result};
 use serde::Serialize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 pub(super) const MAX_AGENTS: usize = 256;
-pub(super) const MAX_ACTIONS: usize = 256;
-/// In all tables.
+/// An action is stored in a byte.
+const MAX_ACTIONS: usize = 256;
+/// The most payoffs in all the agents' tables together.
 pub(super) const MAX_PAYOFFS: usize = 1 << 24;
+/// The bound on a payoff's magnitude, which keeps sums and squares of payoffs finite.
+const MAX_MAGNITUDE: f64 = 1e100;
+/// Payoffs that span less than this count as equal, since the inverse of their span could overflow.
+const MIN_SPAN: f64 = 1e-300;
 /// Where the greatest payoff goes when payoffs are mapped. At 1, contentment would be certain.
-const TOP: f64 = 0.99;
+const GREATEST_MAPPED_PAYOFF: f64 = 0.99;
+/// The greatest exponent `c` of the chance to experiment.
+const MAX_EXPONENT: f64 = 1e6;
 
 /// One player.
 #[derive(Clone, Debug, Serialize)]
 pub struct Agent {
-    /// What it is called.
+    /// The agent's name.
     pub name: String,
-    /// What its actions are called.
+    /// The names of its actions.
     pub actions: Vec<String>,
     /// The agents whose actions its payoff depends on, by their indices.
     pub scope: Vec<usize>,
-    /// One for each combination of those actions. The first agent's changes fastest.
+    /// Its payoff for each combination of those actions. The first agent's action changes fastest.
     pub payoffs: Vec<f64>,
+}
+
+impl Agent {
+    /// Checks that the table of payoffs fits the scope, in a game of these agents.
+    fn check_table(&self, agents: &[Agent]) -> Result<()> {
+        let name = &self.name;
+        for (place, other) in self.scope.iter().enumerate() {
+            require!(
+                *other < agents.len() && !self.scope[..place].contains(other),
+                "the payoff of {name} names an agent twice, or one that the game lacks"
+            );
+        }
+        let needed = self.combinations(agents);
+        require!(
+            self.payoffs.len() as f64 == needed,
+            "{name} needs {needed} payoffs, and has {}",
+            self.payoffs.len()
+        );
+        require!(
+            self.payoffs
+                .iter()
+                .all(|payoff| payoff.abs() <= MAX_MAGNITUDE),
+            "a payoff of {name} is not a finite number within +-{MAX_MAGNITUDE:e}"
+        );
+        Ok(())
+    }
+
+    /// The number of combinations of actions in the scope, as a float because it may be vast.
+    pub(super) fn combinations(&self, agents: &[Agent]) -> f64 {
+        self.scope
+            .iter()
+            .map(|&other| agents[other].actions.len() as f64)
+            .product()
+    }
 }
 
 /// The agents see `scale * payoff + shift`, which lies in [0, 1).
@@ -35,156 +75,129 @@ pub struct PayoffMap {
     pub shift: f64,
 }
 
+impl PayoffMap {
+    const IDENTITY: Self = Self {
+        scale: 1.0,
+        shift: 0.0,
+    };
+
+    /// The map that takes all these agents' payoffs into [0, 1).
+    fn fitting(agents: &[Agent]) -> Self {
+        let payoffs = agents.iter().flat_map(|agent| &agent.payoffs).copied();
+        let least = payoffs.clone().fold(f64::INFINITY, f64::min);
+        let greatest = payoffs.fold(f64::NEG_INFINITY, f64::max);
+        if least >= 0.0 && greatest < 1.0 {
+            return Self::IDENTITY;
+        }
+        let span = greatest - least;
+        let scale = if span > MIN_SPAN {
+            GREATEST_MAPPED_PAYOFF / span
+        } else {
+            0.0
+        };
+        // A negation in place of the subtraction would report a shift of -0.
+        let shift = 0.0 - scale * least;
+        Self { scale, shift }
+    }
+}
+
+/// One axis of an agent's table of payoffs.
+#[derive(Clone, Copy)]
+pub(super) struct Axis {
+    /// The agent whose action runs along the axis.
+    pub agent: usize,
+    /// That agent's number of actions.
+    pub actions: usize,
+    /// The distance in the table from one of its actions to the next.
+    pub stride: usize,
+}
+
+impl Axis {
+    /// What the profile's action on this axis adds to an index into the table.
+    pub fn offset(self, profile: &[u8]) -> usize {
+        self.stride * usize::from(profile[self.agent])
+    }
+}
+
 /// Agents with their payoffs. It parses from Gambit's .nfg text, or from a graphical game's TOML.
 #[derive(Clone, Debug)]
 pub struct Game {
     agents: Vec<Agent>,
     map: PayoffMap,
+    /// The file that the game was read from, which no output may overwrite.
     pub(crate) path: Option<PathBuf>,
 }
 
 impl Game {
     /// Checks the tables, and maps payoffs into [0, 1) if any lies outside.
     pub fn new(agents: Vec<Agent>) -> Result<Self> {
-        require!(
-            (1..=MAX_AGENTS).contains(&agents.len()),
-            "a game has from 1 to {MAX_AGENTS} agents"
-        );
-        require!(
-            agents
-                .iter()
-                .all(|agent| (1..=MAX_ACTIONS).contains(&agent.actions.len())),
-            "an agent has from 1 to {MAX_ACTIONS} actions"
-        );
-        let payoffs = || agents.iter().flat_map(|agent| &agent.payoffs).copied();
-        require!(
-            payoffs().count() <= MAX_PAYOFFS,
-            "a game has at most {MAX_PAYOFFS} payoffs"
-        );
-        for Agent {
-            name,
-            scope,
-            payoffs,
-            ..
-        } in &agents
-        {
-            let is_sound = |(place, other): (usize, &usize)| {
-                *other < agents.len() && !scope[..place].contains(other)
-            };
-            require!(
-                scope.iter().enumerate().all(is_sound),
-                "the payoff of {name} names an agent twice, or one that the game lacks"
-            );
-            let needed: f64 = scope
-                .iter()
-                .map(|&other| agents[other].actions.len() as f64)
-                .product();
-            require!(
-                payoffs.len() as f64 == needed,
-                "{name} needs {needed} payoffs, and has {}",
-                payoffs.len()
-            );
-            require!(
-                payoffs.iter().all(|payoff| payoff.abs() <= 1e100),
-                "a payoff of {name} is not a finite number within +-1e100"
-            );
+        check_agent_count(agents.len())?;
+        for agent in &agents {
+            check_action_count(agent.actions.len())?;
         }
-        let (least, most) = (
-            payoffs().fold(f64::INFINITY, f64::min),
-            payoffs().fold(f64::NEG_INFINITY, f64::max),
-        );
-        let scale = if most - least > 1e-300 {
-            TOP / (most - least)
-        } else {
-            0.0
-        };
-        let map = if least >= 0.0 && most < 1.0 {
-            PayoffMap {
-                scale: 1.0,
-                shift: 0.0,
-            }
-        } else {
-            PayoffMap {
-                scale,
-                shift: 0.0 - scale * least,
-            }
-        };
+        let payoff_count: usize = agents.iter().map(|agent| agent.payoffs.len()).sum();
+        check_payoff_count(payoff_count as f64)?;
+        for agent in &agents {
+            agent.check_table(&agents)?;
+        }
         Ok(Self {
+            map: PayoffMap::fitting(&agents),
             agents,
-            map,
             path: None,
         })
     }
 
-    /// Reads a .nfg or TOML file, whatever its name.
-    pub fn read(path: &Path) -> Result<Self> {
-        Ok(Self {
-            path: Some(path.into()),
-            ..Self::parse(path, &read_text(path)?)?
-        })
-    }
-
-    fn parse(path: &Path, text: &str) -> Result<Self> {
-        let is_toml = path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"));
-        let is_nfg = nfg::is_meant(text) || (!is_toml && !text.contains('='));
-        let agents = if is_nfg {
-            nfg::read(path, text)
-        } else {
-            graphical::read(path, text)
-        };
-        agents.and_then(Self::new).map_err(|error| {
-            if let Error::Invalid(cause) = error {
-                Error::in_file(path, cause)
-            } else {
-                error
-            }
-        })
-    }
-
-    /// In the order of a profile's actions.
+    /// The agents, in the order of a profile's actions.
     pub fn agents(&self) -> &[Agent] {
         &self.agents
     }
 
-    /// The identity, if all payoffs lie in [0, 1).
+    /// How the agents see the payoffs. It is the identity if all payoffs lie in [0, 1).
     pub fn payoff_map(&self) -> PayoffMap {
         self.map
     }
 
-    /// Each agent in one's scope, with what its action counts for in the table.
-    pub(crate) fn strides(&self, agent: usize) -> impl Iterator<Item = (usize, usize)> {
-        self.agents[agent].scope.iter().scan(1, |stride, &other| {
-            Some((
-                other,
-                std::mem::replace(stride, *stride * self.agents[other].actions.len()),
-            ))
+    /// The axes of this agent's table of payoffs, in the order of its scope.
+    pub(super) fn axes(&self, agent: usize) -> impl Iterator<Item = Axis> + Clone {
+        let mut stride = 1;
+        self.agents[agent].scope.iter().map(move |&other| {
+            let axis = Axis {
+                agent: other,
+                actions: self.agents[other].actions.len(),
+                stride,
+            };
+            stride *= axis.actions;
+            axis
         })
     }
 
-    /// In the file's units.
+    /// An agent's payoff at a profile, in the units in which it was given.
     pub fn payoff(&self, agent: usize, profile: &[u8]) -> f64 {
-        self.agents[agent].payoffs[self
-            .strides(agent)
-            .map(|(other, stride)| stride * usize::from(profile[other]))
-            .sum::<usize>()]
+        let index: usize = self.axes(agent).map(|axis| axis.offset(profile)).sum();
+        self.agents[agent].payoffs[index]
     }
 
-    /// The sum of all payoffs.
+    /// The sum of all agents' payoffs at a profile.
     pub fn welfare(&self, profile: &[u8]) -> f64 {
         (0..self.agents.len())
             .map(|agent| self.payoff(agent, profile))
             .sum()
     }
 
-    /// How far a payoff falls short of 1, as the agents see it. An agent is content with it with the chance epsilon to this power.
+    /// How far a payoff falls short of 1, as the agents see it. An agent becomes content with it
+    /// with the chance of epsilon to this power.
     pub(crate) fn shortfall(&self, payoff: f64) -> f64 {
-        1.0 - (self.map.scale * payoff + self.map.shift)
-            .max(0.0)
-            .min(if self.map.scale == 1.0 { 1.0 } else { TOP })
+        let mapped = self.map.scale * payoff + self.map.shift;
+        // Rounding can take a mapped payoff just outside its range.
+        let ceiling = if self.map.scale == 1.0 {
+            1.0
+        } else {
+            GREATEST_MAPPED_PAYOFF
+        };
+        1.0 - mapped.max(0.0).min(ceiling)
     }
 
+    /// The number of profiles, as a float because it may be vast.
     pub(crate) fn profile_count(&self) -> f64 {
         self.agents
             .iter()
@@ -192,52 +205,66 @@ impl Game {
             .product()
     }
 
-    /// The first agent's action changes fastest.
+    /// The profile with this number. The first agent's action changes fastest.
     pub(crate) fn profile(&self, index: usize) -> Vec<u8> {
-        let digit = |rest: &mut usize, agent: &Agent| {
-            Some((std::mem::replace(rest, *rest / agent.actions.len()) % agent.actions.len()) as u8)
-        };
-        self.agents.iter().scan(index, digit).collect()
+        let mut profile = Vec::with_capacity(self.agents.len());
+        let mut rest = index;
+        for agent in &self.agents {
+            profile.push((rest % agent.actions.len()) as u8);
+            rest /= agent.actions.len();
+        }
+        profile
     }
 
     /// The names of a profile's actions.
     pub fn describe(&self, profile: &[u8]) -> String {
-        Vec::from_iter(
-            self.agents
-                .iter()
-                .zip(profile)
-                .map(|(agent, &action)| agent.actions[usize::from(action)].as_str()),
-        )
-        .join(", ")
+        let names: Vec<&str> = self
+            .agents
+            .iter()
+            .zip(profile)
+            .map(|(agent, &action)| agent.actions[usize::from(action)].as_str())
+            .collect();
+        names.join(", ")
     }
 
-    /// The exponent of the chance to experiment: the one given, or by default the number of agents plus 1.
+    /// The exponent `c` of the chance to experiment: the one given, or the number of agents plus 1.
     pub(crate) fn exponent(&self, given: Option<f64>) -> Result<f64> {
-        let (agents, c) = (
-            self.agents.len() as f64,
-            given.unwrap_or(self.agents.len() as f64 + 1.0),
-        );
+        let agents = self.agents.len() as f64;
+        let c = given.unwrap_or(agents + 1.0);
         require!(
-            (agents..=1e6).contains(&c),
-            "--c must be at least the number of agents, {agents}, and at most 1e6"
+            (agents..=MAX_EXPONENT).contains(&c),
+            "--c must be at least the number of agents, {agents}, and at most {MAX_EXPONENT:e}"
         );
         Ok(c)
     }
 }
 
-impl std::str::FromStr for Game {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        Self::parse(Path::new("game"), text)
-    }
+pub(super) fn check_agent_count(count: usize) -> Result<()> {
+    require!(
+        (1..=MAX_AGENTS).contains(&count),
+        "a game has from 1 to {MAX_AGENTS} agents"
+    );
+    Ok(())
 }
 
-/// Actions that go by their numbers.
-pub(super) fn numbered(count: usize) -> Result<Vec<String>> {
+pub(super) fn check_action_count(count: usize) -> Result<()> {
     require!(
         (1..=MAX_ACTIONS).contains(&count),
         "an agent has from 1 to {MAX_ACTIONS} actions"
     );
+    Ok(())
+}
+
+pub(super) fn check_payoff_count(count: f64) -> Result<()> {
+    require!(
+        count <= MAX_PAYOFFS as f64,
+        "a game has at most {MAX_PAYOFFS} payoffs"
+    );
+    Ok(())
+}
+
+/// Names for actions that go by their numbers, from 0.
+pub(super) fn numbered_actions(count: usize) -> Result<Vec<String>> {
+    check_action_count(count)?;
     Ok((0..count).map(|action| action.to_string()).collect())
 }

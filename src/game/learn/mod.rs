@@ -1,24 +1,23 @@
 //! Many independent runs of the learning rule, at each of some epsilons or along a schedule.
 
+mod arrivals;
 mod job;
 mod learner;
-mod ledger;
+mod shares;
 mod write;
 
 pub use job::{Best, Job, Outcome, Profile, Report, Settings};
 
-use super::Game;
+use super::model::Game;
 use crate::error::require;
 use crate::files::output::Outputs;
 use crate::run::{Plan, drive, share_of};
 use crate::{Control, Engine, Result, Schedule, Stop};
-use learner::Learner;
+use learner::{DEFAULT_STRETCHES, Learner};
 
 /// Where none is given.
 pub const USUAL_EPSILON: f64 = 0.01;
 const MAX_STRETCH: u32 = 1 << 20;
-/// The stretches of a run along a schedule that nothing else bounds.
-const USUAL_STRETCHES: u64 = 1024;
 
 pub(crate) fn check_epsilon(epsilon: f64) -> Result<()> {
     require!(
@@ -99,7 +98,7 @@ fn run_here(game: &Game, job: &Job, engine: &Engine, control: &Control) -> Resul
             .run
             .sweeps
             .map(|steps| steps.div_ceil(stretch))
-            .or(needs_length.then_some(USUAL_STRETCHES));
+            .or(needs_length.then_some(DEFAULT_STRETCHES));
         let deadline = share_of(
             deadline,
             1.0 / (schedules.len() - learner.finished().len()) as f64,
@@ -112,7 +111,7 @@ fn run_here(game: &Game, job: &Job, engine: &Engine, control: &Control) -> Resul
             from: std::mem::take(&mut from),
         };
         let outcome = drive(&mut learner, &plan, engine, control)?;
-        let steps = learner.finish(outcome.done, schedule.as_constant().is_some());
+        let steps = learner.finish(outcome.done);
         swept = (
             swept.0 + steps as f64 * (learner.chains() * game.agents().len()) as f64,
             swept.1 + outcome.seconds,

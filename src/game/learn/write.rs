@@ -1,6 +1,6 @@
 //! The table of profiles, and the picture of the welfare.
 
-use super::Outcome;
+use super::job::Outcome;
 use crate::Result;
 use crate::files::output::{Curve, Figure, Outputs, Panel, Trace};
 
