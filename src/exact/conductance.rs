@@ -1,66 +1,152 @@
-//! The least flow out of a set of states, for its weight, over the sets of weight at most a half.
+//! Finds or bounds a chain's conductance: over all cuts of its states in two, the least ratio of
+//! the flow across the cut to the share of its lighter side.
+//!
+//! The flows here are symmetric: between two states, the mean of the flows each way.
 
 use nalgebra::DMatrix;
 
-/// With more states, the sets are too many.
-pub(super) const MAX_ENUMERATED: usize = 24;
+/// With more states than this, the cuts are too many to try.
+pub(super) const MAX_SEARCHED_STATES: usize = 24;
+/// One step tries all ways to place this many states.
+const STATES_PER_STEP: usize = 20;
 
-fn ratio(flow: f64, weights: [f64; 2]) -> f64 {
-    if weights.contains(&0.0) {
+const LEFT: usize = 0;
+const RIGHT: usize = 1;
+
+fn cut_ratio(flow: f64, left_share: f64, right_share: f64) -> f64 {
+    if left_share == 0.0 || right_share == 0.0 {
         f64::INFINITY
     } else {
-        flow / weights[0].min(weights[1])
+        flow / left_share.min(right_share)
     }
 }
 
-/// `flows` is symmetric: between two states, the mean of the flows each way.
-pub(super) fn exact(flows: &DMatrix<f64>, shares: &[f64]) -> f64 {
-    fn least(
-        flows: &DMatrix<f64>,
-        shares: &[f64],
-        (next, sides): (usize, u32),
-        flow: f64,
-        weights: [f64; 2],
-    ) -> f64 {
-        let Some(share) = shares.get(next) else {
-            return ratio(flow, weights);
+/// A cut of the first few states.
+#[derive(Clone, Copy)]
+struct PartialCut {
+    /// The number of states that have a side.
+    placed: usize,
+    /// Bit k is the side of state k: [`LEFT`] or [`RIGHT`].
+    sides: u32,
+    /// The flow across the cut among those states.
+    flow: f64,
+    left_share: f64,
+    right_share: f64,
+}
+
+/// A search through all cuts, in progress.
+pub(super) struct CutSearch {
+    flows: DMatrix<f64>,
+    shares: Vec<f64>,
+    /// Every cut extends one of these, and a step tries the extensions of one.
+    beginnings: Vec<PartialCut>,
+    beginnings_done: usize,
+    least_ratio: f64,
+}
+
+impl CutSearch {
+    pub fn new(flows: DMatrix<f64>, shares: Vec<f64>) -> Self {
+        // A cut is the same with its sides exchanged, so state 0 can stay on the left.
+        let first = PartialCut {
+            placed: 1,
+            sides: 0,
+            flow: 0.0,
+            left_share: shares[0],
+            right_share: 0.0,
         };
-        let mut to_side = [0.0; 2];
-        (0..next)
-            .for_each(|earlier| to_side[(sides >> earlier & 1) as usize] += flows[(earlier, next)]);
-        let stays = least(
+        let mut search = Self {
             flows,
             shares,
-            (next + 1, sides),
-            flow + to_side[1],
-            [weights[0] + share, weights[1]],
-        );
-        stays.min(least(
-            flows,
-            shares,
-            (next + 1, sides | 1 << next),
-            flow + to_side[0],
-            [weights[0], weights[1] + share],
-        ))
+            beginnings: vec![first],
+            beginnings_done: 0,
+            least_ratio: f64::INFINITY,
+        };
+        while search.shares.len() - search.beginnings[0].placed > STATES_PER_STEP {
+            search.beginnings = search
+                .beginnings
+                .iter()
+                .flat_map(|cut| search.place_next(cut))
+                .collect();
+        }
+        search
     }
-    least(flows, shares, (1, 0), 0.0, [shares[0], 0.0])
+
+    pub fn step(&mut self) {
+        let ratio = self.least_extension(&self.beginnings[self.beginnings_done]);
+        self.least_ratio = self.least_ratio.min(ratio);
+        self.beginnings_done += 1;
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.beginnings_done == self.beginnings.len()
+    }
+
+    pub fn fraction(&self) -> f64 {
+        self.beginnings_done as f64 / self.beginnings.len() as f64
+    }
+
+    /// The conductance, once the search is done.
+    pub fn least_ratio(&self) -> f64 {
+        self.least_ratio
+    }
+
+    /// The least ratio of the whole cuts that extend this one.
+    fn least_extension(&self, cut: &PartialCut) -> f64 {
+        if cut.placed == self.shares.len() {
+            return cut_ratio(cut.flow, cut.left_share, cut.right_share);
+        }
+        let [left, right] = self.place_next(cut);
+        self.least_extension(&left)
+            .min(self.least_extension(&right))
+    }
+
+    /// The cut with its next state on the left, and with it on the right.
+    #[inline(always)]
+    fn place_next(&self, cut: &PartialCut) -> [PartialCut; 2] {
+        let state = cut.placed;
+        let share = self.shares[state];
+        let mut flow_to = [0.0; 2];
+        for earlier in 0..state {
+            let side = (cut.sides >> earlier & 1) as usize;
+            flow_to[side] += self.flows[(earlier, state)];
+        }
+        let left = PartialCut {
+            placed: state + 1,
+            flow: cut.flow + flow_to[RIGHT],
+            left_share: cut.left_share + share,
+            ..*cut
+        };
+        let right = PartialCut {
+            placed: state + 1,
+            sides: cut.sides | 1 << state,
+            flow: cut.flow + flow_to[LEFT],
+            right_share: cut.right_share + share,
+            ..*cut
+        };
+        [left, right]
+    }
 }
 
-/// An upper bound: the best of the sets on which `heights` lies below some level.
-pub(super) fn of_levels(flows: &DMatrix<f64>, shares: &[f64], heights: &[f64]) -> f64 {
-    let mut order = Vec::from_iter(0..shares.len());
+/// An upper bound on the conductance: the best of the cuts that part the states at some height.
+pub(super) fn best_level_cut(flows: &DMatrix<f64>, shares: &[f64], heights: &[f64]) -> f64 {
+    let mut order: Vec<usize> = (0..shares.len()).collect();
     order.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
+
+    // The flow into each state from those below the cut.
     let mut inflows = vec![0.0; shares.len()];
-    let of_cut = |cut: usize| {
-        inflows
-            .iter_mut()
-            .zip(&flows.column(order[cut - 1]))
-            .for_each(|(inflow, flow)| *inflow += flow);
-        let sum = |states: &[usize], of: &[f64]| states.iter().map(|&state| of[state]).sum::<f64>();
-        ratio(
-            sum(&order[cut..], &inflows),
-            [sum(&order[..cut], shares), sum(&order[cut..], shares)],
-        )
-    };
-    (1..order.len()).map(of_cut).fold(f64::INFINITY, f64::min)
+    let mut least_ratio = f64::INFINITY;
+    for cut in 1..order.len() {
+        for (inflow, flow) in inflows.iter_mut().zip(&flows.column(order[cut - 1])) {
+            *inflow += flow;
+        }
+        let (below, above) = order.split_at(cut);
+        let flow = sum_over(above, &inflows);
+        let ratio = cut_ratio(flow, sum_over(below, shares), sum_over(above, shares));
+        least_ratio = least_ratio.min(ratio);
+    }
+    least_ratio
+}
+
+fn sum_over(states: &[usize], values: &[f64]) -> f64 {
+    states.iter().map(|&state| values[state]).sum()
 }

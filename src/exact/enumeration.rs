@@ -1,23 +1,33 @@
 //! Sums over every state of a quadratic model.
+//!
+//! The states that share their high bits form a *slab*, whose energies are computed together. A
+//! first pass over the slabs finds the least energy. A second sums the Boltzmann weights relative
+//! to it, so that none overflows.
 
-use crate::error::require;
-use crate::files::output::{Destination, keep_apart, write_npy};
+use super::computation::{Computation, Status};
+use super::space::{MAX_VARIABLES, Space, check_temperature, is_on};
 use crate::formula::exp;
 use crate::quadratic::Model;
-use crate::{Engine, Result};
+use crate::{Engine, Result, SimdLevel};
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
 use serde::Serialize;
-use std::path::Path;
+use std::ops::Range;
 
-const MAX_VARIABLES: usize = 30;
-/// For a list of all states.
-const MAX_LISTED_VARIABLES: usize = 24;
 const MAX_GROUND_STATES: usize = 1 << 16;
-/// A slab of states has these many low bits, and stays in the nearest cache.
+/// The most values in the list of ground states, which clamped variables can make wide.
+const MAX_GROUND_VALUES: usize = 1 << 28;
+/// The low bits of a slab, whose energies then stay in the nearest cache.
 const SLAB_BITS: usize = 10;
-/// The slabs are summed in this many parts, whatever the threads.
-const PARTS: usize = 64;
+/// The slabs are summed in this many parts whatever the threads, so that rounding is the same.
+const MAX_PARTS: usize = 64;
+/// The slabs that a thread takes in one step: 2^24 states.
+const SLABS_PER_THREAD: usize = 1 << 14;
+/// A state within this many resolutions of the least energy may be a ground state.
+const CANDIDATE_RESOLUTIONS: f64 = 64.0;
+/// Lower temperatures are taken as this one, whose inverse is finite.
+const MIN_TEMPERATURE: f64 = 1e-300;
+const LANES: usize = 8;
 
 /// The Boltzmann distribution at one temperature.
 #[derive(Clone, Debug, Serialize)]
@@ -28,7 +38,7 @@ pub struct Enumeration {
     pub energy: f64,
     /// The least E.
     pub ground_energy: f64,
-    /// The objective there.
+    /// The objective at a ground state.
     pub value: f64,
     /// The variables' ids.
     pub variables: Vec<i64>,
@@ -36,323 +46,343 @@ pub struct Enumeration {
     pub marginals: Vec<f64>,
     /// How many states have the least energy.
     pub degeneracy: u64,
-    /// The first 65,536 of them.
+    /// The first 65,536 states of least energy.
     pub ground_states: Vec<Vec<i8>>,
 }
 
-/// A model's energy as a polynomial in the bits of the variables that are not clamped. It is found from the
-/// model's own values, so it shares nothing with the samplers that it checks.
-pub(super) struct Space<'a> {
-    model: &'a Model,
-    pub free: Vec<usize>,
-    /// With no free variable on.
-    base: Vec<i8>,
-    offset: f64,
-    /// Row i has the couplings to the bits below i, and then the bit's own weight.
-    weights: Vec<Vec<f64>>,
-    /// Sets of bits, each with how many of them must be on.
-    demands: Vec<(u32, u32)>,
-}
-
-impl<'a> Space<'a> {
-    pub fn new(model: &'a Model, limit: usize, purpose: &str) -> Result<Self> {
-        model.check_restrictions()?;
-        let (restrictions, off) = (&model.restrictions, model.domain().value(false));
-        let (mut base, mut is_free) = (vec![off; model.ids().len()], vec![true; model.ids().len()]);
-        restrictions.clamps.iter().for_each(|&(variable, is_on)| {
-            (base[variable], is_free[variable]) = (model.domain().value(is_on), false)
-        });
-        let free = Vec::from_iter((0..base.len()).filter(|&variable| is_free[variable]));
-        require!(
-            free.len() <= limit,
-            "{purpose} takes at most {limit} variables that are not clamped, and this model has {}",
-            free.len()
-        );
-        let groups = restrictions.groups();
-        let demand = |group: &Vec<usize>| {
-            let bits = group
-                .iter()
-                .filter_map(|variable| free.binary_search(variable).ok())
-                .map(|bit| 1 << bit)
-                .sum();
-            (
-                bits,
-                u32::from(group.iter().all(|&variable| base[variable] != 1)),
-            )
-        };
-        let mut space = Self {
-            model,
-            demands: groups.iter().map(demand).collect(),
-            free,
-            base,
-            offset: 0.0,
-            weights: Vec::new(),
-        };
-        space.offset = space.energy(0);
-        let singles = Vec::from_iter((0..space.free.len()).map(|bit| space.energy(1 << bit)));
-        let weight = |i: usize, j: usize| {
-            if i == j {
-                singles[i] - space.offset
-            } else {
-                (space.energy(1 << i | 1 << j) - singles[i]) - (singles[j] - space.offset)
-            }
-        };
-        space.weights = (0..singles.len())
-            .map(|i| (0..=i).map(|j| weight(i, j)).collect())
-            .collect();
-        Ok(space)
-    }
-
-    fn state(&self, index: usize) -> Vec<i8> {
-        let mut state = self.base.clone();
-        self.free
-            .iter()
-            .enumerate()
-            .filter(|(bit, _)| index >> bit & 1 == 1)
-            .for_each(|(_, &variable)| state[variable] = 1);
-        state
-    }
-
-    fn energy(&self, index: usize) -> f64 {
-        self.model.signed(self.model.value(&self.state(index)))
-    }
-
-    /// Infinite if a group is not obeyed.
-    pub fn feasible_energy(&self, index: usize) -> f64 {
-        if self.is_feasible(index) {
-            self.energy(index)
-        } else {
-            f64::INFINITY
-        }
-    }
-
-    fn is_feasible(&self, index: usize) -> bool {
-        self.demands
-            .iter()
-            .all(|&(bits, count)| (index as u32 & bits).count_ones() == count)
-    }
-
-    /// Energies that differ by less may differ by rounding alone.
-    pub fn resolution(&self) -> f64 {
-        2.0 * f64::EPSILON
-            * self
-                .weights
-                .iter()
-                .flatten()
-                .fold(self.offset.abs(), |sum, weight| sum + weight.abs())
-    }
-
-    /// Fills in the energies of the states with these high bits, given those of the states with none.
-    #[inline(always)]
-    fn slab(&self, high: usize, lows: &[f64], energies: &mut [f64]) {
-        let (bits, mut fields) = (lows.len().ilog2() as usize, [0.0; MAX_VARIABLES]);
-        energies[0] = 0.0;
-        for (i, row) in self
-            .weights
-            .iter()
-            .enumerate()
-            .skip(bits)
-            .filter(|(i, _)| high >> (i - bits) & 1 == 1)
-        {
-            fields
-                .iter_mut()
-                .zip(row)
-                .for_each(|(field, weight)| *field += weight);
-            energies[0] += (bits..=i)
-                .filter(|j| high >> (j - bits) & 1 == 1)
-                .map(|j| row[j])
-                .sum::<f64>();
-        }
-        for (bit, field) in fields.iter().enumerate().take(bits) {
-            let (off, on) = energies.split_at_mut(1 << bit);
-            on.iter_mut()
-                .zip(&*off)
-                .for_each(|(on, off)| *on = off + field);
-        }
-        energies
-            .iter_mut()
-            .zip(lows)
-            .for_each(|(energy, low)| *energy += low);
-        if !self.demands.is_empty() {
-            (0..lows.len())
-                .filter(|low| !self.is_feasible(high << bits | low))
-                .for_each(|low| energies[low] = f64::INFINITY);
-        }
-    }
-}
-
-/// Each state's energy, infinite where it breaks a clamp or a group. Bit k of a state's index is variable k.
-pub fn energies(model: &Model) -> Result<Vec<f64>> {
-    require!(
-        model.ids().len() <= MAX_LISTED_VARIABLES,
-        "a list of all states takes at most {MAX_LISTED_VARIABLES} variables"
-    );
-    let (space, mut energies) = (
-        Space::new(model, MAX_VARIABLES, "exact")?,
-        vec![f64::INFINITY; 1 << model.ids().len()],
-    );
-    for index in 0..1 << space.free.len() {
-        let state = space
-            .state(index)
-            .iter()
-            .rev()
-            .fold(0, |state, &value| 2 * state + usize::from(value == 1));
-        energies[state] = space.feasible_energy(index);
-    }
-    Ok(energies)
-}
-
-/// The Boltzmann probabilities of states with these energies.
-pub fn probabilities(energies: &[f64], temperature: f64) -> Vec<f64> {
-    let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
-    let weights = Vec::from_iter(
-        energies
-            .iter()
-            .map(|energy| libm::exp((least - energy) / temperature)),
-    );
-    let total: f64 = weights.iter().sum();
-    weights.into_iter().map(|weight| weight / total).collect()
-}
-
-#[derive(Clone)]
-struct Sums {
-    /// Weights by the low bits, of states with each high bit on, and times the energy above the least.
-    by_low: Vec<f64>,
-    by_high: [f64; MAX_VARIABLES],
-    excess: f64,
-    near_ground: (u64, Vec<usize>),
-}
-
-/// For up to 30 variables that are not clamped.
+/// Sums over all states of a model with up to 30 variables that are not clamped.
 pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enumeration> {
-    require!(
-        temperature > 0.0 && temperature.is_finite(),
-        "--temperature must be above 0"
-    );
-    let space = Space::new(model, MAX_VARIABLES, "exact")?;
-    let (count, bits) = (space.free.len(), space.free.len().min(SLAB_BITS));
-    let (lows, slabs) = (
-        Vec::from_iter((0..1 << bits).map(|low| space.energy(low))),
-        1usize << (count - bits),
-    );
-    let parts = || {
-        (0..PARTS.min(slabs))
-            .into_par_iter()
-            .map(|part| part * slabs / PARTS.min(slabs)..(part + 1) * slabs / PARTS.min(slabs))
-    };
-    let (buffer, level) = (|| vec![f64::INFINITY; lows.len().max(8)], engine.simd.level);
-
-    let least_of = |highs: std::ops::Range<usize>| {
-        dispatch!(level, simd => {
-            let (mut energies, mut least) = (buffer(), f64x8::splat(simd, f64::INFINITY));
-            for high in highs {
-                space.slab(high, &lows, &mut energies[..lows.len()]);
-                energies.as_chunks().0.iter().for_each(|&chunk| least = least.min(f64x8::load_array(simd, chunk)));
-            }
-            least.reduce_min()
-        })
-    };
-    let least = engine.install(|| parts().map(least_of).reduce(|| f64::INFINITY, f64::min));
-    let (ceiling, coldness) = (
-        least + 64.0 * space.resolution(),
-        -1.0 / temperature.max(1e-300),
-    );
-    let sums_of = |highs: std::ops::Range<usize>| {
-        dispatch!(level, simd => {
-            let mut sums = Sums { by_low: vec![0.0; buffer().len()], by_high: [0.0; MAX_VARIABLES], excess: 0.0, near_ground: (0, Vec::new()) };
-            let mut energies = buffer();
-            for high in highs {
-                space.slab(high, &lows, &mut energies[..lows.len()]);
-                let [mut total, mut excess, mut lowest] = [f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0), f64x8::splat(simd, f64::INFINITY)];
-                for (&chunk, by_low) in energies.as_chunks().0.iter().zip(sums.by_low.as_chunks_mut().0) {
-                    let energy = f64x8::load_array(simd, chunk);
-                    let weight = exp((energy - least) * coldness);
-                    *by_low = (f64x8::load_array(simd, *by_low) + weight).to_array();
-                    (total, excess, lowest) = (total + weight, excess + weight * (energy - least).min(f64::MAX), lowest.min(energy));
-                }
-                let total: f64 = total.to_array().iter().sum();
-                (0..count - bits).filter(|bit| high >> bit & 1 == 1).for_each(|bit| sums.by_high[bit] += total);
-                sums.excess += excess.to_array().iter().sum::<f64>();
-                for low in (0..if lowest.reduce_min() <= ceiling { lows.len() } else { 0 }).filter(|&low| energies[low] <= ceiling) {
-                    sums.near_ground.0 += 1;
-                    sums.near_ground.1.extend((sums.near_ground.1.len() < MAX_GROUND_STATES).then_some(high << bits | low));
-                }
-            }
-            sums
-        })
-    };
-    let sums: Vec<Sums> = engine.install(|| parts().map(sums_of).collect());
-
-    let weight = |is_counted: &dyn Fn(usize) -> bool| {
-        (0..lows.len())
-            .filter(|&low| is_counted(low))
-            .flat_map(|low| sums.iter().map(move |sums| sums.by_low[low]))
-            .sum::<f64>()
-    };
-    let (total, off) = (weight(&|_| true), f64::from(model.domain().value(false)));
-    let mut marginals = Vec::from_iter(space.base.iter().map(|&value| f64::from(value)));
-    for (bit, &variable) in space.free.iter().enumerate() {
-        let on = if bit < bits {
-            weight(&|low| low >> bit & 1 == 1)
-        } else {
-            sums.iter().map(|sums| sums.by_high[bit - bits]).sum()
-        };
-        marginals[variable] = off + (1.0 - off) * on / total;
-    }
-    // The model itself has the last word on the states that come close.
-    let most = MAX_GROUND_STATES.min(1 + (1 << 28) / model.ids().len().max(1));
-    let near = Vec::from_iter(
-        sums.iter()
-            .flat_map(|sums| &sums.near_ground.1)
-            .take(most)
-            .map(|&index| (index, space.energy(index))),
-    );
-    let ground_energy = near
-        .iter()
-        .map(|state| state.1)
-        .fold(f64::INFINITY, f64::min);
-    let ground_states = Vec::from_iter(
-        near.iter()
-            .filter(|state| state.1 <= ground_energy + space.resolution())
-            .map(|state| space.state(state.0)),
-    );
-    Ok(Enumeration {
-        log_z: libm::log(total) - least / temperature,
-        energy: least + sums.iter().map(|sums| sums.excess).sum::<f64>() / total,
-        ground_energy,
-        value: model.signed(ground_energy),
-        variables: model.ids().into(),
-        marginals,
-        degeneracy: sums.iter().map(|sums| sums.near_ground.0).sum::<u64>()
-            - (near.len() - ground_states.len()) as u64,
-        ground_states,
-    })
+    let mut enumerator = Enumerator::new(model, temperature, engine.simd)?;
+    engine.install(|| enumerator.complete())
 }
 
-impl Enumeration {
-    /// Writes the ground states of this model, a row each, as .csv or .npy.
-    pub fn write(&self, model: &Model, path: &Path) -> Result<()> {
-        let file = Destination::check(&Some(path.into()), "--output", &["csv", "npy"])?;
-        keep_apart(&model.inputs(&Default::default()), &[&file])?;
-        let line = |cells: Vec<String>| cells.join(",");
-        file.iter().try_for_each(|file| {
-            file.write(|out| {
-                if file.format == "npy" {
-                    return write_npy(
-                        out,
-                        &[self.ground_states.len(), self.variables.len()],
-                        &self.ground_states.concat(),
-                    );
+#[derive(Clone, Copy)]
+enum Pass {
+    LeastEnergy,
+    Weights,
+}
+
+/// An enumeration in progress. A step takes every part through some of its slabs.
+pub(crate) struct Enumerator<'a> {
+    slabs: Slabs<'a>,
+    temperature: f64,
+    simd: SimdLevel,
+    pass: Pass,
+    /// The sums of each part. The parts are consecutive ranges of slabs, all of one length.
+    parts: Vec<Sums>,
+    slabs_per_part: usize,
+    /// The slabs of each part that this pass has done.
+    slabs_done: usize,
+    least_energy: f64,
+}
+
+impl Computation for Enumerator<'_> {
+    type Output = Enumeration;
+
+    fn step(&mut self) -> Result<Status<Enumeration>> {
+        let slabs_per_step = SLABS_PER_THREAD * rayon::current_num_threads() / self.parts.len();
+        let end = (self.slabs_done + slabs_per_step).min(self.slabs_per_part);
+        match self.pass {
+            Pass::LeastEnergy => self.find_least_energy(self.slabs_done..end),
+            Pass::Weights => self.add_weights(self.slabs_done..end),
+        }
+        self.slabs_done = end;
+
+        if self.slabs_done == self.slabs_per_part {
+            match self.pass {
+                Pass::LeastEnergy => {
+                    self.pass = Pass::Weights;
+                    self.slabs_done = 0;
                 }
-                writeln!(
-                    out,
-                    "{}",
-                    line(self.variables.iter().map(i64::to_string).collect())
-                )?;
-                self.ground_states.iter().try_for_each(|state| {
-                    writeln!(out, "{}", line(state.iter().map(i8::to_string).collect()))
-                })
-            })
+                Pass::Weights => return Ok(Status::Done(self.result())),
+            }
+        }
+        Ok(Status::Unfinished {
+            fraction: self.fraction(),
         })
+    }
+}
+
+impl<'a> Enumerator<'a> {
+    pub fn new(model: &'a Model, temperature: f64, simd: SimdLevel) -> Result<Self> {
+        check_temperature(temperature)?;
+        let slabs = Slabs::new(Space::new(model, MAX_VARIABLES, "exact")?);
+        let slab_count = 1 << slabs.high_bits;
+        let part_count = MAX_PARTS.min(slab_count);
+        Ok(Self {
+            parts: vec![Sums::new(slabs.padded_length()); part_count],
+            slabs,
+            temperature,
+            simd,
+            pass: Pass::LeastEnergy,
+            slabs_per_part: slab_count / part_count,
+            slabs_done: 0,
+            least_energy: f64::INFINITY,
+        })
+    }
+
+    /// The two passes count equally.
+    fn fraction(&self) -> f64 {
+        let of_pass = self.slabs_done as f64 / self.slabs_per_part as f64;
+        match self.pass {
+            Pass::LeastEnergy => of_pass / 2.0,
+            Pass::Weights => (1.0 + of_pass) / 2.0,
+        }
+    }
+
+    /// Searches the slabs at these places within each part.
+    fn find_least_energy(&mut self, places: Range<usize>) {
+        let least = (0..self.parts.len())
+            .into_par_iter()
+            .map(|part| {
+                let highs = shifted(&places, part * self.slabs_per_part);
+                dispatch!(self.simd.level, simd => self.slabs.least_energy(simd, highs))
+            })
+            .reduce(|| f64::INFINITY, f64::min);
+        self.least_energy = self.least_energy.min(least);
+    }
+
+    /// Sums the slabs at these places within each part.
+    fn add_weights(&mut self, places: Range<usize>) {
+        let slabs = &self.slabs;
+        let level = self.simd.level;
+        let weighting = Weighting {
+            least_energy: self.least_energy,
+            minus_beta: -1.0 / self.temperature.max(MIN_TEMPERATURE),
+            candidate_energy: self.least_energy + CANDIDATE_RESOLUTIONS * slabs.space.resolution(),
+        };
+        self.parts
+            .par_iter_mut()
+            .enumerate()
+            .for_each(|(part, sums)| {
+                let highs = shifted(&places, part * self.slabs_per_part);
+                dispatch!(level, simd => slabs.add_weights(simd, highs, weighting, sums));
+            });
+    }
+
+    fn result(&self) -> Enumeration {
+        let model = self.slabs.space.model;
+        let total_weight = self.weight_where(|_| true);
+        let excess_energy: f64 = self.parts.iter().map(|sums| sums.excess_energy).sum();
+        let ground = self.ground_states();
+        Enumeration {
+            log_z: libm::log(total_weight) - self.least_energy / self.temperature,
+            energy: self.least_energy + excess_energy / total_weight,
+            ground_energy: ground.energy,
+            value: model.signed(ground.energy),
+            variables: model.ids().into(),
+            marginals: self.marginals(total_weight),
+            degeneracy: ground.count,
+            ground_states: ground.states,
+        }
+    }
+
+    /// The weight of the states whose low bits pass this test.
+    fn weight_where(&self, is_counted: impl Fn(usize) -> bool) -> f64 {
+        (0..self.slabs.low_energies.len())
+            .filter(|&low| is_counted(low))
+            .flat_map(|low| self.parts.iter().map(move |sums| sums.by_low_bits[low]))
+            .sum()
+    }
+
+    fn marginals(&self, total_weight: f64) -> Vec<f64> {
+        let space = &self.slabs.space;
+        let off_value = f64::from(space.model.domain().value(false));
+        let mut marginals: Vec<f64> = space.base.iter().copied().map(f64::from).collect();
+        for (bit, &variable) in space.free.iter().enumerate() {
+            let on_weight = match bit.checked_sub(self.slabs.low_bits) {
+                None => self.weight_where(|low| is_on(low, bit)),
+                Some(high_bit) => self
+                    .parts
+                    .iter()
+                    .map(|sums| sums.by_high_bit[high_bit])
+                    .sum(),
+            };
+            marginals[variable] = off_value + (1.0 - off_value) * on_weight / total_weight;
+        }
+        marginals
+    }
+
+    /// Lets the model's own energies decide among the candidates. Any beyond the length of the
+    /// list are counted without that test.
+    fn ground_states(&self) -> GroundStates {
+        let space = &self.slabs.space;
+        let limit = MAX_GROUND_STATES.min(1 + MAX_GROUND_VALUES / space.base.len().max(1));
+        let candidates: Vec<usize> = self
+            .parts
+            .iter()
+            .flat_map(|sums| &sums.candidates)
+            .copied()
+            .take(limit)
+            .collect();
+        let energies: Vec<f64> = candidates
+            .iter()
+            .map(|&index| space.energy(index))
+            .collect();
+        let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
+
+        let ceiling = least + space.resolution();
+        let mut states = Vec::new();
+        for (&index, &energy) in candidates.iter().zip(&energies) {
+            if energy <= ceiling {
+                states.push(space.state(index));
+            }
+        }
+        let candidate_count: u64 = self.parts.iter().map(|sums| sums.candidate_count).sum();
+        let rejected = (candidates.len() - states.len()) as u64;
+        GroundStates {
+            energy: least,
+            count: candidate_count - rejected,
+            states,
+        }
+    }
+}
+
+fn shifted(range: &Range<usize>, offset: usize) -> Range<usize> {
+    range.start + offset..range.end + offset
+}
+
+struct GroundStates {
+    energy: f64,
+    /// The number of ground states, which may be more than are listed.
+    count: u64,
+    states: Vec<Vec<i8>>,
+}
+
+/// A state has the weight `exp(minus_beta * (energy - least_energy))`.
+#[derive(Clone, Copy)]
+struct Weighting {
+    least_energy: f64,
+    minus_beta: f64,
+    /// States of at most this energy are candidates for ground states.
+    candidate_energy: f64,
+}
+
+/// The sums over the slabs of one part. The alignment keeps threads off each other's cache lines.
+#[derive(Clone)]
+#[repr(align(128))]
+struct Sums {
+    /// The weight of the states with each pattern of low bits.
+    by_low_bits: Vec<f64>,
+    /// The weight of the states with each high bit on.
+    by_high_bit: [f64; MAX_VARIABLES],
+    /// The weighted sum of the energy above the least.
+    excess_energy: f64,
+    candidate_count: u64,
+    /// The indices of the first candidates for ground states.
+    candidates: Vec<usize>,
+}
+
+impl Sums {
+    fn new(slab_length: usize) -> Self {
+        Self {
+            by_low_bits: vec![0.0; slab_length],
+            by_high_bit: [0.0; MAX_VARIABLES],
+            excess_energy: 0.0,
+            candidate_count: 0,
+            candidates: Vec::new(),
+        }
+    }
+
+    /// Notes the states of at most this energy, in a slab that begins at `first_index`.
+    #[inline(always)]
+    fn add_candidates(&mut self, first_index: usize, energies: &[f64], ceiling: f64) {
+        for (low, &energy) in energies.iter().enumerate() {
+            if energy <= ceiling {
+                self.candidate_count += 1;
+                if self.candidates.len() < MAX_GROUND_STATES {
+                    self.candidates.push(first_index | low);
+                }
+            }
+        }
+    }
+}
+
+/// A space cut into slabs.
+struct Slabs<'a> {
+    space: Space<'a>,
+    low_bits: usize,
+    high_bits: usize,
+    /// The energies of the states with no high bit on.
+    low_energies: Vec<f64>,
+}
+
+impl<'a> Slabs<'a> {
+    fn new(space: Space<'a>) -> Self {
+        let low_bits = space.free.len().min(SLAB_BITS);
+        Self {
+            low_bits,
+            high_bits: space.free.len() - low_bits,
+            low_energies: (0..1 << low_bits).map(|low| space.energy(low)).collect(),
+            space,
+        }
+    }
+
+    /// A slab shorter than a vector is padded with infinite energies, which weigh nothing.
+    #[inline(always)]
+    fn padded_length(&self) -> usize {
+        self.low_energies.len().max(LANES)
+    }
+
+    #[inline(always)]
+    fn fill(&self, high: usize, padded_energies: &mut [f64]) {
+        let energies = &mut padded_energies[..self.low_energies.len()];
+        self.space.fill_slab(high, &self.low_energies, energies);
+    }
+
+    #[inline(always)]
+    fn least_energy<S: Simd>(&self, simd: S, highs: Range<usize>) -> f64 {
+        let mut energies = vec![f64::INFINITY; self.padded_length()];
+        let mut least = f64x8::splat(simd, f64::INFINITY);
+        for high in highs {
+            self.fill(high, &mut energies);
+            let (chunks, _) = energies.as_chunks();
+            for &chunk in chunks {
+                least = least.min(f64x8::load_array(simd, chunk));
+            }
+        }
+        least.reduce_min()
+    }
+
+    #[inline(always)]
+    fn add_weights<S: Simd>(
+        &self,
+        simd: S,
+        highs: Range<usize>,
+        weighting: Weighting,
+        sums: &mut Sums,
+    ) {
+        let mut energies = vec![f64::INFINITY; self.padded_length()];
+        for high in highs {
+            self.fill(high, &mut energies);
+
+            let mut total = f64x8::splat(simd, 0.0);
+            let mut total_excess = f64x8::splat(simd, 0.0);
+            let mut least = f64x8::splat(simd, f64::INFINITY);
+            let (energy_chunks, _) = energies.as_chunks();
+            let (sum_chunks, _) = sums.by_low_bits.as_chunks_mut();
+            for (&chunk, sum) in energy_chunks.iter().zip(sum_chunks) {
+                let energy = f64x8::load_array(simd, chunk);
+                let excess = energy - weighting.least_energy;
+                let weight = exp(excess * weighting.minus_beta);
+                *sum = (f64x8::load_array(simd, *sum) + weight).to_array();
+                total += weight;
+                // An infinite energy times its weight of 0 would be NaN.
+                total_excess += weight * excess.min(f64::MAX);
+                least = least.min(energy);
+            }
+
+            let slab_weight: f64 = total.to_array().iter().sum();
+            for bit in 0..self.high_bits {
+                if is_on(high, bit) {
+                    sums.by_high_bit[bit] += slab_weight;
+                }
+            }
+            sums.excess_energy += total_excess.to_array().iter().sum::<f64>();
+            if least.reduce_min() <= weighting.candidate_energy {
+                let energies = &energies[..self.low_energies.len()];
+                sums.add_candidates(high << self.low_bits, energies, weighting.candidate_energy);
+            }
+        }
     }
 }

@@ -1,194 +1,309 @@
-//! How fast a chain forgets its start, from powers of its matrix.
+//! Finds how fast a chain forgets its start: its spectral gaps, conductance and mixing times.
 
-use super::chain::{Chain, TOO_RARE, rescaled};
-use super::conductance::{self, MAX_ENUMERATED};
-use super::trees::{closed_classes, stationary};
+use super::chain::{Chain, TOO_RARE};
+use super::classes::closed_classes;
+use super::computation::{Computation, Status};
+use super::conductance::{CutSearch, MAX_SEARCHED_STATES, best_level_cut};
+use super::equilibrium::Equilibrium;
+use super::powers::{Distance, GapSearch, Powers, TimeSearch};
+use super::trees::StationarySolver;
 use crate::error::require;
 use crate::{Engine, Error, Result};
 use nalgebra::DMatrix;
 use serde::Serialize;
 
-/// Times beyond 2 to this power are not looked for, and gaps below its inverse are lost in rounding.
-const DOUBLINGS: i32 = 46;
-/// Smaller numbers are dropped before their products turn subnormal, and slow.
-const NEGLIGIBLE: f64 = 1e-150;
+/// Smaller distances from the stationary distribution are lost in rounding.
+const MIN_EPSILON: f64 = 1e-12;
+/// Smaller stationary shares are too close to underflow to be divided by.
+const MIN_SHARE: f64 = 1e-290;
+/// The error that a computed spectral gap may have.
+const GAP_TOLERANCE: f64 = 1e-13;
 
-/// Times count the chain's steps.
+/// How fast a chain mixes. Times count the chain's steps.
 #[derive(Clone, Debug, Serialize)]
 pub struct Mixing {
     /// Each state's share in the long run.
     pub stationary: Vec<f64>,
     /// Whether the flow between any two states is the same both ways.
     pub detailed_balance: bool,
-    /// 1 less the second greatest eigenvalue; without detailed balance, the same as the next.
+    /// 1 less the second greatest eigenvalue. Without detailed balance, it is the absolute gap.
     pub spectral_gap: f64,
     /// 1 less the second greatest modulus of an eigenvalue.
     pub absolute_spectral_gap: f64,
-    /// The first n at which |P(X_n = s) - p(s)| is at most epsilon for every start and state. None if never, or beyond 2^46.
+    /// The first n at which |P(X_n = s) - p(s)| is at most epsilon for every start and state.
+    /// None if there is none up to 2^46.
     pub mixing_time: Option<u64>,
-    /// The same for the total variation.
+    /// The first n at which the total variation distance is at most epsilon for every start.
     pub total_variation_time: Option<u64>,
-    /// Phi, where there are at most 24 states.
+    /// The conductance Phi, where there are at most 24 states.
     pub conductance: Option<f64>,
-    /// Cheeger's lower bound on Phi, and the best cut along the slowest mode; or Phi twice.
+    /// Cheeger's lower bound on Phi, and the best cut along the slowest mode. Where Phi is known,
+    /// both are Phi.
     pub conductance_bounds: [f64; 2],
-    /// (2 / Phi²)(ln(1 / p_min) + ln(1 / epsilon)), with Phi's lower bound. It holds with detailed balance, where the
-    /// chain is lazy or its negative eigenvalues are as harmless. Otherwise None.
+    /// (2 / Phi²)(ln(1 / p_min) + ln(1 / epsilon)), with Phi's lower bound. It holds with
+    /// detailed balance, where the chain is lazy or its negative eigenvalues are as harmless.
+    /// Otherwise None.
     pub mixing_bound: Option<f64>,
 }
 
 impl Chain {
-    /// Refuses a chain with more than one stationary distribution.
+    /// Analyses how fast the chain comes within `epsilon` of its stationary distribution. It
+    /// refuses a chain that has more than one.
     pub fn mixing(&self, epsilon: f64, engine: &Engine) -> Result<Mixing> {
-        require!(
-            (1e-12..1.0).contains(&epsilon),
-            "--epsilon must lie between 1e-12 and 1"
-        );
-        engine.install(|| self.analyse(epsilon))
+        let mut analysis = MixingAnalysis::new(self, epsilon)?;
+        engine.install(|| analysis.complete())
+    }
+}
+
+/// The stages of the analysis, in their order.
+enum Stage {
+    Stationary(StationarySolver),
+    Gaps {
+        /// The search for the gap of the lazy chain with symmetric flows.
+        lazy: GapSearch,
+        absolute: GapSearch,
+    },
+    /// The search for the exact conductance, which only a small chain goes through.
+    Conductance(CutSearch),
+    Powers(Powers),
+    Times {
+        powers: Powers,
+        pointwise: TimeSearch,
+        total_variation: TimeSearch,
+    },
+}
+
+/// An analysis in progress. Most steps are one product of matrices, or two side by side. Each stage
+/// fills in the fields that later ones read.
+pub(crate) struct MixingAnalysis<'a> {
+    epsilon: f64,
+    stage: Stage,
+    equilibrium: Equilibrium<'a>,
+    /// The symmetric flows within the closed class.
+    flows: DMatrix<f64>,
+    lazy_gap: f64,
+    absolute_gap: f64,
+    conductance: Conductance,
+}
+
+#[derive(Clone, Copy)]
+enum Conductance {
+    Exact(f64),
+    Between { lower: f64, upper: f64 },
+}
+
+impl Conductance {
+    fn exact(self) -> Option<f64> {
+        match self {
+            Self::Exact(conductance) => Some(conductance),
+            Self::Between { .. } => None,
+        }
     }
 
-    fn analyse(&self, epsilon: f64) -> Result<Mixing> {
-        let (matrix, size) = (&self.0, self.0.nrows());
-        let classes = closed_classes(size, |from, to| matrix[(from, to)] > 0.0);
-        let [class] = &classes[..] else {
-            let (a, b) = (classes[0][0], classes[1][0]);
-            return Err(Error::Invalid(format!(
-                "the chain has no one stationary distribution: states {a} and {b}, counted from 0, never reach each other"
-            )));
-        };
-        let shares = stationary(size, class, |from, to| matrix[(from, to)])
-            .filter(|shares| class.iter().all(|&state| shares[state] > 1e-290));
-        let shares = shares.ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
-        let flow = |from: usize, to: usize| shares[from] * matrix[(from, to)];
-        let is_balanced = |a: usize, b: usize| {
-            (flow(a, b) - flow(b, a)).abs() <= 1e-9 * flow(a, b).max(flow(b, a)) + 1e-300
-        };
-        let detailed_balance = (0..size).all(|a| (0..a).all(|b| is_balanced(a, b)));
-
-        // With its flows made symmetric the chain has the same conductance, and real eigenvalues.
-        let (count, weights) = (
-            class.len(),
-            Vec::from_iter(class.iter().map(|&state| shares[state])),
-        );
-        let flows = DMatrix::from_fn(count, count, |a, b| {
-            flow(class[a], class[b]).midpoint(flow(class[b], class[a]))
-        });
-        let roots = Vec::from_iter(weights.iter().map(|weight| weight.sqrt()));
-        let lazy_modes = DMatrix::from_fn(count, count, |a, b| {
-            (flows[(a, b)] / roots[a] / roots[b]).midpoint(f64::from(a == b)) - roots[a] * roots[b]
-        });
-        let limit = DMatrix::from_fn(size, size, |_, to| shares[to]);
-        // Scaled so, no power grows before it shrinks, as those of a drifting chain would.
-        let scaled = || {
-            DMatrix::from_fn(count, count, |a, b| {
-                flow(class[a], class[b]) / roots[a] / roots[b] - roots[a] * roots[b]
-            })
-        };
-        let modes = if count == size {
-            scaled()
-        } else {
-            matrix - &limit
-        };
-        let ((lazy_gap, slowest), (absolute_spectral_gap, _)) =
-            rayon::join(|| gap(lazy_modes), || gap(modes));
-        let heights = Vec::from_iter(slowest.iter().zip(&roots).map(|(mode, root)| mode / root));
-        let conductance = (2..=MAX_ENUMERATED)
-            .contains(&count)
-            .then(|| conductance::exact(&flows, &weights));
-        let conductance_bounds = conductance.map_or_else(
-            || [lazy_gap, conductance::of_levels(&flows, &weights, &heights)],
-            |exact| [exact; 2],
-        );
-
-        let (mut powers, least_gap) = (vec![matrix.clone()], conductance_bounds[0].powi(2) / 2.0);
-        let pointwise = |power: &DMatrix<f64>| (power - &limit).amax() <= epsilon;
-        let in_total =
-            |power: &DMatrix<f64>| (power - &limit).abs().column_sum().max() / 2.0 <= epsilon;
-        while powers.len() <= DOUBLINGS as usize
-            && !in_total(&powers[powers.len() - 1])
-            && absolute_spectral_gap > 0.0
-        {
-            powers.push(rescaled(product(
-                &powers[powers.len() - 1],
-                &powers[powers.len() - 1],
-            )));
+    fn bounds(self) -> [f64; 2] {
+        match self {
+            Self::Exact(conductance) => [conductance; 2],
+            Self::Between { lower, upper } => [lower, upper],
         }
-        let (mixing_time, total_variation_time) = rayon::join(
-            || first_time(&powers, pointwise),
-            || first_time(&powers, in_total),
-        );
-        let rarest = shares.iter().copied().fold(1.0, f64::min);
-        let is_bounded = detailed_balance
-            && rarest > 0.0
-            && least_gap > 0.0
-            && absolute_spectral_gap + 1e-13 >= least_gap;
-        Ok(Mixing {
-            stationary: shares,
-            detailed_balance,
-            spectral_gap: if detailed_balance && count == size && size > 1 {
-                2.0 * lazy_gap
-            } else {
-                absolute_spectral_gap
-            },
-            absolute_spectral_gap,
-            mixing_time,
-            total_variation_time,
-            conductance,
-            conductance_bounds,
-            mixing_bound: is_bounded.then(|| -(libm::log(rarest) + libm::log(epsilon)) / least_gap),
+    }
+}
+
+impl Computation for MixingAnalysis<'_> {
+    type Output = Mixing;
+
+    fn step(&mut self) -> Result<Status<Mixing>> {
+        match &mut self.stage {
+            Stage::Stationary(solver) => {
+                solver.step();
+                if solver.is_done() {
+                    let shares = solver.shares();
+                    self.begin_gaps(shares)?;
+                }
+            }
+            Stage::Gaps { lazy, absolute } => {
+                rayon::join(|| lazy.step(), || absolute.step());
+                if lazy.is_done() && absolute.is_done() {
+                    self.lazy_gap = lazy.gap();
+                    self.absolute_gap = absolute.gap();
+                    let slowest_mode = lazy.greatest_mode();
+                    self.begin_conductance(&slowest_mode);
+                }
+            }
+            Stage::Conductance(search) => {
+                search.step();
+                if search.is_done() {
+                    self.conductance = Conductance::Exact(search.least_ratio());
+                    self.begin_powers();
+                }
+            }
+            Stage::Powers(powers) => {
+                // Without a gap no power comes close.
+                if self.absolute_gap > 0.0 && powers.needs_more() {
+                    powers.square();
+                } else {
+                    let powers = std::mem::take(powers);
+                    self.begin_times(powers);
+                }
+            }
+            Stage::Times {
+                powers,
+                pointwise,
+                total_variation,
+            } => {
+                rayon::join(|| pointwise.step(powers), || total_variation.step(powers));
+                if pointwise.is_done() && total_variation.is_done() {
+                    let mixing_time = pointwise.time();
+                    let total_variation_time = total_variation.time();
+                    return Ok(Status::Done(self.result(mixing_time, total_variation_time)));
+                }
+            }
+        }
+        Ok(Status::Unfinished {
+            fraction: self.fraction(),
         })
     }
 }
 
-fn product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64> {
-    (a * b).map(|entry| if entry.abs() < NEGLIGIBLE { 0.0 } else { entry })
+impl<'a> MixingAnalysis<'a> {
+    pub fn new(chain: &'a Chain, epsilon: f64) -> Result<Self> {
+        require!(
+            (MIN_EPSILON..1.0).contains(&epsilon),
+            "--epsilon must lie between {MIN_EPSILON:e} and 1"
+        );
+        let matrix = &chain.matrix;
+        let class = only_closed_class(matrix)?;
+        let solver = StationarySolver::new(matrix.nrows(), &class, |from, to| matrix[(from, to)]);
+        Ok(Self {
+            epsilon,
+            stage: Stage::Stationary(solver),
+            equilibrium: Equilibrium {
+                matrix,
+                class,
+                shares: Vec::new(),
+            },
+            flows: DMatrix::default(),
+            lazy_gap: 0.0,
+            absolute_gap: 0.0,
+            conductance: Conductance::Between {
+                lower: 0.0,
+                upper: 1.0,
+            },
+        })
+    }
+
+    /// The five stages count equally.
+    fn fraction(&self) -> f64 {
+        let stages_done = match &self.stage {
+            Stage::Stationary(solver) => solver.fraction(),
+            Stage::Gaps { lazy, absolute } => 1.0 + lazy.fraction().min(absolute.fraction()),
+            Stage::Conductance(search) => 2.0 + search.fraction(),
+            Stage::Powers(powers) => 3.0 + powers.fraction(),
+            Stage::Times {
+                pointwise,
+                total_variation,
+                ..
+            } => 4.0 + pointwise.fraction().min(total_variation.fraction()),
+        };
+        stages_done / 5.0
+    }
+
+    fn begin_gaps(&mut self, shares: Option<Vec<f64>>) -> Result<()> {
+        let class = &self.equilibrium.class;
+        self.equilibrium.shares = shares
+            .filter(|shares| class.iter().all(|&state| shares[state] > MIN_SHARE))
+            .ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
+        self.flows = self.equilibrium.symmetric_flows();
+        self.stage = Stage::Gaps {
+            lazy: GapSearch::new(self.equilibrium.lazy_modes(&self.flows)),
+            absolute: GapSearch::new(self.equilibrium.modes()),
+        };
+        Ok(())
+    }
+
+    /// Searches all cuts of a small chain, and bounds the conductance of a larger one.
+    fn begin_conductance(&mut self, slowest_mode: &[f64]) {
+        let flows = std::mem::take(&mut self.flows);
+        let shares = self.equilibrium.class_shares();
+        if (2..=MAX_SEARCHED_STATES).contains(&shares.len()) {
+            self.stage = Stage::Conductance(CutSearch::new(flows, shares));
+            return;
+        }
+        // The mode belongs to a matrix that was scaled by the roots of the shares.
+        let heights: Vec<f64> = slowest_mode
+            .iter()
+            .zip(&shares)
+            .map(|(mode, share)| mode / share.sqrt())
+            .collect();
+        self.conductance = Conductance::Between {
+            lower: self.lazy_gap,
+            upper: best_level_cut(&flows, &shares, &heights),
+        };
+        self.begin_powers();
+    }
+
+    fn begin_powers(&mut self) {
+        let matrix = self.equilibrium.matrix.clone();
+        self.stage = Stage::Powers(Powers::new(matrix, self.equilibrium.limit(), self.epsilon));
+    }
+
+    fn begin_times(&mut self, powers: Powers) {
+        let (pointwise, total_variation) = rayon::join(
+            || TimeSearch::new(&powers, Distance::Pointwise),
+            || TimeSearch::new(&powers, Distance::TotalVariation),
+        );
+        self.stage = Stage::Times {
+            powers,
+            pointwise,
+            total_variation,
+        };
+    }
+
+    fn result(&self, mixing_time: Option<u64>, total_variation_time: Option<u64>) -> Mixing {
+        let equilibrium = &self.equilibrium;
+        let detailed_balance = equilibrium.has_detailed_balance();
+        // With detailed balance the flows were symmetric already, and laziness halved the gap.
+        let has_real_gap =
+            detailed_balance && equilibrium.is_irreducible() && equilibrium.shares.len() > 1;
+        Mixing {
+            stationary: equilibrium.shares.clone(),
+            detailed_balance,
+            spectral_gap: if has_real_gap {
+                2.0 * self.lazy_gap
+            } else {
+                self.absolute_gap
+            },
+            absolute_spectral_gap: self.absolute_gap,
+            mixing_time,
+            total_variation_time,
+            conductance: self.conductance.exact(),
+            conductance_bounds: self.conductance.bounds(),
+            mixing_bound: if detailed_balance {
+                self.conductance_bound()
+            } else {
+                None
+            },
+        }
+    }
+
+    /// Jerrum and Sinclair's bound on the mixing time of a chain with detailed balance. It holds
+    /// where the absolute gap is as wide as the gap that Cheeger's inequality promises.
+    fn conductance_bound(&self) -> Option<f64> {
+        let [least_conductance, _] = self.conductance.bounds();
+        let least_gap = least_conductance.powi(2) / 2.0;
+        let least_share = self.equilibrium.shares.iter().copied().fold(1.0, f64::min);
+        let holds =
+            least_share > 0.0 && least_gap > 0.0 && self.absolute_gap + GAP_TOLERANCE >= least_gap;
+        holds.then(|| -(libm::log(least_share) + libm::log(self.epsilon)) / least_gap)
+    }
 }
 
-/// 1 less the spectral radius, by Gelfand's formula, and a vector along the greatest mode.
-fn gap(mut matrix: DMatrix<f64>) -> (f64, Vec<f64>) {
-    let mut log_radius = 0.0;
-    for doubling in 0..=DOUBLINGS + 8 {
-        let (norm, before) = (matrix.norm(), matrix.clone());
-        if norm < 1e-15 {
-            return (1.0, vec![0.0; matrix.nrows()]);
-        }
-        log_radius += libm::log(norm) / 2f64.powi(doubling);
-        matrix = product(&(&before / norm), &(&before / norm));
-        // Once only the greatest modes are left, each later doubling adds half as much.
-        if (&matrix - &before).amax() < 1e-13 {
-            log_radius += libm::log(norm) / 2f64.powi(doubling);
-            break;
-        }
+fn only_closed_class(matrix: &DMatrix<f64>) -> Result<Vec<usize>> {
+    let mut classes = closed_classes(matrix.nrows(), |from, to| matrix[(from, to)] > 0.0);
+    if let [first, second, ..] = &classes[..] {
+        return Err(Error::Invalid(format!(
+            "the chain has no one stationary distribution: states {} and {}, counted from 0, never reach each other",
+            first[0], second[0]
+        )));
     }
-    let longest = matrix
-        .column_iter()
-        .max_by(|a, b| a.norm().total_cmp(&b.norm()));
-    let gap = -libm::expm1(log_radius);
-    (
-        if gap < 0.5f64.powi(DOUBLINGS) {
-            0.0
-        } else {
-            gap
-        },
-        longest.map_or(Vec::new(), |column| column.iter().copied().collect()),
-    )
-}
-
-/// The least power that is close, given the powers of two. Closeness, once reached, lasts.
-fn first_time(powers: &[DMatrix<f64>], is_close: impl Fn(&DMatrix<f64>) -> bool) -> Option<u64> {
-    let (mut reached, mut steps) = (DMatrix::identity(powers[0].nrows(), powers[0].nrows()), 0);
-    if is_close(&reached) {
-        return Some(0);
-    }
-    for (doubling, power) in powers[..powers.iter().position(&is_close)?]
-        .iter()
-        .enumerate()
-        .rev()
-    {
-        let further = product(&reached, power);
-        if !is_close(&further) {
-            (reached, steps) = (further, steps + (1 << doubling));
-        }
-    }
-    Some(steps + 1)
+    Ok(classes.remove(0))
 }

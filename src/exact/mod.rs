@@ -12,15 +12,23 @@
 //! ```
 
 mod chain;
+mod classes;
+mod computation;
 mod conductance;
 mod enumeration;
+mod equilibrium;
+mod files;
 mod landscape;
 mod learning;
+mod learning_chain;
 mod mixing;
+mod powers;
+mod space;
 mod trees;
 
 pub use chain::Chain;
-pub use enumeration::{Enumeration, energies, enumerate, probabilities};
+pub use enumeration::{Enumeration, enumerate};
 pub use landscape::{Landscape, landscape};
 pub use learning::{Class, ExactProfile, Learning, game};
 pub use mixing::Mixing;
+pub use space::{energies, probabilities};

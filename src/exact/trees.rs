@@ -1,144 +1,201 @@
-//! The weight of all trees directed to each state, by Grassmann, Taksar and Heyman's elimination.
+//! Weighs all spanning trees directed to each state, by Grassmann, Taksar and Heyman's elimination.
 //!
-//! It never subtracts. So with probabilities it keeps every digit however rare a move is, and with
-//! minimum and plus in place of plus and times it finds the least tree to every root at once.
+//! With probabilities these weights are proportional to the stationary distribution, and since the
+//! method never subtracts, it keeps every digit however rare a move is. With minimum and plus in
+//! place of plus and times, it finds the tree of least resistance to every root at once.
 
 use rayon::prelude::*;
+use std::marker::PhantomData;
 
-pub(super) trait Arithmetic {
-    /// The weight of no edge, and of an empty product.
-    const NONE: f64;
-    const UNIT: f64;
-    fn either(a: f64, b: f64) -> f64;
-    fn both(a: f64, b: f64) -> f64;
-    fn over(a: f64, b: f64) -> f64;
+/// The edges that a thread updates in one step.
+const EDGES_PER_THREAD: usize = 1 << 25;
+/// Fewer edges than this are not worth handing to another thread.
+const MIN_TASK_EDGES: usize = 1 << 14;
+
+/// An arithmetic of weights, in which alternatives are added and successive edges are multiplied.
+pub(super) trait Semifield {
+    /// The weight of an edge that is absent.
+    const ZERO: f64;
+    /// The weight of an empty path.
+    const ONE: f64;
+    fn add(a: f64, b: f64) -> f64;
+    fn multiply(a: f64, b: f64) -> f64;
+    fn divide(a: f64, b: f64) -> f64;
 }
 
-pub(super) struct Chances;
-pub(super) struct Resistances;
+/// Ordinary arithmetic.
+struct Probabilities;
 
-impl Arithmetic for Chances {
-    const NONE: f64 = 0.0;
-    const UNIT: f64 = 1.0;
+impl Semifield for Probabilities {
+    const ZERO: f64 = 0.0;
+    const ONE: f64 = 1.0;
 
-    fn either(a: f64, b: f64) -> f64 {
+    fn add(a: f64, b: f64) -> f64 {
         a + b
     }
 
-    fn both(a: f64, b: f64) -> f64 {
+    fn multiply(a: f64, b: f64) -> f64 {
         a * b
     }
 
-    fn over(a: f64, b: f64) -> f64 {
+    fn divide(a: f64, b: f64) -> f64 {
         a / b
     }
 }
 
-impl Arithmetic for Resistances {
-    const NONE: f64 = f64::INFINITY;
-    const UNIT: f64 = 0.0;
+/// The min-plus arithmetic that the exponents of vanishing probabilities obey.
+pub(super) struct Resistances;
 
-    fn either(a: f64, b: f64) -> f64 {
+impl Semifield for Resistances {
+    const ZERO: f64 = f64::INFINITY;
+    const ONE: f64 = 0.0;
+
+    fn add(a: f64, b: f64) -> f64 {
         if b < a { b } else { a }
     }
 
-    fn both(a: f64, b: f64) -> f64 {
+    fn multiply(a: f64, b: f64) -> f64 {
         a + b
     }
 
-    fn over(a: f64, b: f64) -> f64 {
+    fn divide(a: f64, b: f64) -> f64 {
         a - b
     }
 }
 
-/// For a square matrix by rows, in which each state reaches every other: each state's weight over the
-/// first's, and the first's own.
-pub(super) fn tree_weights<A: Arithmetic>(mut edges: Vec<f64>) -> (Vec<f64>, f64) {
-    let (size, mut first) = (edges.len().isqrt(), A::UNIT);
-    for last in (1..size).rev() {
-        let (rest, row) = edges.split_at_mut(last * size);
-        let out = row[..last].iter().copied().fold(A::NONE, A::either);
-        first = A::both(first, out);
-        rest.par_chunks_mut(size)
-            .with_min_len(1 + (1 << 14) / last)
-            .filter(|from| from[last] != A::NONE)
-            .for_each(|from| {
-                let through = A::over(from[last], out);
-                from[last] = through;
-                from[..last]
-                    .iter_mut()
-                    .zip(&row[..last])
-                    .for_each(|(edge, &onward)| *edge = A::either(*edge, A::both(through, onward)));
+/// The weight of the trees directed to each state, in the arithmetic of the elimination.
+pub(super) struct TreeWeights {
+    /// The weight of the first state's trees.
+    pub first: f64,
+    /// Each state's weight divided by the first's.
+    pub relative: Vec<f64>,
+}
+
+/// An elimination in progress. It removes the states from the last to the second, and turns the
+/// paths through each into edges among those that remain.
+pub(super) struct Elimination<S> {
+    /// A square matrix by rows.
+    edges: Vec<f64>,
+    size: usize,
+    remaining: usize,
+    /// The product of the outflows of the states removed, which ends as the first state's weight.
+    first_weight: f64,
+    arithmetic: PhantomData<S>,
+}
+
+impl<S: Semifield> Elimination<S> {
+    /// Begins with a square matrix by rows, in which each state reaches every other.
+    pub fn new(edges: Vec<f64>) -> Self {
+        let size = edges.len().isqrt();
+        Self {
+            edges,
+            size,
+            remaining: size,
+            first_weight: S::ONE,
+            arithmetic: PhantomData,
+        }
+    }
+
+    /// Removes a few states.
+    pub fn step(&mut self) {
+        let budget = EDGES_PER_THREAD * rayon::current_num_threads();
+        let mut edges_updated = 0;
+        while !self.is_done() && edges_updated < budget {
+            self.remove_last_state();
+            edges_updated += self.remaining.pow(2);
+        }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.remaining <= 1
+    }
+
+    /// The work that is left goes as the cube of the states that remain.
+    pub fn fraction(&self) -> f64 {
+        1.0 - (self.remaining as f64 / self.size as f64).powi(3)
+    }
+
+    fn remove_last_state(&mut self) {
+        let last = self.remaining - 1;
+        let (earlier_rows, last_row) = self.edges.split_at_mut(last * self.size);
+        let exits = &last_row[..last];
+        let outflow = exits.iter().copied().fold(S::ZERO, S::add);
+        earlier_rows
+            .par_chunks_mut(self.size)
+            .with_min_len(1 + MIN_TASK_EDGES / last)
+            .filter(|row| row[last] != S::ZERO)
+            .for_each(|row| {
+                // The edge to the removed state keeps this ratio for the back substitution.
+                let through = S::divide(row[last], outflow);
+                row[last] = through;
+                for (edge, &exit) in row[..last].iter_mut().zip(exits) {
+                    *edge = S::add(*edge, S::multiply(through, exit));
+                }
             });
+        self.first_weight = S::multiply(self.first_weight, outflow);
+        self.remaining = last;
     }
-    let mut weights = vec![A::UNIT];
-    for state in 1..size {
-        weights.push(
-            (0..state)
-                .map(|from| A::both(weights[from], edges[from * size + state]))
-                .fold(A::NONE, A::either),
-        );
+
+    /// Finds the weights by back substitution, once the elimination is done.
+    pub fn tree_weights(&self) -> TreeWeights {
+        let mut relative = vec![S::ONE];
+        for state in 1..self.size {
+            let weight = (0..state)
+                .map(|from| S::multiply(relative[from], self.edges[from * self.size + state]))
+                .fold(S::ZERO, S::add);
+            relative.push(weight);
+        }
+        TreeWeights {
+            first: self.first_weight,
+            relative,
+        }
     }
-    (weights, first)
 }
 
-/// The sets of states that reach each other and nothing else.
-pub(super) fn closed_classes(
+/// Finds the stationary distribution of a chain on one of its closed classes.
+pub(super) struct StationarySolver {
+    /// The number of states of the whole chain.
     size: usize,
-    is_edge: impl Fn(usize, usize) -> bool,
-) -> Vec<Vec<usize>> {
-    let reach = |from: usize, seen: &mut [bool], is_edge: &dyn Fn(usize, usize) -> bool| {
-        let (mut found, mut done) = (vec![from], 0);
-        seen[from] = true;
-        while let Some(&state) = found.get(done) {
-            found.extend((0..size).filter(|&next| {
-                !seen[next] && is_edge(state, next) && !std::mem::replace(&mut seen[next], true)
-            }));
-            done += 1;
-        }
-        found
-    };
-    // Walking backward, a start that no later walk comes to lies in a closed class.
-    let (mut seen, mut starts) = (vec![false; size], Vec::new());
-    for state in 0..size {
-        if !seen[state] {
-            reach(state, &mut seen, &|to, from| is_edge(from, to));
-            starts.push(state);
-        }
-    }
-    let (mut leads_to_class, mut classes) = (vec![false; size], Vec::new());
-    for &start in starts.iter().rev() {
-        if !leads_to_class[start] {
-            reach(start, &mut leads_to_class, &|to, from| is_edge(from, to));
-            let mut class = reach(start, &mut vec![false; size], &is_edge);
-            class.sort_unstable();
-            classes.push(class);
-        }
-    }
-    classes.sort();
-    classes
+    class: Vec<usize>,
+    elimination: Elimination<Probabilities>,
 }
 
-/// The rows and columns of these states.
-pub(super) fn restricted(states: &[usize], at: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-    states
-        .iter()
-        .flat_map(|&from| states.iter().map(move |&to| (from, to)))
-        .map(|(from, to)| at(from, to))
-        .collect()
-}
+impl StationarySolver {
+    pub fn new(size: usize, class: &[usize], chance: impl Fn(usize, usize) -> f64) -> Self {
+        let mut chances = Vec::with_capacity(class.len().pow(2));
+        for &from in class {
+            chances.extend(class.iter().map(|&to| chance(from, to)));
+        }
+        Self {
+            size,
+            class: class.to_vec(),
+            elimination: Elimination::new(chances),
+        }
+    }
 
-/// Of the chain with these chances, on a closed class. None if they span more than f64 can.
-pub(super) fn stationary(
-    size: usize,
-    class: &[usize],
-    at: impl Fn(usize, usize) -> f64,
-) -> Option<Vec<f64>> {
-    let weights = tree_weights::<Chances>(restricted(class, at)).0;
-    let (total, mut shares) = (weights.iter().sum::<f64>(), vec![0.0; size]);
-    class
-        .iter()
-        .zip(weights)
-        .for_each(|(&state, weight)| shares[state] = weight / total);
-    total.is_finite().then_some(shares)
+    pub fn step(&mut self) {
+        self.elimination.step();
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.elimination.is_done()
+    }
+
+    pub fn fraction(&self) -> f64 {
+        self.elimination.fraction()
+    }
+
+    /// The share of each state of the whole chain, or None if they span more than an f64 can.
+    pub fn shares(&self) -> Option<Vec<f64>> {
+        let weights = self.elimination.tree_weights().relative;
+        let total: f64 = weights.iter().sum();
+        if !total.is_finite() {
+            return None;
+        }
+        let mut shares = vec![0.0; self.size];
+        for (&state, weight) in self.class.iter().zip(weights) {
+            shares[state] = weight / total;
+        }
+        Some(shares)
+    }
 }
