@@ -1,149 +1,144 @@
-// Flips, draws within a one-hot group, and swaps in a permutation. Twin of `Group` in
-// src/quadratic/kernel/cpu.rs.
+// The three kinds of move: a flip, a draw within a one-hot group, and a swap in a permutation.
+// Twin of `Pack` in src/quadratic/kernel/cpu/pack.rs.
 
-override METROPOLIS: bool;
-
+// Mirrors `NO_ROW`.
 const NO_ROW = 0xFFFFFFFFu;
-// Costs are clamped to this, beyond any variate.
-const SURE = 1 << 30;
+const MOVE_WORDS = 3u;
+// A swap turns two variables off and two on.
+const FLIPS_PER_SWAP = 4u;
 
 // Mirrors `Move`.
 struct Move {
+    // The variable of a flip, or else the first member of the group or of the swap's first row.
     first: u32,
+    // The first member of a swap's second row, or else NO_ROW.
     second: u32,
+    // The members in the group or in each row, or zero for a flip.
     count: u32,
 }
 
-// The four chains' streams and temperatures. Named, since an indexed array may leave the registers.
-var<private> stream_x: vec4<u32>;
-var<private> stream_y: vec4<u32>;
-var<private> stream_z: vec4<u32>;
-var<private> stream_w: vec4<u32>;
-var<private> mantissas: vec4<u32>;
-var<private> shifts: vec4<u32>;
-var<private> lifts: vec4<u32>;
-
-fn draw_four() -> vec4<u32> {
-    var x = stream_x;
-    var y = stream_y;
-    var z = stream_z;
-    var w = stream_w;
-    let random = vec4(draw(&x), draw(&y), draw(&z), draw(&w));
-    stream_x = x;
-    stream_y = y;
-    stream_z = z;
-    stream_w = w;
-    return random;
+fn load_move(index: u32) -> Move {
+    let start = MOVE_WORDS * index;
+    return Move(tables[start], tables[start + 1u], tables[start + 2u]);
 }
 
-fn scale_of(lane: u32) -> Scale {
-    return Scale(mantissas[lane], shifts[lane]);
+// The variable that is a given member of the groups and permutations.
+fn member(index: u32) -> u32 {
+    return tables[shape.members_offset + index];
 }
 
-fn lower(cost: Sums) -> vec4<i32> {
-    if !WIDE {
-        return bitcast<vec4<i32>>(cost.low) >> min(lifts, vec4(31u));
-    }
-    let high = bitcast<vec4<i32>>(cost.high);
-    let small = lifts < vec4(32u);
-    let by = lifts % 32u;
-    let low = select(high >> by, bitcast<vec4<i32>>((cost.low >> by) | ((cost.high << vec4(1u)) << (31u - by))), small);
-    let sign = high >> vec4(31u);
-    let fits = select(sign, high >> by, small) == low >> vec4(31u);
-    return select(select(vec4(SURE), vec4(-SURE), high < vec4(0)), clamp(low, vec4(-SURE), vec4(SURE)), fits);
-}
-
-fn limit_of(lane: u32, word: u32) -> i32 {
-    if METROPOLIS {
-        return i32(allowance(scale_of(lane), word));
-    }
-    return logistic(scale_of(lane), word);
-}
-
-// A free Metropolis move is not certain, or some states would only ever cycle.
-fn passes(cost: Sums) -> vec4<bool> {
-    let random = draw_four();
-    let passed = lower(cost) <= vec4(limit_of(0u, random.x), limit_of(1u, random.y), limit_of(2u, random.z), limit_of(3u, random.w));
-    if METROPOLIS {
-        return passed & ((cost.low | select(vec4(0u), cost.high, WIDE) | (random % 8u)) != vec4(0u));
-    }
-    return passed;
-}
-
-// Other threads own the word's other bits.
+// Flips a variable in some of this thread's chains. Other threads own the word's other bits.
 fn toggle(variable: u32, lanes: vec4<bool>) {
-    let bits = dot(vec4<u32>(lanes), vec4(1u, 2u, 4u, 8u));
+    let bits = dot(vec4<u32>(lanes), LANE_BITS);
     if bits != 0u {
         atomicXor(&words[first_word + variable], bits << first_bit);
     }
 }
 
-fn flip_cost(variable: u32) -> Sums {
+// The change in energy that flipping a variable would make.
+fn flip_change(variable: u32) -> Energies {
     let fields = fields_of(variable);
-    return pick(fields, negative(fields), are_on(variable));
+    return select_energies(fields, negate(fields), is_on(variable));
 }
 
-fn member(index: u32) -> u32 {
-    return extras[shape.members + index];
+fn flip(variable: u32) {
+    toggle(variable, accepts(flip_change(variable)));
 }
 
-// Blocked Gibbs: the member whose field, less a Gumbel variate, is least turns on.
-fn draw_member(group: Move) {
-    var chosen = vec4(0u);
-    var least = Sums();
-    var noise = vec4(0);
-    var luck = vec4(0u);
-    for (var index = 0u; index < group.count; index++) {
-        let fields = fields_of(member(group.first + index));
-        let random = draw_four();
-        let own_noise = vec4(gumbel(scale_of(0u), random.x), gumbel(scale_of(1u), random.y), gumbel(scale_of(2u), random.z), gumbel(scale_of(3u), random.w));
-        let cost = lower(add(fields, negative(least)));
-        let lead = own_noise - noise;
-        let wins = vec4(index == 0u) | (cost < lead) | ((cost == lead) & (random > luck));
-        chosen = select(chosen, vec4(index), wins);
-        least = pick(least, fields, wins);
-        noise = select(noise, own_noise, wins);
-        luck = select(luck, random, wins);
+// Blocked Gibbs by the Gumbel-max trick: the member whose field, less a Gumbel variate, is least
+// turns on. A tie goes to the greater random word.
+fn draw_one_hot(one_hot: Move) {
+    var best_index = vec4(0u);
+    var best_field = Energies();
+    var best_noise = vec4(0);
+    var best_random = vec4(0u);
+    for (var index = 0u; index < one_hot.count; index++) {
+        let fields = fields_of(member(one_hot.first + index));
+        let random = draw_words();
+        let noise = vec4(
+            gumbel(scale_of(0u), random.x),
+            gumbel(scale_of(1u), random.y),
+            gumbel(scale_of(2u), random.z),
+            gumbel(scale_of(3u), random.w),
+        );
+        let cost = shifted_cost(add(fields, negate(best_field)));
+        let lead = noise - best_noise;
+        let wins_tie = (cost == lead) & (random > best_random);
+        let wins = vec4(index == 0u) | (cost < lead) | wins_tie;
+        best_index = select(best_index, vec4(index), wins);
+        best_field = select_energies(best_field, fields, wins);
+        best_noise = select(best_noise, noise, wins);
+        best_random = select(best_random, random, wins);
     }
-    for (var index = 0u; index < group.count; index++) {
-        let variable = member(group.first + index);
-        toggle(variable, are_on(variable) != (chosen == vec4(index)));
-    }
-}
-
-// The variable that one chain's swap changes at each of its four stages: two go off, and two on.
-fn swapped(pair: Move, columns: vec2<u32>, stage: u32) -> u32 {
-    return member(select(pair.first, pair.second, stage % 2u == 1u) + select(columns.y, columns.x, stage == 0u || stage == 3u));
-}
-
-// Exchanges the columns of two rows. They differ from chain to chain, so each goes alone.
-fn swap_rows(pair: Move) {
-    var left = vec4(0u);
-    var right = vec4(0u);
-    for (var column = 0u; column < pair.count; column++) {
-        left = select(left, vec4(column), are_on(member(pair.first + column)));
-        right = select(right, vec4(column), are_on(member(pair.second + column)));
-    }
-    var cost = Sums();
-    for (var change = 0u; change < 16u; change++) {
-        let only = vec4(0u, 1u, 2u, 3u) == vec4(change / 4u);
-        let variable = swapped(pair, vec2(dot(left, vec4<u32>(only)), dot(right, vec4<u32>(only))), change % 4u);
-        cost = add(cost, pick(Sums(), flip_cost(variable), only));
-        toggle(variable, only);
-    }
-    let refused = !passes(cost);
-    for (var change = 0u; change < 16u; change++) {
-        let only = vec4(0u, 1u, 2u, 3u) == vec4(change / 4u);
-        toggle(swapped(pair, vec2(dot(left, vec4<u32>(only)), dot(right, vec4<u32>(only))), change % 4u), only & refused);
+    for (var index = 0u; index < one_hot.count; index++) {
+        let variable = member(one_hot.first + index);
+        let is_chosen = best_index == vec4(index);
+        toggle(variable, is_on(variable) != is_chosen);
     }
 }
 
-// Only a wide graph has groups.
-fn make(next: Move) {
+// The column that is on in each of a swap's two rows, for each chain.
+struct Columns {
+    first: vec4<u32>,
+    second: vec4<u32>,
+}
+
+fn find_columns(swap: Move) -> Columns {
+    var first = vec4(0u);
+    var second = vec4(0u);
+    for (var column = 0u; column < swap.count; column++) {
+        first = select(first, vec4(column), is_on(member(swap.first + column)));
+        second = select(second, vec4(column), is_on(member(swap.second + column)));
+    }
+    return Columns(first, second);
+}
+
+// A flip of one variable in one chain.
+struct SwapFlip {
+    variable: u32,
+    // True in that chain's lane alone.
+    lane: vec4<bool>,
+}
+
+// One of the 16 flips that make a swap in all four chains, counted by chain and stage. Stages 0
+// and 1 turn off each row's own column, and stages 2 and 3 turn on the other row's.
+fn swap_flip(swap: Move, columns: Columns, index: u32) -> SwapFlip {
+    let lane = vec4(0u, 1u, 2u, 3u) == vec4(index / FLIPS_PER_SWAP);
+    let stage = index % FLIPS_PER_SWAP;
+    // A dot product picks the lane without indexing a vector by a variable.
+    let first_column = dot(columns.first, vec4<u32>(lane));
+    let second_column = dot(columns.second, vec4<u32>(lane));
+    let row = select(swap.first, swap.second, stage % 2u == 1u);
+    let column = select(second_column, first_column, stage == 0u || stage == 3u);
+    return SwapFlip(member(row + column), lane);
+}
+
+// Proposes to exchange the columns of two rows. They differ from chain to chain, so each goes alone.
+fn swap_rows(swap: Move) {
+    let columns = find_columns(swap);
+
+    // The flips are made one by one, so that each field sees the flips before it.
+    var change = Energies();
+    for (var index = 0u; index < CHAINS_PER_THREAD * FLIPS_PER_SWAP; index++) {
+        let next = swap_flip(swap, columns, index);
+        change = add(change, only_where(flip_change(next.variable), next.lane));
+        toggle(next.variable, next.lane);
+    }
+
+    // Chains that refuse the swap undo its flips.
+    let refused = !accepts(change);
+    for (var index = 0u; index < CHAINS_PER_THREAD * FLIPS_PER_SWAP; index++) {
+        let next = swap_flip(swap, columns, index);
+        toggle(next.variable, next.lane & refused);
+    }
+}
+
+fn make_move(next: Move) {
+    // Only a wide graph has other moves than flips.
     if !WIDE || next.count == 0u {
-        toggle(next.first, passes(flip_cost(next.first)));
+        flip(next.first);
     } else if next.second == NO_ROW {
-        draw_member(next);
+        draw_one_hot(next);
     } else {
         swap_rows(next);
     }

@@ -1,57 +1,74 @@
-// Takes a word of chains through a list of turns. The moves of a turn share no edge, and go one to
-// each slot. Twin of `Group::run` in src/quadratic/kernel/cpu.rs.
+// Takes a pack of chains through a list of steps. The moves of a step share no edge, and go one to
+// each slot. Twin of `Pack::run` in src/quadratic/kernel/cpu/pack.rs.
 
-const SAME_PART = 0xFFFFFFFFu;
-// Mirrors `random::Purpose::GraphSweep`.
-const PURPOSE = 7u;
+// Mirrors `SAME_SEGMENT`.
+const SAME_SEGMENT = 0xFFFFFFFFu;
 
-// Mirrors `Step`.
+// One move group at the temperatures of one sweep. Mirrors `Step`.
 struct Step {
     first_move: u32,
-    moves: u32,
-    heat: u32,
-    part: u32,
+    move_count: u32,
+    // The index of rung 0 in `heats`. The other rungs follow it.
+    first_heat: u32,
+    // The number, within its sweep, of the segment that this step begins, or SAME_SEGMENT.
+    segment: u32,
+}
+
+// The steps that this dispatch runs. The first one begins a segment. Mirrors `Span`.
+struct Span {
+    first_step: u32,
+    end_step: u32,
+    padding: vec2<u32>,
 }
 
 @group(0) @binding(6) var<storage> steps: array<Step>;
 @group(0) @binding(7) var<storage> heats: array<Heat>;
-// x and y are this dispatch's first step and its end.
-@group(0) @binding(8) var<uniform> span: vec4<u32>;
+@group(0) @binding(8) var<uniform> span: Span;
 
-fn begin_part(turn: Step, group: u32, slot: u32) {
-    let chain = 32u * group + first_bit;
-    let at = FIRST_CHAIN + 4u * chain;
-    let x = heats[turn.heat + atomicLoad(&chains[at])];
-    let y = heats[turn.heat + atomicLoad(&chains[at + 4u])];
-    let z = heats[turn.heat + atomicLoad(&chains[at + 8u])];
-    let w = heats[turn.heat + atomicLoad(&chains[at + 12u])];
-    mantissas = vec4(x.scale.mantissa, y.scale.mantissa, z.scale.mantissa, w.scale.mantissa);
-    shifts = vec4(x.scale.shift, y.scale.shift, z.scale.shift, w.scale.shift);
-    lifts = vec4(x.lift, y.lift, z.lift, w.lift);
-    let number = 32u * shape.first_group + chain;
-    stream_x = threefry(x.key, vec4(number, turn.part, slot, PURPOSE));
-    stream_y = threefry(x.key, vec4(number + 1u, turn.part, slot, PURPOSE));
-    stream_z = threefry(x.key, vec4(number + 2u, turn.part, slot, PURPOSE));
-    stream_w = threefry(x.key, vec4(number + 3u, turn.part, slot, PURPOSE));
+// The heat of the chain whose record starts at this word.
+fn heat_of(current: Step, record: u32) -> Heat {
+    let rung = atomicLoad(&records[record + RECORD_RUNG]);
+    return heats[current.first_heat + rung];
+}
+
+// Gives this thread's chains the temperatures and random streams of a new segment.
+fn begin_segment(current: Step, pack: u32, slot: u32) {
+    let chain = first_chain(pack);
+    let record = record_of(chain);
+    let x = heat_of(current, record);
+    let y = heat_of(current, record + RECORD_WORDS);
+    let z = heat_of(current, record + 2u * RECORD_WORDS);
+    let w = heat_of(current, record + 3u * RECORD_WORDS);
+    set_heats(x, y, z, w);
+
+    // All rungs share the sweep's key.
+    let chain_number = CHAINS_PER_PACK * shape.first_pack + chain;
+    seed_streams(x.key, chain_number, current.segment, slot);
 }
 
 @compute @workgroup_size(THREADS)
-fn sweep_graph(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    take_place(workgroup.x, thread);
-    let slot = thread / 8u;
-    var index = span.x;
-    for (; index < span.y; index++) {
-        let turn = steps[index];
-        if turn.part != SAME_PART {
-            begin_part(turn, workgroup.x, slot);
+fn sweep_graph(
+    @builtin(workgroup_id) workgroup: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let pack = workgroup.x;
+    let slot = thread / THREADS_PER_SLOT;
+    locate_thread(pack, thread);
+
+    var index = span.first_step;
+    for (; index < span.end_step; index++) {
+        let current = steps[index];
+        if current.segment != SAME_SEGMENT {
+            begin_segment(current, pack, slot);
         }
-        if slot < turn.moves {
-            let at = 3u * (turn.first_move + slot);
-            make(Move(extras[at], extras[at + 1u], extras[at + 2u]));
+        if slot < current.move_count {
+            make_move(load_move(current.first_move + slot));
         }
         storageBarrier();
     }
+
+    // Counting the steps that really ran lets the host see if the driver cut the loop short.
     if thread == 0u {
-        atomicAdd(&chains[0], index - span.x);
+        atomicAdd(&records[FINISHED_WORK], index - span.first_step);
     }
 }

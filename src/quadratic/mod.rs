@@ -15,6 +15,7 @@
 pub mod sample;
 pub mod solve;
 
+mod format;
 mod kernel;
 mod model;
 mod qubo;
@@ -22,8 +23,9 @@ mod read;
 mod restrictions;
 mod sampler;
 
+pub use format::Format;
 pub(crate) use kernel::kernels;
 pub use model::{Domain, Model};
-pub use read::{Format, Meaning, ReadOptions};
+pub use read::{Meaning, ReadOptions};
 pub use restrictions::Restrictions;
 pub use sampler::Sampler;

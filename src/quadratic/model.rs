@@ -1,6 +1,7 @@
 //! A quadratic function of two-valued variables, exactly as the user gave it.
 
-use super::Restrictions;
+use super::format::Format;
+use super::restrictions::Restrictions;
 use crate::error::require;
 use crate::run::fingerprint;
 use crate::{Result, RunOptions, Schedule};
@@ -49,7 +50,7 @@ pub struct Model {
     /// Between different variables. A pair may come more than once.
     pub(super) couplings: Vec<(u32, u32, f64)>,
     /// The format that was read, and what the objective is called.
-    pub(super) format: Option<super::Format>,
+    pub(super) format: Option<Format>,
     pub(super) objective: &'static str,
     /// The files that were read.
     pub(super) paths: Vec<PathBuf>,

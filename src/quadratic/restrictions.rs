@@ -14,104 +14,157 @@ pub struct Restrictions {
     pub permutations: Vec<Vec<usize>>,
 }
 
-/// Restrictions that have been checked, with the clamps taken out of the groups.
+/// Restrictions that have been checked, with the held variables taken out of the groups.
 pub(super) struct Resolved {
+    /// For each variable that is clamped, or that the clamps decide, whether it is on.
     pub held: Vec<Option<bool>>,
     pub one_hot: Vec<Vec<u32>>,
     pub permutations: Vec<Vec<u32>>,
-    /// For each variable in a group, numbers for its row and column. A one-hot group is a row.
-    lines: Vec<Option<[u32; 2]>>,
+    /// The membership of each variable that is still in a group.
+    memberships: Vec<Option<Membership>>,
+}
+
+/// The row and column that a variable is in. Each goes by its first variable, so no two groups share
+/// a name. A one-hot group is a single row.
+#[derive(Clone, Copy)]
+struct Membership {
+    row: u32,
+    column: u32,
+}
+
+/// A place in a permutation's square.
+#[derive(Clone, Copy)]
+struct Cell {
+    row: usize,
+    column: usize,
+}
+
+impl Cell {
+    /// The cell with this index, counted row by row.
+    fn at(index: usize, side: usize) -> Self {
+        Self {
+            row: index / side,
+            column: index % side,
+        }
+    }
+
+    fn shares_line_with(self, other: Self) -> bool {
+        self.row == other.row || self.column == other.column
+    }
 }
 
 impl Restrictions {
-    /// The sets in which exactly one variable is on: one-hot groups, and the rows and columns of permutations.
+    /// The sets in which exactly one variable is on: one-hot groups, and the rows and columns of
+    /// permutations.
     pub(crate) fn groups(&self) -> Vec<Vec<usize>> {
         let mut groups = self.one_hot.clone();
-        for (square, side) in self
-            .permutations
-            .iter()
-            .map(|square| (square, square.len().isqrt()))
-        {
-            groups.extend((0..side).flat_map(|line| {
-                [
-                    square[line * side..][..side].into(),
-                    square[line..].iter().copied().step_by(side).collect(),
-                ]
-            }));
+        for square in &self.permutations {
+            let side = square.len().isqrt();
+            for line in 0..side {
+                let row = square[line * side..][..side].to_vec();
+                let column = square[line..].iter().copied().step_by(side).collect();
+                groups.push(row);
+                groups.push(column);
+            }
         }
         groups
     }
 
+    /// Checks the restrictions against a model with these ids, and works out what the clamps decide.
     pub(super) fn resolve(&self, ids: &[i64]) -> Result<Resolved> {
-        let grouped = || {
-            self.one_hot
-                .iter()
-                .chain(&self.permutations)
-                .flatten()
-                .copied()
+        self.check_variables(ids)?;
+        let mut resolved = Resolved {
+            held: self.clamped_values(ids)?,
+            one_hot: Vec::new(),
+            permutations: Vec::new(),
+            memberships: vec![None; ids.len()],
         };
-        let mut named = grouped().chain(self.clamps.iter().map(|clamp| clamp.0));
-        require!(
-            named.all(|variable| variable < ids.len()),
-            "a restriction names a variable that the model lacks"
-        );
-        let (mut held, mut is_grouped) = (vec![None; ids.len()], vec![false; ids.len()]);
-        for variable in grouped() {
+        for group in &self.one_hot {
+            resolved.add_one_hot(group)?;
+        }
+        for square in &self.permutations {
+            resolved.add_permutation(square)?;
+        }
+        Ok(resolved)
+    }
+
+    fn grouped_variables(&self) -> impl Iterator<Item = usize> {
+        let groups = self.one_hot.iter().chain(&self.permutations);
+        groups.flatten().copied()
+    }
+
+    /// Checks that every variable named exists, and that none is in two groups.
+    fn check_variables(&self, ids: &[i64]) -> Result<()> {
+        let clamped = self.clamps.iter().map(|&(variable, _)| variable);
+        for variable in self.grouped_variables().chain(clamped) {
             require!(
-                !std::mem::replace(&mut is_grouped[variable], true),
+                variable < ids.len(),
+                "a restriction names a variable that the model lacks"
+            );
+        }
+        let mut is_grouped = vec![false; ids.len()];
+        for variable in self.grouped_variables() {
+            require!(
+                !is_grouped[variable],
                 "variable {} is in two groups; if they are the rows and columns of a square, declare a permutation",
                 ids[variable]
             );
+            is_grouped[variable] = true;
         }
+        Ok(())
+    }
+
+    /// For each variable that is clamped, whether it is on.
+    fn clamped_values(&self, ids: &[i64]) -> Result<Vec<Option<bool>>> {
+        let mut held = vec![None; ids.len()];
         for &(variable, is_on) in &self.clamps {
             require!(
-                held[variable].replace(is_on) != Some(!is_on),
+                held[variable] != Some(!is_on),
                 "variable {} is clamped to both values",
                 ids[variable]
             );
+            held[variable] = Some(is_on);
         }
-        let mut resolved = Resolved {
-            held,
-            one_hot: Vec::new(),
-            permutations: Vec::new(),
-            lines: vec![None; ids.len()],
-        };
-        self.one_hot
-            .iter()
-            .try_for_each(|group| resolved.add_one_hot(group))?;
-        self.permutations
-            .iter()
-            .try_for_each(|square| resolved.add_permutation(square))?;
-        Ok(resolved)
+        Ok(held)
     }
 }
 
 impl Resolved {
+    /// Adds a group of the members that are not clamped, or holds them if the clamps leave no choice.
     fn add_one_hot(&mut self, group: &[usize]) -> Result<()> {
-        let on = group
-            .iter()
-            .filter(|&&variable| self.held[variable] == Some(true))
-            .count();
-        let free: Vec<u32> = group
-            .iter()
-            .filter(|&&variable| self.held[variable].is_none())
-            .map(|&variable| variable as u32)
-            .collect();
+        let mut clamped_on = 0;
+        let mut free = Vec::new();
+        for &variable in group {
+            match self.held[variable] {
+                Some(true) => clamped_on += 1,
+                Some(false) => {}
+                None => free.push(variable as u32),
+            }
+        }
         require!(
-            on == 1 || (on == 0 && !free.is_empty()),
+            clamped_on == 1 || (clamped_on == 0 && !free.is_empty()),
             "the clamps leave a one-hot group no way to have exactly one variable on"
         );
-        if on == 1 || free.len() == 1 {
-            free.iter()
-                .for_each(|&variable| self.held[variable as usize] = Some(on == 0));
+
+        if clamped_on == 1 {
+            for variable in free {
+                self.held[variable as usize] = Some(false);
+            }
+        } else if let [only] = free[..] {
+            self.held[only as usize] = Some(true);
         } else {
-            free.iter()
-                .for_each(|&variable| self.lines[variable as usize] = Some([free[0], variable]));
+            for &variable in &free {
+                self.memberships[variable as usize] = Some(Membership {
+                    row: free[0],
+                    column: variable,
+                });
+            }
             self.one_hot.push(free);
         }
         Ok(())
     }
 
+    /// Adds the smaller square that is left without the rows and columns of the variables clamped on.
     fn add_permutation(&mut self, square: &[usize]) -> Result<()> {
         let side = square.len().isqrt();
         require!(
@@ -119,65 +172,75 @@ impl Resolved {
             "a permutation needs a square number of variables, not {}",
             square.len()
         );
-        let on: Vec<_> = (0..square.len())
-            .filter(|&at| self.held[square[at]] == Some(true))
-            .map(|at| (at / side, at % side))
+        let clamped_on: Vec<Cell> = (0..square.len())
+            .filter(|&index| self.held[square[index]] == Some(true))
+            .map(|index| Cell::at(index, side))
             .collect();
-        let is_left = |at: &usize| {
-            on.iter()
-                .all(|&(row, column)| row != at / side && column != at % side)
-        };
-        let left: Vec<u32> = (0..square.len())
-            .filter(is_left)
-            .map(|at| square[at] as u32)
-            .collect();
+
+        let mut open = Vec::new();
+        for (index, &variable) in square.iter().enumerate() {
+            let cell = Cell::at(index, side);
+            if !clamped_on.iter().any(|&on| on.shares_line_with(cell)) {
+                open.push(variable as u32);
+            } else if self.held[variable].is_none() {
+                self.held[variable] = Some(false);
+            }
+        }
         require!(
-            on.len() <= side && left.len() == (side - on.len()).pow(2),
+            clamped_on.len() <= side && open.len() == (side - clamped_on.len()).pow(2),
             "two clamps share a row or column of a permutation"
         );
-        require!(
-            left.iter()
-                .all(|&variable| self.held[variable as usize].is_none()),
-            "a permutation's variable can be clamped on, but not off"
-        );
-        (0..square.len())
-            .filter(|at| !is_left(at))
-            .for_each(|at| _ = self.held[square[at]].get_or_insert(false));
-        let side = side - on.len();
-        if side == 1 {
-            self.held[left[0] as usize] = Some(true);
-        } else if side > 1 {
-            // A row goes by its first variable and a column by its top one, so no other group has either.
-            (0..left.len()).for_each(|at| {
-                self.lines[left[at] as usize] = Some([left[at / side * side], left[at % side]])
-            });
-            self.permutations.push(left);
+        for &variable in &open {
+            require!(
+                self.held[variable as usize].is_none(),
+                "a permutation's variable can be clamped on, but not off"
+            );
+        }
+
+        let open_side = side - clamped_on.len();
+        if open_side == 1 {
+            self.held[open[0] as usize] = Some(true);
+        } else if open_side > 1 {
+            for (index, &variable) in open.iter().enumerate() {
+                let cell = Cell::at(index, open_side);
+                self.memberships[variable as usize] = Some(Membership {
+                    row: open[cell.row * open_side],
+                    column: open[cell.column],
+                });
+            }
+            self.permutations.push(open);
         }
         Ok(())
     }
 
+    /// Whether a one-hot group or a permutation is left.
     pub fn has_groups(&self) -> bool {
         !self.one_hot.is_empty() || !self.permutations.is_empty()
     }
 
     pub fn is_grouped(&self, variable: usize) -> bool {
-        self.lines[variable].is_some()
+        self.memberships[variable].is_some()
     }
 
     /// Whether the two are never on together, so that their coupling, often a penalty, has no effect.
     pub fn exclude_each_other(&self, a: u32, b: u32) -> bool {
-        self.has_groups()
-            && self.lines[a as usize]
-                .zip(self.lines[b as usize])
-                .is_some_and(|(a, b)| a[0] == b[0] || a[1] == b[1])
+        // This spares most models two scattered reads for each coupling.
+        if !self.has_groups() {
+            return false;
+        }
+        match (self.memberships[a as usize], self.memberships[b as usize]) {
+            (Some(a), Some(b)) => a.row == b.row || a.column == b.column,
+            _ => false,
+        }
     }
 
-    /// The rows of every group: sets in which exactly one variable is on.
+    /// The one-hot groups and the permutations' rows, in each of which exactly one variable is on.
     pub fn rows(&self) -> impl Iterator<Item = &[u32]> {
-        let of_squares = self
+        let one_hot = self.one_hot.iter().map(Vec::as_slice);
+        let of_permutations = self
             .permutations
             .iter()
             .flat_map(|square| square.chunks(square.len().isqrt()));
-        self.one_hot.iter().map(Vec::as_slice).chain(of_squares)
+        one_hot.chain(of_permutations)
     }
 }

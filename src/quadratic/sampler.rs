@@ -1,6 +1,6 @@
 //! Chains that are kept from call to call, while the model's weights may change.
 
-use super::kernel::{Bench, Graph, Replicas};
+use super::kernel::{Graph, Replicas, Simulator};
 use super::qubo::Qubo;
 use super::solve::default_schedule;
 use super::{Model, Restrictions};
@@ -212,28 +212,34 @@ impl Sampler {
         let gpu = self
             .engine
             .gpu_for(graph.gains_from_gpu(Some(self.chains.len() as u32)));
-        let bench = Bench::new(
+        let (rule, scan) = self.moves;
+        let simulator = Simulator::new(
             graph,
-            (&self.engine, gpu),
+            &self.engine,
+            gpu,
             Origin {
                 seed: self.seed,
                 adapter: None,
             },
-            self.moves,
+            rule,
+            scan,
         );
-        let (mut replicas, origins) = (bench.start(self.chains.clone(), 0)?, &bench.graph.origins);
+        let (mut replicas, model_indices) = (
+            simulator.start(self.chains.clone(), 0)?,
+            &simulator.graph.model_indices,
+        );
         if !self.states.is_empty() {
             let states = &self.states;
-            replicas.plant(|chain| {
+            replicas.set_states(|chain| {
                 Some(
-                    origins
+                    model_indices
                         .iter()
-                        .map(move |&origin| states[chain * variables + origin as usize] == 1),
+                        .map(move |&index| states[chain * variables + index as usize] == 1),
                 )
             })?;
         }
         replicas.sweeps = self.sweeps;
-        let mut sweeper = Sweeper(replicas, (origins.len() * self.chains.len()) as f64);
+        let mut sweeper = Sweeper(replicas, (model_indices.len() * self.chains.len()) as f64);
         let stop = plan.map_or(Ok(Stop::Done), |plan| {
             drive(&mut sweeper, &plan, &self.engine, control).map(|outcome| outcome.stop)
         })?;
@@ -254,12 +260,10 @@ impl Sampler {
             .with_min_len(1 + 50_000 / variables.max(1))
             .enumerate()
             .for_each(|(chain, state)| {
-                origins
+                model_indices
                     .iter()
                     .zip(found.of(chain))
-                    .for_each(|(&origin, is_on)| {
-                        state[origin as usize] = model.domain.value(is_on)
-                    });
+                    .for_each(|(&index, is_on)| state[index as usize] = model.domain.value(is_on));
             });
         (self.sweeps, self.device) = (replicas.sweeps, replicas.device);
         Ok(stop)

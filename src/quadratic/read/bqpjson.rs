@@ -1,11 +1,12 @@
-//! bqpjson: minimise scale * (offset + linear terms + quadratic terms).
+//! bqpjson files: minimise scale * (offset + linear terms + quadratic terms).
 
-use super::Format;
-use crate::quadratic::{Domain, Model};
+use crate::quadratic::format::Format;
+use crate::quadratic::model::{Domain, Model};
 use crate::{Error, Result};
 use serde::Deserialize;
 use std::path::Path;
 
+// Serde's errors show the names of these types to the user.
 #[derive(Deserialize)]
 struct File {
     variable_ids: Vec<i64>,
@@ -36,50 +37,54 @@ struct Quadratic {
     coeff: f64,
 }
 
+impl File {
+    /// Refuses an id that is listed twice, and a quadratic term of one variable. The ids must be sorted.
+    fn check(&self, path: &Path) -> Result<()> {
+        for pair in self.variable_ids.windows(2) {
+            if pair[0] == pair[1] {
+                let cause = format!("variable_ids repeats {}", pair[0]);
+                return Err(Error::in_file(path, cause));
+            }
+        }
+        for term in &self.quadratic_terms {
+            if term.id_tail == term.id_head {
+                let cause = format!("a quadratic term joins {} to itself", term.id_tail);
+                return Err(Error::in_file(path, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// The index of a variable among the sorted ids.
+    fn index_of(&self, id: i64, path: &Path) -> Result<usize> {
+        self.variable_ids.binary_search(&id).map_err(|_| {
+            Error::in_file(path, format!("a term names {id}, which variable_ids lacks"))
+        })
+    }
+}
+
 pub(super) fn read(path: &Path, text: &str) -> Result<Model> {
     let mut file: File = serde_json::from_str(text)
         .map_err(|error| Error::at_line(path, error.line(), format!("is not bqpjson: {error}")))?;
     file.variable_ids.sort_unstable();
-    if let Some(pair) = file.variable_ids.windows(2).find(|pair| pair[0] == pair[1]) {
-        return Err(Error::in_file(
-            path,
-            format!("variable_ids repeats {}", pair[0]),
-        ));
+    file.check(path)?;
+
+    let mut terms = Vec::new();
+    for term in &file.linear_terms {
+        let variable = file.index_of(term.id, path)?;
+        terms.push((variable, variable, file.scale * term.coeff));
     }
-    if let Some(term) = file
-        .quadratic_terms
-        .iter()
-        .find(|term| term.id_tail == term.id_head)
-    {
-        return Err(Error::in_file(
-            path,
-            format!("a quadratic term joins {} to itself", term.id_tail),
-        ));
+    for term in &file.quadratic_terms {
+        let tail = file.index_of(term.id_tail, path)?;
+        let head = file.index_of(term.id_head, path)?;
+        terms.push((tail, head, file.scale * term.coeff));
     }
-    let index = |id: i64| {
-        file.variable_ids.binary_search(&id).map_err(|_| {
-            Error::in_file(path, format!("a term names {id}, which variable_ids lacks"))
-        })
+
+    let domain = match file.variable_domain {
+        Kind::Spin => Domain::Spin,
+        Kind::Boolean => Domain::Binary,
     };
-    let linear = file
-        .linear_terms
-        .iter()
-        .map(|term| (term.id, term.id, term.coeff));
-    let terms = linear.chain(
-        file.quadratic_terms
-            .iter()
-            .map(|term| (term.id_tail, term.id_head, term.coeff)),
-    );
-    let terms: Vec<_> = terms
-        .map(|(i, j, weight)| Ok((index(i)?, index(j)?, file.scale * weight)))
-        .collect::<Result<_>>()?;
-    let domain = if matches!(file.variable_domain, Kind::Spin) {
-        Domain::Spin
-    } else {
-        Domain::Binary
-    };
-    Ok(Model {
-        format: Some(Format::BqpJson),
-        ..Model::new(domain, file.variable_ids, file.scale * file.offset, terms)?
-    })
+    let mut model = Model::new(domain, file.variable_ids, file.scale * file.offset, terms)?;
+    model.format = Some(Format::BqpJson);
+    Ok(model)
 }

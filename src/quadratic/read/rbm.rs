@@ -1,56 +1,54 @@
-//! A restricted Boltzmann machine as NumPy's .npz: E = -a.v - b.h - v'Wh, visible units first.
+//! A restricted Boltzmann machine as NumPy's .npz: E = -a.v - b.h - v'Wh, with the visible units first.
 
-use super::{Format, Meaning};
+use super::options::Meaning;
 use crate::files::input::Array;
-use crate::quadratic::{Domain, Model};
+use crate::quadratic::format::Format;
+use crate::quadratic::model::{Domain, Model};
 use crate::{Error, Result};
 use std::path::Path;
 
 pub(super) fn read(path: &Path, meaning: Option<Meaning>) -> Result<Model> {
-    let (weights, visible, hidden) = (
-        Array::in_archive(path, "W")?,
-        Array::in_archive(path, "a")?,
-        Array::in_archive(path, "b")?,
-    );
-    let count = |biases: &Array| biases.shape().iter().product::<usize>();
-    let (shape, sizes) = (weights.shape(), [count(&visible), count(&hidden)]);
-    // Libraries differ, but only one way round can fit, unless both layers have one size.
-    let is_turned = shape != sizes;
-    if is_turned && shape != [sizes[1], sizes[0]] {
-        return Err(Error::in_file(
-            path,
-            format!("W has shape {shape:?}, but a and b have {sizes:?} entries"),
-        ));
-    }
+    let weights = Array::in_archive(path, "W")?;
+    let visible_biases = Array::in_archive(path, "a")?;
+    let hidden_biases = Array::in_archive(path, "b")?;
+    let visible_units: usize = visible_biases.shape().iter().product();
+    let hidden_units: usize = hidden_biases.shape().iter().product();
+
+    // Libraries differ in the order of W's axes. Only one can fit, unless both layers have one size.
+    let shape = weights.shape();
+    let sizes = [visible_units, hidden_units];
+    let visible_axis = if shape == sizes {
+        0
+    } else if shape == [hidden_units, visible_units] {
+        1
+    } else {
+        let cause = format!("W has shape {shape:?}, but a and b have {sizes:?} entries");
+        return Err(Error::in_file(path, cause));
+    };
+    let hidden_axis = 1 - visible_axis;
+
     let mut terms = Vec::new();
-    for biases in [visible, hidden] {
+    for biases in [visible_biases, hidden_biases] {
         biases.for_each(|_, bias| {
-            terms.push((terms.len(), terms.len(), -bias));
+            let unit = terms.len();
+            terms.push((unit, unit, -bias));
             Ok(())
         })?;
     }
-    weights.for_each(|at, weight| {
-        terms.push((
-            at[usize::from(is_turned)],
-            sizes[0] + at[usize::from(!is_turned)],
-            -weight,
-        ));
+    weights.for_each(|indices, weight| {
+        let visible = indices[visible_axis];
+        let hidden = visible_units + indices[hidden_axis];
+        terms.push((visible, hidden, -weight));
         Ok(())
     })?;
-    let domain = if meaning == Some(Meaning::Ising) {
-        Domain::Spin
-    } else {
-        Domain::Binary
+
+    let domain = match meaning {
+        Some(Meaning::Ising) => Domain::Spin,
+        _ => Domain::Binary,
     };
-    let model = Model::new(
-        domain,
-        (0..(sizes[0] + sizes[1]) as i64).collect(),
-        0.0,
-        terms,
-    )?;
-    Ok(Model {
-        format: Some(Format::Rbm),
-        objective: "energy",
-        ..model
-    })
+    let ids = (0..(visible_units + hidden_units) as i64).collect();
+    let mut model = Model::new(domain, ids, 0.0, terms)?;
+    model.format = Some(Format::Rbm);
+    model.objective = "energy";
+    Ok(model)
 }

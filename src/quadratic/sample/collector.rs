@@ -1,7 +1,7 @@
 //! The run that yields the samples, as the run loop sees it.
 
 use super::pilot::Mixing;
-use super::walkers::{Seen, Walkers};
+use super::walkers::{Measurements, Walkers};
 use crate::files::output::{SavedTrace, Trace};
 use crate::quadratic::Domain;
 use crate::quadratic::kernel::{Graph, SavedReplicas};
@@ -14,7 +14,7 @@ pub(super) struct Saved {
     cursor: Cursor,
     replicas: SavedReplicas,
     tempering: Tempering,
-    seen: Seen,
+    seen: Measurements,
     #[serde(with = "crate::bytes")]
     samples: Vec<i8>,
     drawn: u64,
@@ -27,7 +27,7 @@ pub(super) struct Collector<'a> {
     pub walkers: Walkers<'a>,
     pub burn_in: u64,
     pub thin: u64,
-    pub seen: Seen,
+    pub seen: Measurements,
     pub domain: Domain,
     /// A state with the held variables at their values.
     pub template: Vec<i8>,
@@ -59,16 +59,16 @@ impl Chains for Collector<'_> {
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
-        self.walkers.look(&mut self.seen, |state| {
+        self.walkers.measure(&mut self.seen, |state| {
             if let Some(samples) = self.samples.as_mut().filter(|_| self.drawn < self.wanted) {
                 let start = samples.len();
                 samples.extend(&self.template);
                 self.graph
-                    .origins
+                    .model_indices
                     .iter()
                     .zip(state)
-                    .for_each(|(&origin, is_on)| {
-                        samples[start + origin as usize] = self.domain.value(is_on)
+                    .for_each(|(&index, is_on)| {
+                        samples[start + index as usize] = self.domain.value(is_on)
                     });
             }
             self.drawn = self.wanted.min(self.drawn + 1);

@@ -8,7 +8,7 @@ mod walkers;
 
 pub use job::{Job, Ladder, Report, Settings};
 
-use super::kernel::{BLURRED, Bench, Graph};
+use super::kernel::{Graph, LOST_WEIGHTS_WARNING, Simulator};
 use super::qubo::Qubo;
 use super::{Model, solve};
 use crate::error::require;
@@ -19,7 +19,7 @@ use collector::{Collector, Saved};
 use partition::Partition;
 use pilot::{Mixing, Pilot};
 
-use walkers::{Seen, Walkers};
+use walkers::{Measurements, Walkers};
 
 /// Edges that the trial runs may read with no time limit, some tens of seconds on one core.
 /// log Z gets a fifth as many, and a software adapter a hundredth.
@@ -122,7 +122,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         given,
     );
     let origin = control.begin(&job.run, gpu.as_deref(), &identity)?;
-    let bench = Bench::new(graph, (engine, gpu), origin, (job.rule, job.scan));
+    let simulator = Simulator::new(graph, engine, gpu, origin, job.rule, job.scan);
 
     let deadline = job
         .run
@@ -133,10 +133,15 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     } else {
         PILOT_WORK * origin.pick(1.0, 1.0, 0.01)
     };
-    let (best_state, least_energy) =
-        best_state(model, &bench.graph, origin.seed, engine, &control.unsaved())?;
+    let (best_state, least_energy) = best_state(
+        model,
+        &simulator.graph,
+        origin.seed,
+        engine,
+        &control.unsaved(),
+    )?;
     let mut pilot = Pilot {
-        bench: &bench,
+        simulator: &simulator,
         control,
         best_state: &best_state,
         deadline: share(0.4),
@@ -158,12 +163,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     });
     let (burn_in, thin, sweeps) = job.lengths(&mixing, job.samples.div_ceil(chains.into()))?;
     let mut collector = Collector {
-        graph: &bench.graph,
+        graph: &simulator.graph,
         mixing: &mixing,
-        walkers: Walkers::new(&bench, &mixing.ladder, (job.run.first_chain, chains), 0)?,
+        walkers: Walkers::new(&simulator, &mixing.ladder, job.run.first_chain, chains, 0)?,
         burn_in,
         thin,
-        seen: Seen::new(bench.graph.variables(), chains as usize)?,
+        seen: Measurements::new(simulator.graph.variables(), chains as usize)?,
         domain: model.domain,
         template: restrictions
             .held
@@ -193,7 +198,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     };
     drive(&mut collector, &plan, engine, &keeper)?;
     let partition = Partition {
-        bench: &bench,
+        simulator: &simulator,
         control,
         deadline,
         temperature,
@@ -201,7 +206,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
     };
     let mut log_z = job.log_z.then(|| partition.log_z(work / 5.0)).transpose()?;
     // The best state's own weight is a floor, and chains that do not mix can miss as much on the way down.
-    let is_sound = mixing.is_reached && !bench.graph.is_blurred;
+    let is_sound = mixing.is_reached && !simulator.graph.loses_weights;
     if let Some(Estimate { mean, error }) = &mut log_z {
         let floor = -least_energy / temperature;
         *error =
@@ -214,7 +219,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
             !mixing.is_reached,
             "the chains were not seen to mix, so the samples may not follow the distribution; give a longer --time-limit",
         ),
-        (bench.graph.is_blurred, BLURRED),
+        (simulator.graph.loses_weights, LOST_WEIGHTS_WARNING),
         (
             is_sound && !trusts,
             "the burn-in is shorter than the chains need, so the samples may not follow the distribution",
@@ -265,7 +270,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
             Stop::Done
         },
         input: model.description(),
-        bits: bench.graph.width as u32,
+        bits: simulator.graph.width as u32,
         energy: collector.energy(trusts),
         log_z,
         tempering: is_tempered.then(|| collector.walkers.tempering.rates()),
@@ -303,9 +308,9 @@ fn best_state(
     )?;
     Ok((
         graph
-            .origins
+            .model_indices
             .iter()
-            .map(|&origin| found.assignment[origin as usize] == 1)
+            .map(|&index| found.assignment[index as usize] == 1)
             .collect(),
         model.signed(found.value),
     ))
@@ -317,7 +322,7 @@ fn melting_temperature(qubo: &Qubo) -> f64 {
         qubo.linear[variable].abs().max(
             qubo.row(variable)
                 .iter()
-                .map(|entry| entry.1.abs())
+                .map(|entry| entry.weight.abs())
                 .sum::<f64>()
                 / 2.0,
         )
@@ -340,9 +345,9 @@ fn marginals(collector: &Collector, trusts: bool) -> Vec<Estimate> {
     );
     // A value that was never seen may still have a chance of about one in so many.
     let least_error = 1.0 / tally.samples();
-    for (variable, &origin) in collector.graph.origins.iter().enumerate() {
+    for (variable, &index) in collector.graph.model_indices.iter().enumerate() {
         let Estimate { mean, error } = tally.estimate(variable, trusts);
-        marginals[origin as usize] = Estimate {
+        marginals[index as usize] = Estimate {
             mean,
             error: error.map(|error| error.max(least_error)),
         }

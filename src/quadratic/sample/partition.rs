@@ -1,6 +1,6 @@
 //! log Z by annealed importance sampling (Neal, 2001).
 
-use crate::quadratic::kernel::Bench;
+use crate::quadratic::kernel::Simulator;
 use crate::{Control, Estimate, Progress, Result};
 use std::time::Instant;
 
@@ -14,7 +14,7 @@ const LEAST_EFFECTIVE: f64 = 0.15 * CHAINS as f64;
 const FIRST_RUN: u32 = 1 << 16;
 
 pub(super) struct Partition<'a> {
-    pub bench: &'a Bench<'a>,
+    pub simulator: &'a Simulator<'a>,
     pub control: &'a Control,
     pub deadline: Option<Instant>,
     pub temperature: f64,
@@ -26,7 +26,7 @@ impl Partition<'_> {
     /// Reads at most about `work` edges, unless even the shortest path needs more.
     pub fn log_z(&self, mut work: f64) -> Result<Estimate> {
         let cost = |steps: u64| {
-            (2.0 * self.bench.graph.sweep_cost() + 3000.0) * f64::from(CHAINS) * steps as f64
+            (2.0 * self.simulator.graph.sweep_cost() + 3000.0) * f64::from(CHAINS) * steps as f64
         };
         let (mut steps, mut best) = (
             FIRST_STEPS.min((work / cost(1)) as u64).max(8),
@@ -46,7 +46,7 @@ impl Partition<'_> {
             let weights = || log_weights.iter().map(|log| libm::exp(log - greatest));
             let (sum, count) = (weights().sum::<f64>(), f64::from(CHAINS));
             let effective = sum * sum / weights().map(|weight| weight * weight).sum::<f64>();
-            let mean = self.log_states() - self.bench.graph.offset / self.temperature
+            let mean = self.log_states() - self.simulator.graph.offset / self.temperature
                 + greatest
                 + libm::log(sum / count);
             let error = ((count / effective - 1.0).max(0.0) / (count - 1.0)).sqrt();
@@ -64,7 +64,7 @@ impl Partition<'_> {
 
     /// The logarithm of the number of feasible states.
     fn log_states(&self) -> f64 {
-        let graph = &self.bench.graph;
+        let graph = &self.simulator.graph;
         let grouped: usize = graph
             .one_hot
             .iter()
@@ -88,7 +88,7 @@ impl Partition<'_> {
     /// Each chain's log weight, or nothing if time ran out. The inverse temperature rises evenly at
     /// first, and by a constant factor once the model has begun to freeze.
     fn anneal(&self, steps: u64, run: u32) -> Result<Option<Vec<f64>>> {
-        let (mut replicas, started) = (self.bench.start(0..CHAINS, run)?, Instant::now());
+        let (mut replicas, started) = (self.simulator.start(0..CHAINS, run)?, Instant::now());
         let growth = libm::log1p(self.hottest.max(self.temperature) / self.temperature);
         let coldness = |step: u64| {
             libm::expm1(growth * step as f64 / steps as f64)
@@ -100,7 +100,7 @@ impl Partition<'_> {
             if self.control.is_over(self.deadline) {
                 return Ok(None);
             }
-            let rise = (coldness(step) - coldness(step - 1)) * self.bench.graph.quantum;
+            let rise = (coldness(step) - coldness(step - 1)) * self.simulator.graph.quantum;
             log_weights
                 .iter_mut()
                 .zip(replicas.energies()?)

@@ -1,7 +1,7 @@
 //! Trial runs that find how far apart samples must be, and whether tempering is needed.
 
-use super::walkers::{EXCHANGE_EVERY, Seen, Walkers};
-use crate::quadratic::kernel::Bench;
+use super::walkers::{EXCHANGE_EVERY, Measurements, Walkers};
+use crate::quadratic::kernel::Simulator;
 use crate::{Control, Estimate, Progress, Result, Schedule};
 use std::time::Instant;
 
@@ -34,7 +34,7 @@ pub(super) struct Mixing {
 }
 
 pub(super) struct Pilot<'a> {
-    pub bench: &'a Bench<'a>,
+    pub simulator: &'a Simulator<'a>,
     pub control: &'a Control,
     pub deadline: Option<Instant>,
     /// The best state known. Half the walkers start there, so that a deep well which random starts
@@ -69,17 +69,17 @@ impl<'a> Pilot<'a> {
             PLAIN_WALKERS
         };
         let mut walkers = self.start(&ladder, count)?;
-        walkers.replicas.plant(|chain| {
+        walkers.replicas.set_states(|chain| {
             (chain / ladder.len() % 2 == 1).then(|| self.best_state.iter().copied())
         })?;
-        let negligible = NEGLIGIBLE_ENERGY * ladder[0] / self.bench.graph.quantum;
+        let negligible = NEGLIGIBLE_ENERGY * ladder[0] / self.simulator.graph.quantum;
         let (mut gap, mut earlier) = (if is_tempered { EXCHANGE_EVERY } else { 1 }, None);
         loop {
-            let mut seen = Seen::new(self.bench.graph.variables(), count as usize)?;
+            let mut seen = Measurements::new(self.simulator.graph.variables(), count as usize)?;
 
             for _ in 0..LOOKS {
                 self.advance(&mut walkers, gap)?;
-                walkers.look(&mut seen, |_| {})?;
+                walkers.measure(&mut seen, |_| {})?;
             }
             // Walkers that relax together agree with each other, so they must also agree with their past.
             let (base, energy) = (seen.base_energy.unwrap_or(0), seen.energy.estimate(0, true));
@@ -134,17 +134,17 @@ impl<'a> Pilot<'a> {
 
     fn start(&mut self, ladder: &[f64], count: u32) -> Result<Walkers<'a>> {
         self.runs += 1;
-        Walkers::new(self.bench, ladder, (0, count), self.runs)
+        Walkers::new(self.simulator, ladder, 0, count, self.runs)
     }
 
     fn cost(&self, walkers: &Walkers, sweeps: u64) -> f64 {
         // An exchange measures the chains, and costs the host a good deal for each besides.
         let exchanges = if walkers.tempering.ladder.len() > 1 {
-            0.5 * self.bench.graph.sweep_cost() + 3000.0
+            0.5 * self.simulator.graph.sweep_cost() + 3000.0
         } else {
             0.0
         };
-        (self.bench.graph.sweep_cost() + exchanges)
+        (self.simulator.graph.sweep_cost() + exchanges)
             * walkers.replicas.chains() as f64
             * sweeps as f64
     }

@@ -1,30 +1,40 @@
-//! Independent walkers at one temperature: plain chains, or the coldest rung of tempered sets.
+//! Independent walkers at one temperature.
+//!
+//! A walker is a plain chain, or under parallel tempering a set with a chain on each rung of the
+//! ladder. Its samples come from whichever chain is on the coldest rung.
 
-use crate::quadratic::kernel::{Bench, Replicas};
+use crate::quadratic::kernel::{Replicas, Simulator};
 use crate::run::{Pair, Tempering};
 use crate::stats::Tally;
 use crate::{Result, RunOptions};
+use serde::{Deserialize, Serialize};
 
-/// Sweeps between exchanges. Measuring the energies costs nearly one.
+/// The sweeps between replica exchanges. Measuring the energies for one costs nearly a sweep.
 pub(super) const EXCHANGE_EVERY: u64 = 2;
+/// The most sweeps that plain chains make in one call, which bounds the list of temperatures.
+const MAX_PLAIN_SWEEPS: u64 = 1 << 12;
 
 pub(super) struct Walkers<'a> {
-    bench: &'a Bench<'a>,
     pub replicas: Replicas<'a>,
     pub tempering: Tempering,
+    /// The sweeps made so far.
     pub sweeps: u64,
+    /// The energy that one of the graph's units stands for.
+    quantum: f64,
 }
 
-/// What walkers have shown of each free variable, and of the energy.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Seen {
+/// The sums of all measurements, kept apart for each walker.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Measurements {
+    /// Each free variable, as 0 or 1.
     pub variables: Tally,
+    /// The energy less `base_energy`, in the graph's units.
     pub energy: Tally,
-    /// Energies are counted from the first one seen, which keeps their squares exact.
+    /// The first energy measured. Counting from it keeps the energies' squares exact.
     pub base_energy: Option<i64>,
 }
 
-impl Seen {
+impl Measurements {
     pub fn new(variables: usize, walkers: usize) -> Result<Self> {
         Ok(Self {
             variables: Tally::new(variables, walkers)?,
@@ -32,68 +42,86 @@ impl Seen {
             base_energy: None,
         })
     }
+
+    fn add(&mut self, walker: usize, energy: i64, state: impl Iterator<Item = bool>) {
+        let base_energy = *self.base_energy.get_or_insert(energy);
+        self.energy.add(walker, [(energy - base_energy) as f64]);
+        self.variables.add(walker, state.map(f64::from));
+    }
 }
 
 impl<'a> Walkers<'a> {
-    /// `count` walkers from number `first` on, each with a chain for every rung.
+    /// Starts `count` walkers, from number `first` on, with the random numbers of this `run`.
     pub fn new(
-        bench: &'a Bench<'a>,
+        simulator: &'a Simulator<'a>,
         ladder: &[f64],
-        (first, count): (u32, u32),
+        first: u32,
+        count: u32,
         run: u32,
     ) -> Result<Self> {
+        // Numbers that overflow saturate, and `chain_range` then refuses them.
         let rungs = ladder.len() as u32;
         let numbering = RunOptions {
             first_chain: first.saturating_mul(rungs),
             ..Default::default()
         };
-        let mut replicas = bench.start(numbering.chain_range(count.saturating_mul(rungs))?, run)?;
+        let chains = numbering.chain_range(count.saturating_mul(rungs))?;
+
+        let mut replicas = simulator.start(chains, run)?;
         let tempering = Tempering::new(ladder.into(), first..first + count, replicas.seed);
         tempering.place(replicas.rungs_mut());
         Ok(Self {
-            bench,
             replicas,
             tempering,
             sweeps: 0,
+            quantum: simulator.graph.quantum,
         })
     }
 
+    /// Makes some sweeps. Exchanges fall on fixed sweep numbers, however the calls divide a run.
     pub fn advance(&mut self, sweeps: u64) -> Result<()> {
-        let (end, rungs) = (self.sweeps + sweeps, self.tempering.ladder.len());
-        let every = if rungs > 1 { EXCHANGE_EVERY } else { 1 << 12 };
+        let end = self.sweeps + sweeps;
+        let rungs = self.tempering.ladder.len();
+        let is_tempered = rungs > 1;
+        let period = if is_tempered {
+            EXCHANGE_EVERY
+        } else {
+            MAX_PLAIN_SWEEPS
+        };
         while self.sweeps < end {
-            let next = end.min((self.sweeps / every + 1) * every);
-            self.replicas.sweep(
-                &self.tempering.ladder.repeat((next - self.sweeps) as usize),
-                rungs,
-            )?;
-            self.sweeps = next;
-            if rungs > 1 && next.is_multiple_of(every) {
-                let energies = self.replicas.energies()?;
-                self.tempering.exchange(|Pair { chains: [a, b], .. }| {
-                    (energies[a] - energies[b]) as f64 * self.bench.graph.quantum
-                });
-                self.tempering.place(self.replicas.rungs_mut());
+            let period_end = (self.sweeps + 1).next_multiple_of(period);
+            let stop = end.min(period_end);
+            let temperatures = self.tempering.ladder.repeat((stop - self.sweeps) as usize);
+            self.replicas.sweep(&temperatures, rungs)?;
+            self.sweeps = stop;
+            if is_tempered && stop == period_end {
+                self.exchange()?;
             }
         }
         Ok(())
     }
 
-    /// Adds each walker's state to what has been seen, and hands it to `keep`.
-    pub fn look(
+    /// Proposes swaps between neighbouring rungs, and moves the chains to their new temperatures.
+    fn exchange(&mut self) -> Result<()> {
+        let energies = self.replicas.energies()?;
+        self.tempering.exchange(|Pair { chains: [a, b], .. }| {
+            (energies[a] - energies[b]) as f64 * self.quantum
+        });
+        self.tempering.place(self.replicas.rungs_mut());
+        Ok(())
+    }
+
+    /// Adds each walker's state and energy to `measurements`, and hands the state to `on_state`.
+    pub fn measure(
         &mut self,
-        seen: &mut Seen,
-        mut keep: impl FnMut(&mut dyn Iterator<Item = bool>),
+        measurements: &mut Measurements,
+        mut on_state: impl FnMut(&mut dyn Iterator<Item = bool>),
     ) -> Result<()> {
-        let (energies, states) = (
-            self.replicas.energies()?,
-            self.replicas.states(0..self.replicas.chains())?,
-        );
+        let energies = self.replicas.energies()?;
+        let states = self.replicas.states(0..self.replicas.chains())?;
         for (walker, chain) in self.tempering.coldest().enumerate() {
-            let base = *seen.base_energy.get_or_insert(energies[chain]);
-            seen.energy.add(walker, [(energies[chain] - base) as f64]);
-            seen.variables.add(walker, states.of(chain).map(f64::from));
-            keep(&mut states.of(chain));
+            measurements.add(walker, energies[chain], states.of(chain));
+            on_state(&mut states.of(chain));
         }
         Ok(())
     }

@@ -1,35 +1,28 @@
 //! The best state of a model, by rounds of annealing that grow until more seems useless.
 
+mod exhaustive;
 mod incumbent;
 mod planner;
 mod presolve;
+mod round;
 mod search;
 
+pub use round::Round;
+
 use super::Model;
-use super::kernel::{BLURRED, Bench, Graph};
+use super::kernel::{Graph, LOST_WEIGHTS_WARNING, Simulator};
 use super::qubo::Qubo;
 use crate::error::require;
 use crate::files::output::{Figure, Outputs, Panel, Trace, write_npy};
-use crate::{Annealing, Control, Device, Engine, Result, Rule, RunOptions, Scan, Stop};
+use crate::{Control, Device, Engine, Result, Rule, RunOptions, Scan, Stop};
 use incumbent::Incumbent;
 use planner::Planner;
 pub(super) use planner::default_schedule;
 use presolve::Presolve;
 use search::{Search, TRACE_HEADER, Underway};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use std::path::PathBuf;
 use std::time::Instant;
-
-/// Chains annealed from random states.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Round {
-    /// How many.
-    pub chains: u32,
-    /// How. Temperatures are in the objective's units.
-    pub annealing: Annealing,
-    /// Whether, as they cool, the better of each 32 chains replace the worse.
-    pub selects: bool,
-}
 
 /// How to search, and which files to write.
 #[derive(Clone, Debug, Default)]
@@ -140,15 +133,15 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         gpu.as_deref(),
         &("solve", model.identity(), rule, job.scan, &job.plan),
     )?;
-    let bench = Bench::new(graph, (engine, gpu), origin, (rule, job.scan));
+    let simulator = Simulator::new(graph, engine, gpu, origin, rule, job.scan);
 
     // Taking clusters from the last round's chains, and the report, come after the annealing.
     let closing = 0.002
-        + 5e-8 * bench.graph.sweep_cost()
+        + 5e-8 * simulator.graph.sweep_cost()
         + 2e-7 * model.ids.len() as f64
         + if files.plot.is_some() { 0.03 } else { 0.0 };
     let planner = Planner {
-        bench: &bench,
+        simulator: &simulator,
         options: &job.run,
         schedule,
         deadline: job.run.deadline(control, closing),
@@ -157,12 +150,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         model,
         restrictions: &restrictions,
         presolve: &presolve,
-        bench: &bench,
+        simulator: &simulator,
         options: &job.run,
         control,
-        incumbent: Incumbent::new(&bench.graph),
+        incumbent: Incumbent::new(&simulator.graph),
         trace: Trace::new(files.trace.as_ref(), TRACE_HEADER)?,
-        device: bench.device(),
+        device: simulator.device(),
         swept: (0.0, 0.0),
         done: Vec::new(),
         is_proved: false,
@@ -176,7 +169,12 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
             .run
             .overrun(control)
             .into_iter()
-            .chain(bench.graph.is_blurred.then(|| BLURRED.into()))
+            .chain(
+                simulator
+                    .graph
+                    .loses_weights
+                    .then(|| LOST_WEIGHTS_WARNING.into()),
+            )
             .collect(),
         settings: Settings {
             seed: origin.seed,
@@ -191,7 +189,7 @@ fn run_here(model: &Model, job: &Job, engine: &Engine, control: &Control) -> Res
         input: model.description(),
         value: model.value(&assignment),
         hits: search.incumbent.hits.max(1),
-        bits: bench.graph.width as u32,
+        bits: simulator.graph.width as u32,
         search_seconds: started.elapsed().as_secs_f64(),
         updates_per_ns: search.swept.0 / (1e9 * search.swept.1),
         variables: model.ids.clone(),

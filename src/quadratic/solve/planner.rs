@@ -3,8 +3,8 @@
 //! Nobody knows in advance how slowly a model must be cooled, so rounds start short and double.
 //! That costs at most a few times what the right length would have.
 
-use super::Round;
-use crate::quadratic::kernel::{Bench, LANES};
+use super::round::Round;
+use crate::quadratic::kernel::{LANES, Simulator};
 use crate::quadratic::qubo::Qubo;
 use crate::quadratic::restrictions::Resolved;
 use crate::{Annealing, Result, RunOptions, Schedule};
@@ -101,7 +101,7 @@ pub(super) struct Done {
 }
 
 pub(super) struct Planner<'a> {
-    pub bench: &'a Bench<'a>,
+    pub simulator: &'a Simulator<'a>,
     pub options: &'a RunOptions,
     pub schedule: Schedule,
     pub deadline: Option<Instant>,
@@ -111,7 +111,7 @@ impl Planner<'_> {
     /// The next round, and whether it is to be stretched over the time left.
     pub fn next(&self, done: &[Done], hits: u64) -> Option<(Round, bool)> {
         let fixed_sweeps = self.options.sweeps.or(self.schedule.own_sweeps());
-        let is_hardware = self.bench.origin.is_hardware();
+        let is_hardware = self.simulator.origin.is_hardware();
         let round = |chains: u32, sweeps: u64| Round {
             chains: self
                 .options
@@ -134,7 +134,7 @@ impl Planner<'_> {
             ));
         };
         let (chains, sweeps) = (last.round.chains, last.round.annealing.sweeps);
-        let variables = self.bench.graph.variables();
+        let variables = self.simulator.graph.variables();
         // A small model that is pieced together gains from many chains, more than from slow ones.
         let wants_variety =
             variables <= SMALL_VARIABLES && done.iter().any(|done| done.has_clusters);
@@ -168,9 +168,11 @@ impl Planner<'_> {
             return (rounds_left >= if fills { 0.5 } else { 1.0 }).then_some((next, fills));
         }
         let work = |round: &Round| {
-            self.bench.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64
+            self.simulator.graph.sweep_cost()
+                * f64::from(round.chains)
+                * round.annealing.sweeps as f64
         };
-        let allowed = WORK * self.bench.origin.pick(1.0, 100.0, 0.01);
+        let allowed = WORK * self.simulator.origin.pick(1.0, 100.0, 0.01);
         let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next)
             > allowed
             && done.len() > 3;

@@ -1,12 +1,12 @@
 //! One round of annealing, as the run loop sees it.
 
-use super::Round;
 use super::incumbent::Incumbent;
 use super::planner::{Done, SMALL_VARIABLES};
 use super::presolve::Presolve;
+use super::round::Round;
 use crate::files::output::{SavedTrace, Trace};
 use crate::quadratic::Model;
-use crate::quadratic::kernel::{Bench, LANES, Replicas, SavedReplicas};
+use crate::quadratic::kernel::{LANES, Replicas, SavedReplicas, Simulator};
 use crate::quadratic::restrictions::Resolved;
 use crate::run::{Batch, Chains, Cursor, Flow, Plan, drive, expect_fit, thinning_pause};
 use crate::{Annealing, Control, Device, Result, RunOptions, Stop};
@@ -34,7 +34,7 @@ pub(super) struct Search<'a> {
     pub model: &'a Model,
     pub restrictions: &'a Resolved,
     pub presolve: &'a Presolve,
-    pub bench: &'a Bench<'a>,
+    pub simulator: &'a Simulator<'a>,
     pub options: &'a RunOptions,
     pub control: &'a Control,
     pub incumbent: Incumbent<'a>,
@@ -116,7 +116,7 @@ impl Search<'_> {
         else {
             return Ok(None);
         };
-        expect_fit(best.0.len() == self.bench.graph.variables() || best.1 == i64::MAX)?;
+        expect_fit(best.0.len() == self.simulator.graph.variables() || best.1 == i64::MAX)?;
         (
             self.incumbent.state,
             self.incumbent.energy,
@@ -129,13 +129,13 @@ impl Search<'_> {
 
     /// Runs a round to its end, and notes it as it was really run.
     pub fn anneal(&mut self, mut underway: Underway, deadline: Option<Instant>) -> Result<Stop> {
-        let (bench, control, mut round, started) = (
-            self.bench,
+        let (simulator, control, mut round, started) = (
+            self.simulator,
             self.control,
             underway.round.clone(),
             Instant::now(),
         );
-        let mut replicas = bench.start(
+        let mut replicas = simulator.start(
             self.options.chain_range(round.chains)?,
             self.done.len() as u32 + 1,
         )?;
@@ -162,7 +162,7 @@ impl Search<'_> {
             underway,
             temperature: 0.0,
         };
-        let outcome = drive(&mut annealer, &plan, bench.engine(), control)?;
+        let outcome = drive(&mut annealer, &plan, simulator.engine(), control)?;
         annealer.replicas.sweep(&QUENCH, 1)?;
         annealer.temperature = 0.0;
         let energies = annealer.look(outcome.done + QUENCH.len() as u64)?;
@@ -172,17 +172,21 @@ impl Search<'_> {
             / SWEEPS_PER_ABSORPTION) as usize
             + LEAST_PATIENCE;
         // In a small model, going through every chain is too quick to matter once rounds have grown.
-        let is_small = bench.graph.variables() <= SMALL_VARIABLES && round.chains > LANES as u32;
+        let is_small =
+            simulator.graph.variables() <= SMALL_VARIABLES && round.chains > LANES as u32;
         let target = self.options.target.map(|target| self.model.signed(target));
-        let has_clusters = self.incumbent.absorb(
+        let has_clusters = self.incumbent.recombine(
             &replicas,
             &energies,
             if is_small { energies.len() } else { patience },
-            |best| target.is_none_or(|target| bench.graph.energy(best.energy) > target),
+            |best| target.is_none_or(|target| simulator.graph.energy(best.energy) > target),
         )?;
         let is_free = self.options.sweeps.is_none() && self.options.schedule.is_none();
-        self.is_proved = bench.graph.variables() == 0
-            || (is_free && self.incumbent.exhaust(bench.engine().simd.level));
+        self.is_proved = simulator.graph.variables() == 0
+            || (is_free
+                && self
+                    .incumbent
+                    .search_exhaustively(simulator.engine().simd.level));
         // Chains that select among themselves may all be copies of one.
         let families = energies.chunks(if round.selects { LANES } else { 1 });
         self.incumbent.hits += families
@@ -214,12 +218,12 @@ impl Search<'_> {
             .iter()
             .map(|held| *held == Some(true))
             .collect();
-        self.bench
+        self.simulator
             .graph
-            .origins
+            .model_indices
             .iter()
             .zip(&self.incumbent.state)
-            .for_each(|(&origin, &is_on)| are_on[origin as usize] = is_on);
+            .for_each(|(&index, &is_on)| are_on[index as usize] = is_on);
         self.presolve.restore(&mut are_on);
         are_on
             .into_iter()
@@ -229,7 +233,7 @@ impl Search<'_> {
 
     /// The kernels' energy is rounded, so the model itself has the last word.
     pub fn is_at_target(&self) -> bool {
-        let (graph, model) = (&self.bench.graph, self.model);
+        let (graph, model) = (&self.simulator.graph, self.model);
         let Some(target) = self.options.target.map(|target| model.signed(target)) else {
             return false;
         };
@@ -242,8 +246,8 @@ impl Search<'_> {
 impl Annealer<'_, '_> {
     fn look(&mut self, sweep: u64) -> Result<Vec<i64>> {
         let search = &mut *self.search;
-        let energies = search.incumbent.look(&mut self.replicas)?;
-        let value = |energy: i64| search.model.signed(search.bench.graph.energy(energy));
+        let energies = search.incumbent.measure(&mut self.replicas)?;
+        let value = |energy: i64| search.model.signed(search.simulator.graph.energy(energy));
         let mean =
             energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
         let best = value(search.incumbent.energy);
@@ -263,7 +267,7 @@ impl Chains for Annealer<'_, '_> {
     fn work(&self) -> (&'static str, f64) {
         (
             "updates",
-            (self.search.bench.graph.variables() * self.replicas.chains()) as f64,
+            (self.search.simulator.graph.variables() * self.replicas.chains()) as f64,
         )
     }
 
