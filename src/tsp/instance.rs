@@ -1,17 +1,21 @@
 //! Cities and the distances between them, exactly as the user gave them.
 
-use super::rule::{Point, Rule, on_earth};
-use crate::Result;
+use super::geometry::point::Point;
+use super::geometry::rule::{Rule, on_earth};
 use crate::error::require;
 use crate::files::input::Table;
+use crate::{Error, Result};
 use serde::Serialize;
 use std::fmt;
 use std::path::PathBuf;
 
+/// The most cities with coordinates. The search needs about 500 bytes for each.
 pub(super) const MAX_CITIES: usize = 20_000_000;
+/// The most cities in a matrix, which then takes 512 MB.
 pub(super) const MAX_MATRIX_CITIES: usize = 8_000;
-/// Rounded distances and their sums stay exact, and squares finite.
+/// The greatest coordinate under a rule that rounds. Distances and their sums then stay exact.
 pub(super) const MAX_ROUNDED_COORDINATE: f64 = 1e11;
+/// The greatest coordinate or distance of any kind. Squares and sums then stay finite.
 pub(super) const MAX_MAGNITUDE: f64 = 1e100;
 
 /// What the user calls a city.
@@ -27,11 +31,10 @@ pub enum Id {
 impl From<&str> for Id {
     /// Only text that a number prints as becomes one, so "007" keeps its zeros.
     fn from(text: &str) -> Self {
-        let number = text
-            .parse()
-            .ok()
-            .filter(|number: &i64| number.to_string() == text);
-        number.map_or_else(|| Self::Name(text.into()), Self::Number)
+        match text.parse::<i64>() {
+            Ok(number) if number.to_string() == text => Self::Number(number),
+            _ => Self::Name(text.into()),
+        }
     }
 }
 
@@ -44,13 +47,12 @@ impl fmt::Display for Id {
     }
 }
 
+/// How far apart the cities are. Its serialised form is part of a checkpoint's identity.
 #[derive(Serialize)]
 pub(super) enum Distances {
-    Points {
-        points: Vec<Point>,
-        rule: Rule,
-    },
-    /// From the row's city to the column's. The diagonal is zero.
+    /// Each city has a point, and the rule measures between them.
+    Points { points: Vec<Point>, rule: Rule },
+    /// Row-major distances from the row's city to the column's. The diagonal is zero.
     Matrix(Vec<f64>),
 }
 
@@ -59,7 +61,17 @@ pub(super) struct Source {
     pub table: Table,
     pub headings: Vec<String>,
     pub id_column: Option<usize>,
+    /// The columns that hold coordinates.
     pub coordinates: Vec<usize>,
+}
+
+/// Where a tour begins and ends, as indices of cities.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Ends {
+    /// Whether the tour is a path that does not return to its start.
+    pub open: bool,
+    pub from: Option<usize>,
+    pub to: Option<usize>,
 }
 
 /// A travelling salesman problem. Cities are indexed from 0 in the order given.
@@ -71,7 +83,9 @@ pub struct Instance {
     pub(super) fixed: Vec<[usize; 2]>,
     /// Where to draw the cities, if that is known: x and y, or longitude and latitude in degrees.
     pub(super) map: Vec<[f64; 2]>,
+    /// Whether the map holds longitudes and latitudes.
     pub(super) geographic: bool,
+    /// The file that the instance was read from.
     pub(super) path: Option<PathBuf>,
     pub(super) source: Option<Source>,
     /// How the input was understood, in a few words.
@@ -87,41 +101,35 @@ impl Instance {
             (1..=MAX_CITIES).contains(&points.len()),
             "an instance has 1 to {MAX_CITIES} cities"
         );
+        let coordinates = points.as_flattened();
         require!(
-            points
-                .as_flattened()
-                .iter()
-                .all(|coordinate| coordinate.abs() <= MAX_MAGNITUDE),
+            coordinates.iter().all(|value| value.abs() <= MAX_MAGNITUDE),
             "coordinates must be finite numbers within +-{MAX_MAGNITUDE:e}"
         );
-        let map = points.iter().map(|point| [point[0], point[1]]).collect();
-        let points: Vec<_> = points
-            .iter()
-            .map(|point| [point[0], point[1], if D == 3 { point[D - 1] } else { 0.0 }])
-            .collect();
-        let description = format!("{D}D points");
+
+        let points: Vec<Point> = points.iter().map(in_three_dimensions).collect();
+        let cities = points.len();
+        let map = points.iter().map(|&[x, y, _]| [x, y]).collect();
+        let distances = Distances::Points {
+            points,
+            rule: Rule::Euclidean,
+        };
         Ok(Self {
             map,
-            ..Self::new(
-                points.len(),
-                Distances::Points {
-                    points,
-                    rule: Rule::Euclidean,
-                },
-                description,
-            )
+            ..Self::new(cities, distances, format!("{D}D points"))
         })
     }
 
     /// Places as `[latitude, longitude]` in degrees, at great-circle distances in kilometres.
     pub fn from_places(places: &[[f64; 2]]) -> Result<Self> {
+        let is_on_earth =
+            |&[latitude, longitude]: &[f64; 2]| latitude.abs() <= 90.0 && longitude.abs() <= 360.0;
         require!(
-            places
-                .iter()
-                .all(|place| place[0].abs() <= 90.0 && place[1].abs() <= 360.0),
+            places.iter().all(is_on_earth),
             "latitudes must lie within +-90 degrees, and longitudes within +-360"
         );
-        let turned: Vec<_> = places
+
+        let map: Vec<_> = places
             .iter()
             .map(|&[latitude, longitude]| [longitude, latitude])
             .collect();
@@ -136,7 +144,7 @@ impl Instance {
             },
             geographic: true,
             description: "latitude and longitude, great-circle kilometres".into(),
-            ..Self::from_points(&turned)?
+            ..Self::from_points(&map)?
         })
     }
 
@@ -151,32 +159,29 @@ impl Instance {
             "a matrix of {cities} cities has {} entries",
             cities * cities
         );
-        distances
-            .iter_mut()
-            .step_by(cities + 1)
-            .for_each(|diagonal| *diagonal = 0.0);
-        if let Some(at) = distances
-            .iter()
-            .position(|distance| distance.is_nan() || distance.abs() > MAX_MAGNITUDE)
-        {
-            let (row, column) = (at / cities + 1, at % cities + 1);
-            require!(
-                false,
-                "row {row}, column {column} is {}; to forbid an edge, give it a large number",
-                distances[at]
-            );
+
+        for city in 0..cities {
+            distances[city * cities + city] = 0.0;
         }
-        let mut instance = Self::new(
-            cities,
-            Distances::Matrix(distances),
-            "distance matrix".into(),
-        );
+        for (index, distance) in distances.iter().enumerate() {
+            if distance.is_nan() || distance.abs() > MAX_MAGNITUDE {
+                let row = index / cities + 1;
+                let column = index % cities + 1;
+                return Err(Error::Invalid(format!(
+                    "row {row}, column {column} is {distance}; to forbid an edge, give it a large number"
+                )));
+            }
+        }
+
+        let distances = Distances::Matrix(distances);
+        let mut instance = Self::new(cities, distances, "distance matrix".into());
         if !instance.is_symmetric() {
             instance.description.insert_str(0, "asymmetric ");
         }
         Ok(instance)
     }
 
+    /// An instance with no name and no map, whose cities go by their numbers from 1.
     pub(super) fn new(cities: usize, distances: Distances, description: String) -> Self {
         Self {
             name: String::new(),
@@ -204,8 +209,10 @@ impl Instance {
 
     /// The distance from one city to another, by the input's own rule.
     pub fn distance(&self, from: usize, to: usize) -> f64 {
+        if from == to {
+            return 0.0;
+        }
         match &self.distances {
-            _ if from == to => 0.0,
             Distances::Points { points, rule } => rule.distance(&points[from], &points[to]),
             Distances::Matrix(matrix) => matrix[from * self.cities() + to],
         }
@@ -213,21 +220,55 @@ impl Instance {
 
     /// The length of a tour, or of an `open` path, through cities in this order.
     pub fn length(&self, order: &[usize], open: bool) -> f64 {
-        let closing = order
-            .last()
-            .zip(order.first())
-            .filter(|_| !open)
-            .map(|(&last, &first)| self.distance(last, first));
-        order
-            .windows(2)
-            .map(|pair| self.distance(pair[0], pair[1]))
-            .chain(closing)
-            .fold(0.0, |sum, edge| sum + edge)
+        let mut length = 0.0;
+        for leg in order.windows(2) {
+            length += self.distance(leg[0], leg[1]);
+        }
+        if !open && let [first, .., last] = *order {
+            length += self.distance(last, first);
+        }
+        length
     }
 
     pub(super) fn is_symmetric(&self) -> bool {
-        let mirrored =
-            |from: usize| (0..from).all(|to| self.distance(from, to) == self.distance(to, from));
-        matches!(self.distances, Distances::Points { .. }) || (0..self.cities()).all(mirrored)
+        if let Distances::Points { .. } = self.distances {
+            return true;
+        }
+        (0..self.cities())
+            .all(|from| (0..from).all(|to| self.distance(from, to) == self.distance(to, from)))
     }
+
+    /// Whether visiting cities in this order takes every fixed edge, and an open path has its ends.
+    pub(super) fn obeys(&self, order: &[usize], ends: Ends) -> bool {
+        let first = order[0];
+        let last = order[order.len() - 1];
+        let has_ends =
+            ends.from.is_none_or(|from| from == first) && ends.to.is_none_or(|to| to == last);
+        if ends.open && !has_ends {
+            return false;
+        }
+        if self.fixed.is_empty() {
+            return true;
+        }
+
+        let mut successors = vec![None; order.len()];
+        for leg in order.windows(2) {
+            successors[leg[0]] = Some(leg[1]);
+        }
+        if !ends.open {
+            successors[last] = Some(first);
+        }
+        let takes = |from: usize, to: usize| successors[from] == Some(to);
+        let is_symmetric = self.is_symmetric();
+        self.fixed
+            .iter()
+            .all(|&[from, to]| takes(from, to) || (is_symmetric && takes(to, from)))
+    }
+}
+
+/// Pads two coordinates with a zero, and leaves three as they are.
+fn in_three_dimensions<const D: usize>(coordinates: &[f64; D]) -> Point {
+    let mut point = [0.0; 3];
+    point[..D].copy_from_slice(coordinates);
+    point
 }

@@ -1,14 +1,16 @@
 //! A whole tour job: from an instance to a report and its files.
 
-use super::anneal::{MAX_CHAIN_NODES, Workshop};
-use super::greedy::greedy_tour;
+use super::anneal::{Environment, MAX_CHAIN_NODES};
+use super::construction::exhaustive;
+use super::construction::greedy::greedy_tour;
+use super::instance::{Ends, Id, Instance};
 use super::planner::Planner;
 use super::progress::{Deadlines, Stage, Underway};
 use super::record::{Record, TRACE_HEADER};
-use super::reduction::{Ends, Reduction};
+use super::reduction::Reduction;
 use super::search::Search;
+use super::step::Step;
 use super::write::{Route, TOUR_FORMATS};
-use super::{Id, Instance, Step, exhaustive};
 use crate::error::require;
 use crate::files::input::excerpt;
 use crate::files::output::{Outputs, Trace};
@@ -256,7 +258,7 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
                     "--chains has no effect beyond {MAX_CHAIN_NODES} cities, where one tour is annealed in pieces"
                 ));
             }
-            let workshop = Workshop {
+            let environment = Environment {
                 engine,
                 gpu,
                 seed: origin.seed,
@@ -266,7 +268,7 @@ fn run_here(instance: &Instance, job: &Job, engine: &Engine, control: &Control) 
             let found = search(
                 (instance, &reduction),
                 job,
-                (&workshop, origin, control),
+                (&environment, origin, control),
                 nodes,
                 trace,
             )?;
@@ -317,7 +319,7 @@ const ROUNDING_WARNING: &str = "the file's rule rounds distances to whole number
 fn search(
     (instance, reduction): (&Instance, &Reduction),
     job: &Job,
-    (workshop, origin, control): (&Workshop, Origin, &Control),
+    (environment, origin, control): (&Environment, Origin, &Control),
     start: Option<Vec<u32>>,
     trace: Trace<7>,
 ) -> Result<Found> {
@@ -346,7 +348,7 @@ fn search(
     let first_chain = job.run.first_chain;
     let mut search = Search {
         problem,
-        workshop,
+        environment,
         control,
         record,
         first_chain,
@@ -403,7 +405,7 @@ fn search(
             .into_iter()
             .map(|done| done.step)
             .collect(),
-        device: search.device.unwrap_or_else(|| workshop.device()),
+        device: search.device.unwrap_or_else(|| environment.device()),
         stop,
         proposals_per_second: if seconds > 0.0 {
             proposals / seconds

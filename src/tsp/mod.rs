@@ -1,5 +1,13 @@
 //! Short tours and paths, by annealing many chains and merging their edges.
 //!
+//! A job passes through these modules:
+//!
+//! 1. `read` makes an [`Instance`]: the cities and distances as the user gave them.
+//! 2. `reduction` turns that into a `problem`: a closed, symmetric tour with whole-number costs.
+//! 3. `construction` builds a first tour.
+//! 4. `planner` chooses each [`Step`], and `search` takes it by means of `anneal` and `merge`.
+//! 5. `write` puts the best tour in files.
+//!
 //! ```
 //! use heatbath::tsp::{Instance, Job};
 //! use heatbath::{Control, Engine, EngineOptions};
@@ -12,24 +20,20 @@
 //! ```
 
 mod anneal;
-mod assignment;
-mod exhaustive;
-mod greedy;
+mod construction;
+mod geometry;
 mod instance;
 mod job;
-mod kdtree;
 mod merge;
+mod order;
 mod planner;
 mod problem;
 mod progress;
 mod read;
 mod record;
 mod reduction;
-mod rule;
 mod search;
 mod step;
-mod table;
-mod windows;
 mod write;
 
 pub(crate) use anneal::kernels;

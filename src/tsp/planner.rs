@@ -3,11 +3,10 @@
 //! Merging finds shorter tours the more it has, and its time grows in step. So rounds grow, and
 //! each round's time tells how large the next may be. Only a time limit makes the clock count.
 
-use super::Step;
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
 use super::progress::{Deadlines, Done};
-use super::step::LEAST_PART;
+use super::step::{MIN_PART_NODES, Step};
 use crate::run::{Origin, share_of};
 use crate::{Annealing, Result, RunOptions, Schedule};
 use std::time::Instant;
@@ -265,7 +264,7 @@ impl Planner<'_> {
             PIECES_CPU
         };
         // Even a short tour is cut for several threads.
-        let cities = cities.min(self.problem.nodes / 8).max(LEAST_PART);
+        let cities = cities.min(self.problem.nodes / 8).max(MIN_PART_NODES);
         Ok(Step::Pieces {
             cities,
             cut_every,

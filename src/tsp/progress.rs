@@ -1,9 +1,9 @@
 //! How far a search has come, as a checkpoint holds it.
 
-use super::Step;
 use super::merge::SavedPopulation;
-use crate::Result;
-use crate::run::{Cursor, expect_fit};
+use super::order::Tours;
+use super::step::Step;
+use crate::run::Cursor;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -51,29 +51,6 @@ pub(super) enum Stage {
     Merging(SavedPopulation),
     /// The windows visited.
     Windows(usize),
-}
-
-/// Tours, end to end.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Tours(#[serde(with = "crate::bytes")] Vec<u32>);
-
-impl Tours {
-    pub fn new<'a>(orders: impl IntoIterator<Item = &'a Vec<u32>>) -> Self {
-        Self(orders.into_iter().flatten().copied().collect())
-    }
-
-    /// There is at least one, and each visits every node once, which the kernels rely on.
-    pub fn orders(&self, nodes: usize) -> Result<Vec<Vec<u32>>> {
-        let is_tour = |order: &[u32]| {
-            let mut is_left = vec![true; nodes];
-            order.len() == nodes
-                && order
-                    .iter()
-                    .all(|&node| is_left.get_mut(node as usize).is_some_and(std::mem::take))
-        };
-        expect_fit(!self.0.is_empty() && self.0.chunks(nodes).all(is_tour))?;
-        Ok(self.0.chunks(nodes).map(<[u32]>::to_vec).collect())
-    }
 }
 
 /// A deadline is saved as the time left until it.

@@ -1,7 +1,8 @@
 //! The best tour so far, and the history of the search.
 
-use super::Instance;
-use super::progress::{Done, Stage, Tours, Underway};
+use super::instance::Instance;
+use super::order::Tours;
+use super::progress::{Done, Stage, Underway};
 use super::reduction::Reduction;
 use crate::files::output::{SavedTrace, Trace};
 use crate::run::Flow;

@@ -3,15 +3,13 @@
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
 use crate::error::require;
-
 use crate::{Annealing, Result};
 use serde::{Deserialize, Serialize};
 
 /// The fewest nodes in a piece or window. Halves and remainders of these still have room for moves.
-pub(super) const LEAST_PART: usize = 64;
-
-/// The most, beyond which a piece's reversals are no longer short.
-const MOST_PART: usize = MAX_CHAIN_NODES / 2;
+pub(super) const MIN_PART_NODES: usize = 64;
+/// The most nodes in a piece or window. In a larger piece, reversals are no longer short.
+const MAX_PART_NODES: usize = MAX_CHAIN_NODES / 2;
 
 /// One step of a search. Each leaves the best tour so far as it is, or shortens it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,34 +47,39 @@ pub enum Step {
 }
 
 impl Step {
+    /// Refuses a step that does nothing, or that does not suit the problem.
     pub(super) fn validate(&self, problem: &Problem) -> Result<()> {
-        let (chains, annealing, part) = match self {
-            Self::Round {
-                chains, annealing, ..
-            } => (*chains, Some(annealing), None),
-            Self::Pieces {
-                cities,
-                cut_every,
-                annealing,
-            } => (u32::from(*cut_every > 0), Some(annealing), Some(*cities)),
-            Self::Windows { cities, chains, .. } => (*chains, None, Some(*cities)),
-        };
         require!(
-            chains > 0 && annealing.is_none_or(Annealing::is_sound),
+            self.has_work(),
             "every step of a plan needs at least one chain and one sweep"
         );
-        match part {
-            None => require!(
+        match self {
+            Self::Round { .. } => require!(
                 problem.nodes <= MAX_CHAIN_NODES,
                 "a round takes at most {MAX_CHAIN_NODES} cities"
             ),
-            Some(cities) => require!(
-                !problem.points.is_empty()
-                    && problem.nodes >= LEAST_PART
-                    && (LEAST_PART..=MOST_PART).contains(&cities),
-                "pieces and windows need coordinates, and hold {LEAST_PART} to {MOST_PART} cities"
-            ),
+            Self::Pieces { cities, .. } | Self::Windows { cities, .. } => {
+                let can_be_cut = !problem.points.is_empty() && problem.nodes >= MIN_PART_NODES;
+                require!(
+                    can_be_cut && (MIN_PART_NODES..=MAX_PART_NODES).contains(cities),
+                    "pieces and windows need coordinates, and hold {MIN_PART_NODES} to {MAX_PART_NODES} cities"
+                );
+            }
         }
         Ok(())
+    }
+
+    fn has_work(&self) -> bool {
+        match self {
+            Self::Round {
+                chains, annealing, ..
+            } => *chains > 0 && annealing.is_sound(),
+            Self::Pieces {
+                cut_every,
+                annealing,
+                ..
+            } => *cut_every > 0 && annealing.is_sound(),
+            Self::Windows { chains, .. } => *chains > 0,
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A tour as a file: TSPLIB's .tour, CSV, GeoJSON or a picture.
 
-use super::{Id, Instance};
+use super::instance::{Id, Instance};
 use crate::files::output::{Curve, Destination, Figure, Panel, Style};
 use crate::{Error, Result};
 use serde_json::json;

@@ -1,260 +1,243 @@
-//! Makes a child of a tour: swaps the edges of some cycles, then joins the subtours that this leaves.
+//! Makes a child of a tour: swaps the edges of some cycles, then joins the subtours that this
+//! leaves.
 
-use super::cycles::swaps;
-use super::tour::{Change, Links, Tour, sorted};
-use crate::tsp::problem::{NO_NODE, Problem};
+use super::cycles::{Swap, swaps};
+use super::subtours::Subtours;
+use super::tour::{Change, Links, Parents, Tour, sorted};
+use crate::tsp::order::NO_NODE;
+use crate::tsp::problem::{Candidate, Problem};
 
-/// Buffers that are reused from child to child.
+/// One child at a time. Its buffers are reused, and a child costs time only where it differs from
+/// the base.
 #[derive(Default)]
 pub(super) struct Child {
+    /// How the child differs from the base.
     pub change: Change,
-    /// The child's links. Between children they are the parent's.
     links: Links,
+    /// The nodes whose links may differ from the base's.
     touched: Vec<u32>,
-    /// The parent falls into segments. Segment k ends at position `cuts[k]`, where an edge was removed.
-    cuts: Vec<u32>,
-    /// Each segment's subtour.
-    subtours: Vec<u32>,
-    /// Each subtour's nodes; none once it has joined another.
-    sizes: Vec<u32>,
-    members: Vec<u32>,
-    /// For a node at the end of a segment, that segment.
-    segment_at: Vec<u32>,
-    /// Holds `stamp` at the members of the subtour that is being joined.
+    subtours: Subtours,
+    /// The nodes of the subtour that is being joined to another.
+    members: NodeSet,
+}
+
+/// A list of nodes that can tell at once whether it holds one.
+#[derive(Default)]
+struct NodeSet {
+    nodes: Vec<u32>,
+    /// Holds `stamp` at the nodes of the list, so that a new stamp clears all marks.
     marks: Vec<u32>,
     stamp: u32,
 }
 
-/// Removes a-b and c-d, and adds a-c and b-d.
-#[derive(Clone, Copy)]
-struct Splice {
-    nodes: [u32; 4],
-    cost: i64,
-}
-
-impl Child {
-    pub fn adopt(&mut self, parent: &Tour) {
-        self.touched.clear();
-        self.links.nodes.clone_from(&parent.links.nodes);
-        self.links.savings.clone_from(&parent.links.savings);
-        self.segment_at.resize(parent.order.len(), 0);
-        self.marks.resize(parent.order.len(), 0);
-    }
-
-    /// Starts afresh from the parent, and takes the donor's edges in these cycles. Returns the
-    /// number of subtours.
-    pub fn swap<'a>(
-        &mut self,
-        [parent, donor]: [&Tour; 2],
-        cycles: impl Iterator<Item = &'a [u32]>,
-    ) -> usize {
-        for node in self.touched.drain(..).map(|node| node as usize) {
-            (self.links.nodes[node], self.links.savings[node]) =
-                (parent.links.nodes[node], parent.links.savings[node]);
-        }
-        self.change.clear();
-        for [a, b, c] in cycles.flat_map(swaps) {
-            self.change.removed.push(sorted([a, b]));
-            self.change.added.push(sorted([b, c]));
-            self.change.gain += parent.links.saving(a, b);
-            self.links.cut([a, b]);
-            self.touched.extend([a, b]);
-        }
-        for &[a, b] in &self.change.added {
-            self.change.gain -= donor.links.saving(a, b);
-            self.links.join([a, b], donor.links.saving(a, b));
-        }
-        self.find_subtours(parent);
-        self.sizes.len()
-    }
-
-    /// Joins the subtours, and says whether that gave a shorter tour.
-    pub fn repair(&mut self, problem: &Problem, parent: &Tour) -> bool {
-        // A splice seldom gains, so a child that has no lead, or loses it, is given up.
-        self.change.gain > 0 && (1..self.sizes.len()).all(|_| self.join_smallest(problem, parent))
-    }
-
-    /// Whether a cycle runs both inside and outside the smallest subtour, and so might join it.
-    pub fn is_bridged_by(&self, parent: &Tour, cycle: &[u32]) -> bool {
-        let smallest = self.smallest();
-        let inside = cycle
-            .iter()
-            .step_by(2)
-            .filter(|&&node| self.subtour_of(parent, node) == smallest)
-            .count();
-        inside > 0 && inside < cycle.len() / 2
-    }
-
-    fn smallest(&self) -> u32 {
-        let living =
-            (0..self.sizes.len() as u32).filter(|&subtour| self.sizes[subtour as usize] > 0);
-        living
-            .min_by_key(|&subtour| self.sizes[subtour as usize])
-            .unwrap_or(0)
-    }
-
-    fn subtour_of(&self, parent: &Tour, node: u32) -> u32 {
-        let segment = self
-            .cuts
-            .partition_point(|&cut| cut < parent.position[node as usize]);
-        *self.subtours.get(segment).unwrap_or(&self.subtours[0])
-    }
-
-    /// The positions of a segment's first and last nodes.
-    fn span(&self, segment: usize, nodes: usize) -> (usize, usize) {
-        let before = self.cuts[segment.checked_sub(1).unwrap_or(self.cuts.len() - 1)] as usize;
-        (
-            if before + 1 == nodes { 0 } else { before + 1 },
-            self.cuts[segment] as usize,
-        )
-    }
-
-    fn find_subtours(&mut self, parent: &Tour) {
-        let nodes = parent.order.len();
-        self.cuts.clear();
-        self.cuts.extend(self.change.removed.iter().map(|edge| {
-            let [low, high] = sorted(edge.map(|node| parent.position[node as usize]));
-            if high == low + 1 { low } else { high }
-        }));
-        self.cuts.sort_unstable();
-        for segment in 0..self.cuts.len() {
-            let (first, last) = self.span(segment, nodes);
-            self.segment_at[parent.order[first] as usize] = segment as u32;
-            self.segment_at[parent.order[last] as usize] = segment as u32;
-        }
-        self.subtours.clear();
-        self.subtours.resize(self.cuts.len(), NO_NODE);
-        self.sizes.clear();
-        for start in 0..self.cuts.len() {
-            let (mut segment, mut size) = (start, 0);
-            let (mut entry, mut came_from) = (parent.order[self.cuts[start] as usize], NO_NODE);
-            while self.subtours[segment] == NO_NODE {
-                self.subtours[segment] = self.sizes.len() as u32;
-                let (first, last) = self.span(segment, nodes);
-                size += (if last >= first {
-                    last - first
-                } else {
-                    last + nodes - first
-                }) as u32
-                    + 1;
-                // Leave by the far end, along the link that does not lead back.
-                let (exit, inward) = match parent.order[first] == entry {
-                    _ if first == last => (entry, came_from),
-                    true => (
-                        parent.order[last],
-                        parent.order[last.checked_sub(1).unwrap_or(nodes - 1)],
-                    ),
-                    false => (
-                        parent.order[first],
-                        parent.order[if first + 1 == nodes { 0 } else { first + 1 }],
-                    ),
-                };
-                let links = self.links.nodes[exit as usize];
-                (entry, came_from) = (links[usize::from(links[0] == inward)], exit);
-                segment = self.segment_at[entry as usize] as usize;
-            }
-            self.sizes.extend((size > 0).then_some(size));
-        }
-    }
-
-    /// Joins the smallest subtour to another by the cheapest splice, if that costs less than the lead.
-    fn join_smallest(&mut self, problem: &Problem, parent: &Tour) -> bool {
-        let smallest = self.smallest();
-        self.gather(parent, smallest);
-        let Some(Splice {
-            nodes: [a, b, c, d],
-            cost,
-        }) = self.cheapest_splice(problem)
-        else {
-            return false;
-        };
-        for edge in [[a, b], [c, d]] {
-            self.links.cut(edge);
-            self.change.remove(edge);
-        }
-        for [from, to] in [[a, c], [b, d]] {
-            self.links.join([from, to], problem.cost(from, to));
-            self.change.add([from, to]);
-        }
-        self.touched.extend([a, b, c, d]);
-        self.change.gain -= cost;
-        let other = self.subtour_of(parent, c);
-        self.subtours
-            .iter_mut()
-            .filter(|subtour| **subtour == smallest)
-            .for_each(|subtour| *subtour = other);
-        self.sizes[other as usize] += std::mem::take(&mut self.sizes[smallest as usize]);
-        true
-    }
-
-    /// Lists and marks a subtour's nodes.
-    fn gather(&mut self, parent: &Tour, subtour: u32) {
-        self.members.clear();
-        for segment in (0..self.cuts.len()).filter(|&segment| self.subtours[segment] == subtour) {
-            let (first, last) = self.span(segment, parent.order.len());
-            if first > last {
-                self.members.extend_from_slice(&parent.order[first..]);
-            }
-            self.members
-                .extend_from_slice(&parent.order[if first > last { 0 } else { first }..=last]);
-        }
+impl NodeSet {
+    /// Brings the marks up to date after `nodes` has changed.
+    fn mark(&mut self) {
         self.stamp = self.stamp.wrapping_add(1);
         if self.stamp == 0 {
             self.marks.fill(0);
             self.stamp = 1;
         }
-        self.members
-            .iter()
-            .for_each(|&node| self.marks[node as usize] = self.stamp);
-    }
-
-    fn cheapest_splice(&self, problem: &Problem) -> Option<Splice> {
-        let is_outside = |node: u32| self.marks[node as usize] != self.stamp;
-        let mut best = Splice {
-            nodes: [NO_NODE; 4],
-            cost: self.change.gain,
-        };
-        let mut reaches_out = false;
-        for &a in &self.members {
-            let candidates = &problem.candidates[a as usize];
-            // Most members have no candidate outside, and this finds so with one branch.
-            let mut outside = (0..).zip(candidates).fold(0u32, |bits, (bit, other)| {
-                bits | (u32::from(is_outside(other.node)) << bit)
-            });
-            while outside != 0 {
-                let candidate = candidates[outside.trailing_zeros() as usize];
-                self.try_splices(problem, a, candidate.node, candidate.cost, &mut best);
-                (outside, reaches_out) = (outside & (outside - 1), true);
-            }
+        for &node in &self.nodes {
+            self.marks[node as usize] = self.stamp;
         }
-        if !reaches_out {
-            // No candidate leaves the subtour, but the edges that were removed did.
-            for &a in self.touched.iter().filter(|&&node| !is_outside(node)) {
-                for &c in self.touched.iter().filter(|&&node| is_outside(node)) {
-                    self.try_splices(problem, a, c, problem.cost(a, c), &mut best);
-                }
-            }
-        }
-        (best.nodes[0] != NO_NODE).then_some(best)
     }
 
     #[inline(always)]
-    fn try_splices(&self, problem: &Problem, a: u32, c: u32, joining: i64, best: &mut Splice) {
-        let beside = |node: u32| {
-            self.links.nodes[node as usize]
+    fn contains(&self, node: u32) -> bool {
+        self.marks[node as usize] == self.stamp
+    }
+}
+
+/// A 2-opt move that joins two subtours. It removes an edge of each, and adds one from `inside` to
+/// `outside` and one between the nodes beside those.
+#[derive(Clone, Copy)]
+struct Splice {
+    inside: u32,
+    beside_inside: u32,
+    outside: u32,
+    beside_outside: u32,
+    cost: i64,
+}
+
+impl Splice {
+    /// Stands for no splice, which any that costs less than `limit` beats.
+    fn none(limit: i64) -> Self {
+        Self {
+            inside: NO_NODE,
+            beside_inside: NO_NODE,
+            outside: NO_NODE,
+            beside_outside: NO_NODE,
+            cost: limit,
+        }
+    }
+}
+
+impl Child {
+    /// Prepares for the children of another base.
+    pub fn set_base(&mut self, base: &Tour) {
+        self.touched.clear();
+        self.links.neighbours.clone_from(&base.links.neighbours);
+        self.links.savings.clone_from(&base.links.savings);
+        self.subtours.resize(base.order.len());
+        self.members.marks.resize(base.order.len(), 0);
+    }
+
+    /// Starts afresh from the base, and takes the donor's edges in these cycles.
+    pub fn swap_cycles<'a>(&mut self, parents: Parents, cycles: impl Iterator<Item = &'a [u32]>) {
+        let Parents { base, donor } = parents;
+        self.revert(base);
+        for Swap { removed, added } in cycles.flat_map(swaps) {
+            self.change.removed.push(sorted(removed));
+            self.change.added.push(sorted(added));
+            self.change.gain += base.links.saving(removed);
+            self.links.cut(removed);
+            self.touched.extend(removed);
+        }
+        // A node has room for its new edges only once all the old ones are cut.
+        for &edge in &self.change.added {
+            let saving = donor.links.saving(edge);
+            self.change.gain -= saving;
+            self.links.join(edge, saving);
+        }
+        self.subtours.find(base, &self.change.removed, &self.links);
+    }
+
+    /// Undoes the previous child.
+    fn revert(&mut self, base: &Tour) {
+        for node in self.touched.drain(..) {
+            let node = node as usize;
+            self.links.neighbours[node] = base.links.neighbours[node];
+            self.links.savings[node] = base.links.savings[node];
+        }
+        self.change.clear();
+    }
+
+    /// Whether swapping the cycles left more than one subtour.
+    pub fn has_subtours(&self) -> bool {
+        self.subtours.count() > 1
+    }
+
+    /// Whether a cycle runs both inside and outside the smallest subtour, and so might join it.
+    pub fn is_bridged_by(&self, base: &Tour, cycle: &[u32]) -> bool {
+        let smallest = self.subtours.smallest();
+        // Every other node starts one of the cycle's edges in the base.
+        let edges_inside = cycle
+            .iter()
+            .step_by(2)
+            .filter(|&&node| self.subtours.subtour_of(base, node) == smallest)
+            .count();
+        edges_inside > 0 && edges_inside < cycle.len() / 2
+    }
+
+    /// Joins the subtours, the smallest first, and says whether that gave a shorter tour.
+    pub fn repair(&mut self, problem: &Problem, base: &Tour) -> bool {
+        // A splice seldom gains, so a child that has no lead over the base, or loses it, is given
+        // up.
+        if self.change.gain <= 0 {
+            return false;
+        }
+        for _ in 1..self.subtours.count() {
+            let smallest = self.subtours.smallest();
+            self.subtours
+                .list_nodes(base, smallest, &mut self.members.nodes);
+            self.members.mark();
+            let Some(splice) = self.cheapest_splice(problem) else {
+                return false;
+            };
+            self.make_splice(problem, splice);
+            let other = self.subtours.subtour_of(base, splice.outside);
+            self.subtours.merge(smallest, other);
+        }
+        true
+    }
+
+    fn make_splice(&mut self, problem: &Problem, splice: Splice) {
+        let Splice {
+            inside,
+            beside_inside,
+            outside,
+            beside_outside,
+            cost,
+        } = splice;
+        for edge in [[inside, beside_inside], [outside, beside_outside]] {
+            self.links.cut(edge);
+            self.change.remove(edge);
+        }
+        for [a, b] in [[inside, outside], [beside_inside, beside_outside]] {
+            self.links.join([a, b], problem.cost(a, b));
+            self.change.add([a, b]);
+        }
+        self.touched
+            .extend([inside, beside_inside, outside, beside_outside]);
+        self.change.gain -= cost;
+    }
+
+    /// The cheapest splice from the members to another subtour, if it costs less than the lead.
+    fn cheapest_splice(&self, problem: &Problem) -> Option<Splice> {
+        let mut best = Splice::none(self.change.gain);
+        let mut has_candidate_outside = false;
+        for &inside in &self.members.nodes {
+            let candidates = &problem.candidates[inside as usize];
+            // Most members have no candidate outside, and a mask finds so with one branch.
+            let mut outside_mask = 0u32;
+            for (slot, candidate) in candidates.iter().enumerate() {
+                outside_mask |= u32::from(!self.members.contains(candidate.node)) << slot;
+            }
+            while outside_mask != 0 {
+                let candidate = candidates[outside_mask.trailing_zeros() as usize];
+                self.try_splices(problem, inside, candidate, &mut best);
+                has_candidate_outside = true;
+                outside_mask &= outside_mask - 1;
+            }
+        }
+        if !has_candidate_outside {
+            self.try_splices_at_cuts(problem, &mut best);
+        }
+        (best.inside != NO_NODE).then_some(best)
+    }
+
+    /// Tries the ends of the removed edges, some of which leave the subtour even if no candidate
+    /// does.
+    #[inline(always)]
+    fn try_splices_at_cuts(&self, problem: &Problem, best: &mut Splice) {
+        for &inside in &self.touched {
+            if !self.members.contains(inside) {
+                continue;
+            }
+            for &node in &self.touched {
+                if !self.members.contains(node) {
+                    let cost = problem.cost(inside, node);
+                    self.try_splices(problem, inside, Candidate { node, cost }, best);
+                }
+            }
+        }
+    }
+
+    /// Tries the four splices that join `inside` to a node outside its subtour.
+    #[inline(always)]
+    fn try_splices(&self, problem: &Problem, inside: u32, joined: Candidate, best: &mut Splice) {
+        let outside = joined.node;
+        let edges_at = |node: u32| {
+            let neighbours = self.links.neighbours[node as usize];
+            neighbours
                 .into_iter()
                 .zip(self.links.savings[node as usize])
         };
-        for (b, first) in beside(a) {
-            for (d, second) in beside(c) {
+        for (beside_inside, inside_saving) in edges_at(inside) {
+            for (beside_outside, outside_saving) in edges_at(outside) {
                 // The closing edge is taken to be no shorter than the joining one. If it is, it
                 // is nearly always a candidate too, and the splice is found from there.
-                let without_closing = joining - first - second;
-                if without_closing + joining < best.cost && problem.allows(a, c) {
-                    let cost = without_closing + problem.cost(b, d);
+                let without_closing = joined.cost - inside_saving - outside_saving;
+                let may_be_best = without_closing + joined.cost < best.cost;
+                if may_be_best && problem.allows(inside, outside) {
+                    let cost = without_closing + problem.cost(beside_inside, beside_outside);
                     if cost < best.cost {
                         *best = Splice {
-                            nodes: [a, b, c, d],
+                            inside,
+                            beside_inside,
+                            outside,
+                            beside_outside,
                             cost,
                         };
                     }

@@ -1,27 +1,40 @@
 //! A member of the population, and changes to one.
 
-use crate::tsp::problem::{NO_NODE, Problem, edges, walk};
+use crate::tsp::order::{NO_NODE, edges, fill_positions, follow_links};
+use crate::tsp::problem::Problem;
 
 /// What removing a fixed edge saves: so little that no splice that does it can be the cheapest.
 const UNREMOVABLE: i64 = -(1 << 60);
 
-/// The lower node first.
+/// The two nodes of an edge, the lower first.
 pub(super) type Edge = [u32; 2];
 
-/// Each node's two neighbours, and what removing the edge to each would save.
+/// The edges at each node.
 #[derive(Clone, Default)]
 pub(super) struct Links {
-    pub nodes: Vec<[u32; 2]>,
+    /// Each node's two neighbours. An edge that has been cut leaves [`NO_NODE`].
+    pub neighbours: Vec<[u32; 2]>,
+    /// What removing the edge to each of those neighbours would save.
     pub savings: Vec<[i64; 2]>,
 }
 
 #[derive(Clone)]
 pub(super) struct Tour {
     pub order: Vec<u32>,
-    pub position: Vec<u32>,
-    /// The lower neighbour first, so that equal tours have equal links.
+    /// Each node's position in the order.
+    pub positions: Vec<u32>,
+    /// Each node has its lower neighbour first, so that equal tours have equal links.
     pub links: Links,
     pub cost: i64,
+}
+
+/// Two tours that are crossed.
+#[derive(Clone, Copy)]
+pub(super) struct Parents<'a> {
+    /// The tour that a child starts from, and may replace.
+    pub base: &'a Tour,
+    /// The tour from which the child takes a few edges.
+    pub donor: &'a Tour,
 }
 
 /// Edges to take out of a tour and to put in. None is in both lists.
@@ -36,26 +49,31 @@ pub(super) struct Change {
 impl Links {
     #[inline]
     pub fn cut(&mut self, [a, b]: [u32; 2]) {
-        replace(&mut self.nodes[a as usize], b, NO_NODE);
-        replace(&mut self.nodes[b as usize], a, NO_NODE);
+        replace(&mut self.neighbours[a as usize], b, NO_NODE);
+        replace(&mut self.neighbours[b as usize], a, NO_NODE);
     }
 
+    /// Adds an edge between two nodes that each lack one.
     #[inline]
     pub fn join(&mut self, [a, b]: [u32; 2], saving: i64) {
-        for (node, other) in [(a as usize, b), (b as usize, a)] {
-            let place = replace(&mut self.nodes[node], NO_NODE, other);
-            self.savings[node][place] = saving;
+        for [node, neighbour] in [[a, b], [b, a]] {
+            let slot = replace(&mut self.neighbours[node as usize], NO_NODE, neighbour);
+            self.savings[node as usize][slot] = saving;
         }
     }
 
+    /// What removing one of the tour's edges would save.
     #[inline]
-    pub fn saving(&self, node: u32, neighbour: u32) -> i64 {
-        self.savings[node as usize][usize::from(self.nodes[node as usize][0] != neighbour)]
+    pub fn saving(&self, [node, neighbour]: [u32; 2]) -> i64 {
+        let slot = slot_of(&self.neighbours[node as usize], neighbour);
+        self.savings[node as usize][slot]
     }
 
+    /// Puts a node's lower neighbour first.
     fn sort(&mut self, node: usize) {
-        if self.nodes[node][0] > self.nodes[node][1] {
-            self.nodes[node].reverse();
+        let [first, second] = self.neighbours[node];
+        if first > second {
+            self.neighbours[node].reverse();
             self.savings[node].reverse();
         }
     }
@@ -65,52 +83,44 @@ impl Tour {
     pub fn new(problem: &Problem, order: Vec<u32>) -> Self {
         let nodes = order.len();
         let mut links = Links {
-            nodes: vec![[NO_NODE; 2]; nodes],
+            neighbours: vec![[NO_NODE; 2]; nodes],
             savings: vec![[0; 2]; nodes],
         };
-        for (a, b) in edges(&order) {
-            links.join(
-                [a, b],
-                if problem.is_fixed(a, b) {
-                    UNREMOVABLE
-                } else {
-                    problem.cost(a, b)
-                },
-            );
+        for [a, b] in edges(&order) {
+            let saving = if problem.is_fixed(a, b) {
+                UNREMOVABLE
+            } else {
+                problem.cost(a, b)
+            };
+            links.join([a, b], saving);
         }
-        (0..nodes).for_each(|node| links.sort(node));
-        let mut tour = Self {
+        for node in 0..nodes {
+            links.sort(node);
+        }
+        let mut positions = vec![0; nodes];
+        fill_positions(&order, &mut positions);
+        Self {
             cost: problem.tour_cost(&order),
             order,
-            position: vec![0; nodes],
+            positions,
             links,
-        };
-        tour.index();
-        tour
+        }
     }
 
-    /// Makes a change that leaves one tour.
+    /// Makes a change, which must leave a single tour.
     pub fn apply(&mut self, problem: &Problem, change: &Change) {
-        change.removed.iter().for_each(|&edge| self.links.cut(edge));
-        change
-            .added
-            .iter()
-            .for_each(|&[a, b]| self.links.join([a, b], problem.cost(a, b)));
-        change
-            .added
-            .as_flattened()
-            .iter()
-            .for_each(|&node| self.links.sort(node as usize));
+        for &edge in &change.removed {
+            self.links.cut(edge);
+        }
+        for &[a, b] in &change.added {
+            self.links.join([a, b], problem.cost(a, b));
+        }
+        for &node in change.added.as_flattened() {
+            self.links.sort(node as usize);
+        }
         self.cost -= change.gain;
-        walk(&self.links.nodes, &mut self.order);
-        self.index();
-    }
-
-    fn index(&mut self) {
-        self.order
-            .iter()
-            .zip(0..)
-            .for_each(|(&node, position)| self.position[node as usize] = position);
+        follow_links(&self.links.neighbours, &mut self.order);
+        fill_positions(&self.order, &mut self.positions);
     }
 }
 
@@ -121,20 +131,22 @@ impl Change {
         self.gain = 0;
     }
 
-    /// Notes that an edge goes, which may only undo its coming.
+    /// Notes that an edge goes. If this change had added it, the two cancel.
     pub fn remove(&mut self, edge: [u32; 2]) {
-        note(&mut self.removed, &mut self.added, sorted(edge));
+        push_or_cancel(&mut self.removed, &mut self.added, sorted(edge));
     }
 
+    /// Notes that an edge comes. If this change had removed it, the two cancel.
     pub fn add(&mut self, edge: [u32; 2]) {
-        note(&mut self.added, &mut self.removed, sorted(edge));
+        push_or_cancel(&mut self.added, &mut self.removed, sorted(edge));
     }
 }
 
-fn note(list: &mut Vec<Edge>, opposite: &mut Vec<Edge>, edge: Edge) {
-    match opposite.iter().position(|other| *other == edge) {
-        Some(index) => drop(opposite.swap_remove(index)),
-        None => list.push(edge),
+fn push_or_cancel(list: &mut Vec<Edge>, opposite: &mut Vec<Edge>, edge: Edge) {
+    if let Some(index) = opposite.iter().position(|other| *other == edge) {
+        opposite.swap_remove(index);
+    } else {
+        list.push(edge);
     }
 }
 
@@ -143,10 +155,16 @@ pub(super) fn sorted([a, b]: [u32; 2]) -> [u32; 2] {
     [a.min(b), a.max(b)]
 }
 
-/// Returns the place where `old` was.
+/// Which of a pair's two places holds `node`. One of them must.
+#[inline]
+fn slot_of(pair: &[u32; 2], node: u32) -> usize {
+    usize::from(pair[0] != node)
+}
+
+/// Replaces `old`, which must be in the pair, and returns the place where it was.
 #[inline]
 pub(super) fn replace(pair: &mut [u32; 2], old: u32, new: u32) -> usize {
-    let place = usize::from(pair[0] != old);
-    pair[place] = new;
-    place
+    let slot = slot_of(pair, old);
+    pair[slot] = new;
+    slot
 }

@@ -3,8 +3,8 @@
 use super::check_unique;
 use crate::files::input::excerpt;
 use crate::tsp::Instance;
+use crate::tsp::geometry::rule::{Rule, geo_degrees, geo_point};
 use crate::tsp::instance::{Distances, Id, MAX_CITIES, MAX_MATRIX_CITIES, MAX_ROUNDED_COORDINATE};
-use crate::tsp::rule::{Rule, geo_degrees, geo_point};
 use crate::{Error, Result};
 use std::collections::HashMap;
 use std::path::Path;

@@ -1,24 +1,30 @@
 //! Carries out the steps of a plan.
 
-use super::Step;
-use super::anneal::{Independent, Pieces, Space, Workshop};
+mod independent;
+mod pieces;
+mod windows;
+
+use super::anneal::{Environment, Space};
 use super::merge::{self, Population};
 use super::planner::brief_annealing;
 use super::problem::Problem;
 use super::progress::{Deadlines, Done, Stage, Underway};
 use super::record::{Moment, Record};
-use super::windows::{Window, tile};
+use super::step::Step;
 use crate::random::{self, Purpose};
 use crate::run::{Chains, Cursor, Flow, Plan, drive, expect_fit};
 use crate::{Annealing, Control, Device, Progress, Result, RunOptions, Stop, memory};
+use independent::{Independent, Roster};
+use pieces::{Cutting, Pieces};
 use rand::RngExt;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 use std::time::Instant;
+use windows::{Window, tile};
 
 pub(super) struct Search<'a> {
     pub problem: &'a Problem,
-    pub workshop: &'a Workshop<'a>,
+    pub environment: &'a Environment<'a>,
     pub control: &'a Control,
     pub record: Record<'a>,
     pub first_chain: u32,
@@ -59,7 +65,7 @@ impl<'a> Search<'a> {
                     u128::from(*merged) * (self.problem.nodes * merge::BYTES_PER_NODE) as u128,
                     "the merge",
                 )?;
-                let (seed, id) = (self.workshop.seed, self.record.step());
+                let (seed, id) = (self.environment.seed, self.record.step());
                 let population = match stage {
                     Stage::Merging(saved) => {
                         Some(Population::restore(self.problem, saved, seed, id)?)
@@ -74,7 +80,7 @@ impl<'a> Search<'a> {
                                 orders,
                                 seed,
                                 id,
-                                self.record.order.clone(),
+                                Some(self.record.order.clone()),
                             )
                         })
                     }
@@ -99,17 +105,24 @@ impl<'a> Search<'a> {
                 annealing,
             } => {
                 let (from, mut orders) = self.starts(stage, Some(self.record.order.clone()))?;
-                let (start, shape) = (
-                    (self.first_chain, orders.swap_remove(0)),
-                    (*cities, *cut_every),
+                let start = orders.swap_remove(0);
+                let cutting = Cutting {
+                    max_nodes: *cities,
+                    every: *cut_every,
+                    first_chain: self.first_chain,
+                };
+                let mut pieces = Pieces::new(
+                    self.environment,
+                    self.problem,
+                    &mut self.record,
+                    start,
+                    cutting,
                 );
-                let mut pieces =
-                    Pieces::new(self.workshop, self.problem, &mut self.record, start, shape);
                 let annealed = anneal(
                     &mut pieces,
                     annealing,
                     (deadlines, from),
-                    (self.workshop, self.control),
+                    (self.environment, self.control),
                 )?;
                 self.device = Some(pieces.device.clone());
                 drop(pieces);
@@ -183,19 +196,19 @@ impl<'a> Search<'a> {
             .iter()
             .any(|done| matches!(done.step, Step::Round { .. }));
         let (from, starts) = self.starts(stage, self.start.clone().filter(|_| is_first))?;
-        let mut independent = Independent::new(
-            self.workshop,
-            (self.problem, space),
-            (numbers, self.record.step()),
-            &starts,
-        )?;
+        let roster = Roster {
+            numbers,
+            round: self.record.step(),
+            starts: &starts,
+        };
+        let mut independent = Independent::new(self.environment, self.problem, space, &roster)?;
         self.device = Some(independent.device().clone());
         independent.record = Some(&mut self.record);
         let annealed = anneal(
             &mut independent,
             annealing,
             (deadlines, from),
-            (self.workshop, self.control),
+            (self.environment, self.control),
         )?;
         // The annealer's metric is close to the instance's but not the same, so all are ranked again.
         let orders = independent.shortest(if merged > 1 { merged } else { chains } as usize)?;
@@ -215,16 +228,17 @@ impl<'a> Search<'a> {
         deadline: Option<Instant>,
     ) -> Result<(u64, Option<i64>)> {
         let started = Instant::now();
-        let first_spread = population.mean_cost() - population.best().1 as f64;
+        let first_spread = population.mean_cost() - population.best_cost() as f64;
         let mut timekeeper = Timekeeper::new(deadline);
         while population.generations < most && !population.has_stalled() && timekeeper.has_time() {
             if !self.goes_on(|| Stage::Merging(population.save()))? {
                 break;
             }
             population.breed();
-            let ((best, cost), mean) = (population.best(), population.mean_cost());
+            let cost = population.best_cost();
+            let mean = population.mean_cost();
             if cost < self.record.cost {
-                self.record.offer(best);
+                self.record.offer(population.best_order());
             }
             self.record.note(
                 Moment::Merging {
@@ -264,7 +278,7 @@ impl<'a> Search<'a> {
     ) -> Result<(usize, bool)> {
         let place = [self.first_chain, self.record.step(), 1];
         let mut rng = random::host_rng(
-            random::key(self.workshop.seed, 0),
+            random::key(self.environment.seed, 0),
             place,
             Purpose::TourPieces,
         );
@@ -317,20 +331,21 @@ impl<'a> Search<'a> {
         seed: u64,
         deadline: Option<Instant>,
     ) -> Result<Option<Vec<u32>>> {
-        let (problem, workshop) = (
+        let (problem, environment) = (
             &window.problem,
-            Workshop {
-                engine: self.workshop.engine,
+            Environment {
+                engine: self.environment.engine,
                 gpu: None,
                 seed,
             },
         );
-        let mut independent = Independent::new(
-            &workshop,
-            (problem, Arc::new(Space::whole(problem))),
-            (0..chains, 0),
-            &[],
-        )?;
+        let space = Arc::new(Space::whole(problem));
+        let roster = Roster {
+            numbers: 0..chains,
+            round: 0,
+            starts: &[],
+        };
+        let mut independent = Independent::new(&environment, problem, space, &roster)?;
         let quiet = self.control.unsaved().on_progress(|_| {});
         let (mut annealing, deadlines) = (
             brief_annealing(problem)?,
@@ -344,7 +359,7 @@ impl<'a> Search<'a> {
             &mut independent,
             &mut annealing,
             (deadlines, Cursor::default()),
-            (&workshop, &quiet),
+            (&environment, &quiet),
         )?);
         if annealing.schedule != unhurried {
             return Ok(None);
@@ -354,7 +369,7 @@ impl<'a> Search<'a> {
             independent.shortest(chains as usize)?,
             seed,
             0,
-            window.order.clone(),
+            Some(window.order.clone()),
         );
         let mut timekeeper = Timekeeper::new(deadline);
         while !population.has_stalled() {
@@ -363,7 +378,7 @@ impl<'a> Search<'a> {
             }
             population.breed();
         }
-        Ok(Some(population.best().0.into()))
+        Ok(Some(population.best_order().into()))
     }
 }
 
@@ -372,7 +387,7 @@ fn anneal(
     chains: &mut dyn Chains,
     annealing: &mut Annealing,
     (deadlines, from): (Deadlines, Cursor),
-    (workshop, control): (&Workshop, &Control),
+    (environment, control): (&Environment, &Control),
 ) -> Result<(f64, f64)> {
     let sweeps = (!deadlines.fills).then_some(annealing.sweeps);
     let plan = Plan {
@@ -382,7 +397,7 @@ fn anneal(
         deadline: deadlines.annealing,
         from,
     };
-    let outcome = drive(chains, &plan, workshop.engine, control)?;
+    let outcome = drive(chains, &plan, environment.engine, control)?;
     if chains.next_pause(outcome.done.saturating_sub(1)) != outcome.done {
         chains.pause(outcome.done)?;
     }
