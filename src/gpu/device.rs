@@ -16,6 +16,7 @@ const BEYOND_ANY_DEVICE_BYTES: u128 = 1 << 40;
 
 /// Which adapter to open, and how. No option changes a result.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct GpuOptions {
     /// Part of an adapter's name, or its number in [`adapters`](super::adapters).
     pub adapter: Option<String>,

@@ -6,7 +6,7 @@
 //! equally often. This is the non-reversible scheme of Syed and others (2022).
 
 use crate::Result;
-use crate::error::require;
+use crate::error::require_option;
 use crate::random::{self, Purpose};
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
@@ -23,15 +23,17 @@ pub(crate) fn check_ladder(wanted: f64, above: &[f64]) -> Result<()> {
     // With these two ends, a strict rise also shows that all are positive and finite.
     let bounded = [&[0.0, wanted], above, &[f64::INFINITY]].concat();
     let rises = bounded.is_sorted_by(|lower, higher| lower < higher);
-    require!(
+    require_option!(
         above.is_empty() || (rises && above.len() < MAX_RUNGS),
-        "--ladder takes fewer than {MAX_RUNGS} rising temperatures above the wanted one, which is constant and above 0"
+        "ladder",
+        "fewer than {MAX_RUNGS} rising temperatures above the wanted one, which is constant and above 0"
     );
     Ok(())
 }
 
 /// How well a ladder worked.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct TemperingRates {
     /// For each pair of neighbouring rungs, coldest first, the chance that a swap is accepted.
     pub swap_rates: Vec<f64>,

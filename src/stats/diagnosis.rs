@@ -1,6 +1,8 @@
 //! Judges whether the history of a quantity looks like equilibrium, and says why not.
 
 use super::correlation::Autocorrelation;
+use crate::remedy::Remedy;
+use crate::warning::{Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -28,15 +30,30 @@ pub(crate) enum Diagnosis {
     Frozen,
 }
 
+impl Diagnosis {
+    /// A warning that goes on from `lead`, such as "no errors". Its remedies are options of jobs that sweep.
+    pub fn warning(self, lead: &str) -> Warning {
+        let remedies = match self {
+            Self::TooShort => vec![Remedy::Raise("sweeps")],
+            Self::Drifting => vec![Remedy::Raise("burn_in"), Remedy::Raise("sweeps")],
+            Self::ChainsDisagree => vec![Remedy::Raise("sweeps"), Remedy::Change("start")],
+            Self::Frozen => vec![Remedy::Raise("sweeps"), Remedy::Raise("chains")],
+        };
+        Warning {
+            kind: WarningKind::NotEquilibrated,
+            text: format!("{lead}: {self}"),
+            remedies,
+        }
+    }
+}
+
 impl fmt::Display for Diagnosis {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         out.write_str(match self {
-            Self::TooShort => "the run is too short for its autocorrelation time; raise --sweeps",
-            Self::Drifting => "the averages still drift; raise --burn-in and --sweeps",
-            Self::ChainsDisagree => {
-                "the chains disagree, so some are stuck; raise --sweeps or change --start"
-            }
-            Self::Frozen => "the state hardly ever changed; raise --sweeps or --chains",
+            Self::TooShort => "the run is too short for its autocorrelation time",
+            Self::Drifting => "the averages still drift",
+            Self::ChainsDisagree => "the chains disagree, so some are stuck",
+            Self::Frozen => "the state hardly ever changed",
         })
     }
 }

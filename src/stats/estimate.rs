@@ -22,6 +22,7 @@ const MAX_DECIMALS: f64 = 17.0;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The average over the run. NaN (null in JSON) where the quantity has no meaning, as at T = 0.
+    #[serde(deserialize_with = "crate::nullable::number")]
     pub mean: f64,
     /// One standard error, or `None` where the run cannot support one. The mean is then no
     /// equilibrium value.

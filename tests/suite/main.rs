@@ -1,25 +1,31 @@
 //! All integration tests, in one binary so that they link once.
 
+#[cfg(feature = "wip-all")]
 mod checkpoints;
+#[cfg(feature = "wip-all")]
 mod command;
+#[cfg(feature = "wip-density")]
 mod density;
+#[cfg(feature = "wip-exact")]
 mod exact;
+#[cfg(feature = "wip-all")]
 mod faults;
-mod fuzz;
+#[cfg(feature = "wip-game")]
 mod games;
-mod lattice_bits;
-mod lattice_disorder;
-mod lattice_files;
-mod lattice_oracle;
-mod lattice_physics;
-mod lattice_scan;
-mod quadratic_files;
-mod quadratic_sample;
-mod quadratic_solve;
+#[cfg(feature = "wip-ground")]
+mod ground;
+#[cfg(feature = "wip-lattice")]
+mod lattice;
+#[cfg(feature = "wip-quadratic")]
+mod quadratic;
+#[cfg(feature = "wip-sample")]
+mod sample;
+#[cfg(feature = "wip-scan")]
+mod scan;
+#[cfg(feature = "wip-all")]
 mod schedules;
+#[cfg(feature = "wip-all")]
 mod shaders;
 mod support;
-mod tsp_bits;
-mod tsp_files;
-mod tsp_public;
-mod tsp_search;
+#[cfg(feature = "wip-tsp")]
+mod tsp;

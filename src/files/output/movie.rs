@@ -9,8 +9,7 @@
 
 use super::file::{Destination, Draft};
 use super::image::Frame;
-use crate::Result;
-use crate::error::require;
+use crate::{Error, Remedy, Result};
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -34,10 +33,14 @@ pub(crate) struct Movie {
 
 impl Movie {
     pub fn new(destination: &Destination, frame: Frame) -> Result<Self> {
-        require!(
-            frame.width.max(frame.height) <= MAX_SIDE,
-            "a movie's side is at most {MAX_SIDE} pixels; use --snapshot-scale or --snapshot-crop"
-        );
+        if frame.width.max(frame.height) > MAX_SIDE {
+            return Err(Error::unusable(
+                "movie",
+                format!("a movie's side is at most {MAX_SIDE} pixels"),
+            )
+            .with_remedy(Remedy::Give("snapshot_scale"))
+            .with_remedy(Remedy::Give("snapshot_crop")));
+        }
         Ok(Self {
             destination: destination.clone(),
             frame,

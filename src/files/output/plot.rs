@@ -5,7 +5,7 @@
 use super::file::Destination;
 use super::image::DEFLATE_LEVEL;
 use crate::Result;
-use crate::files::input::printable;
+use crate::text::printable;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder, RgbImage};
 use plotters::coord::Shift;

@@ -10,7 +10,8 @@ mod preamble;
 
 use super::number::{Decimal, is_number};
 use super::separator::Separator;
-use super::{excerpt, read_text};
+use super::text::read_text;
+use crate::text::excerpt;
 use crate::{Error, Result};
 use grid::{Grid, Span};
 use header::{Columns, find_columns};

@@ -1,0 +1,7 @@
+//! Lattices.
+
+mod bits;
+mod disorder;
+mod files;
+mod oracle;
+mod physics;

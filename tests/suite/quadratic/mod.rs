@@ -1,0 +1,4 @@
+//! Quadratic models and their search.
+
+mod files;
+mod solve;

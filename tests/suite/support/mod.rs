@@ -1,0 +1,15 @@
+//! What the tests share.
+
+mod command;
+mod engines;
+mod files;
+mod fuzz;
+mod runs;
+mod statistics;
+
+pub use command::*;
+pub use engines::*;
+pub use files::*;
+pub use fuzz::*;
+pub use runs::*;
+pub use statistics::*;

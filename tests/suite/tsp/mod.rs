@@ -1,0 +1,6 @@
+//! Tours.
+
+mod bits;
+mod files;
+mod public;
+mod search;
