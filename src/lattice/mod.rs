@@ -16,10 +16,20 @@
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
+// Each module uses only those before it in this order:
+//
+// - `model`: the lattice, its energy and its disorder
+// - `kernel`, then `packed` and `sites`: the sweeps and counts, on the CPU and on a GPU
+// - `state`: chains that can be swept, measured and read
+// - `averages`: the statistics of measurements
+// - `ensemble`: chains with their averages, at one temperature or on a ladder
+// - `job` and `scan`, then `ground`: whole runs, with their defaults and files
+
 pub mod ground;
 pub mod scan;
 
 mod averages;
+mod ensemble;
 mod job;
 mod kernel;
 mod model;
@@ -28,13 +38,15 @@ mod sites;
 mod state;
 
 pub use averages::correlation::Correlations;
-pub use averages::observables::{Measurement, Observables, Overlap};
+pub use averages::observables::{Observables, Overlap};
 pub use job::part::join_parts;
 pub use job::{Job, Report, Settings, run};
 pub use model::disorder::Disorder;
-pub use model::values::{Given, Values};
+pub use model::given::Given;
+pub use model::values::Values;
 pub use model::{Boundary, Geometry, Model, Size, Update};
 pub use state::Lattice;
+pub use state::measurement::Measurement;
 pub use state::snapshot::{Crop, View};
 pub use state::start::Start;
 pub(crate) use state::state_hash;

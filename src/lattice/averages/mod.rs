@@ -1,5 +1,9 @@
 //! The averages that suit a model, and whether they can be trusted.
+//!
+//! Chains that share one sample of any disorder are averaged over time by `thermal`. Replicas are
+//! compared two by two in `pairs`, which also averages over many samples of disorder.
 
+pub(crate) mod caveat;
 pub(crate) mod correlation;
 pub(crate) mod observables;
 pub(crate) mod pairs;
@@ -7,180 +11,208 @@ pub(crate) mod thermal;
 
 use crate::Result;
 use crate::error::require;
+use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::observables::Observables;
 use crate::lattice::averages::pairs::Pairs;
 use crate::lattice::averages::thermal::Thermal;
-use crate::lattice::{Measurement, Model, Observables};
-use crate::stats::{Diagnosis, MIN_TERMS};
+use crate::lattice::model::Model;
+use crate::lattice::state::measurement::Measurement;
 use serde::{Deserialize, Serialize};
-use std::fmt;
 use std::ops::Range;
 
-/// Why averages have no errors.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) enum Caveat {
-    Diagnosis(Diagnosis),
-    Changing,
-    Zero,
-    OneSign,
-    OneChain,
-    FewSamples,
-}
-
-impl Caveat {
-    pub fn warning(self) -> String {
-        format!("these are not equilibrium values: {self}")
-    }
-}
-
-impl fmt::Display for Caveat {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Diagnosis(doubt) => doubt.fmt(out),
-            Self::Changing => out.write_str("the temperature changes"),
-            Self::Zero => {
-                out.write_str("at T = 0 a chain stays in the first minimum that it finds")
-            }
-            Self::OneSign => out.write_str(
-                "in this weak field both signs matter, and the chains do not pass between them",
-            ),
-            Self::OneChain => out
-                .write_str("one chain cannot show whether it is stuck in a valley; raise --chains"),
-            Self::FewSamples => write!(
-                out,
-                "errors need at least {MIN_TERMS} samples of the disorder"
-            ),
-        }
-    }
-}
-
+/// The running sums of the measurements at one temperature.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Averages {
-    /// With pairs if there is disorder and the chains pair up.
+    /// All chains have the same couplings and fields.
     OneSample {
         thermal: Thermal,
+        /// The overlaps, if there is disorder and the chains pair up.
         pairs: Option<Pairs>,
-        is_alone: bool,
+        #[serde(rename = "is_alone")]
+        is_single_chain: bool,
     },
+    /// The chains are replicas of several samples of the disorder.
     ManySamples(Pairs),
 }
 
+/// The temperature at which measurements were taken.
+#[derive(Clone, Copy)]
+pub(crate) struct Temperature {
+    /// The temperature of the last sweep.
+    pub last: f64,
+    pub is_constant: bool,
+}
+
+/// What a run's measurements come to. Checkpoints hold it as a pair.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "SavedSummary", into = "SavedSummary")]
+pub(crate) struct Summary {
+    pub observables: Observables,
+    /// Why the observables have no errors, if they have none.
+    pub caveat: Option<Caveat>,
+}
+
+type SavedSummary = (Observables, Option<Caveat>);
+
+impl From<SavedSummary> for Summary {
+    fn from((observables, caveat): SavedSummary) -> Self {
+        Self {
+            observables,
+            caveat,
+        }
+    }
+}
+
+impl From<Summary> for SavedSummary {
+    fn from(summary: Summary) -> Self {
+        (summary.observables, summary.caveat)
+    }
+}
+
 impl Averages {
+    /// Empty sums of the kind that suits these chains.
     pub fn new(model: &Model, chains: &Range<u32>) -> Result<Self> {
-        let fills =
-            |group: u32| chains.start.is_multiple_of(group) && chains.end.is_multiple_of(group);
         let samples = model.disorder.samples_of(chains).len();
-        if let Some(replicas) = model.disorder.replicas.filter(|_| samples > 1) {
+        if let Some(replicas) = model.disorder.replicas
+            && samples > 1
+        {
             require!(
-                replicas % 2 == 0 && fills(replicas),
+                replicas % 2 == 0 && are_whole_groups(chains, replicas),
                 "averages over disorder need an even number of --replicas, which divides --chains and --first-chain"
             );
-            return Ok(Self::ManySamples(Pairs::new(model, chains.len(), samples)));
+            let pairs = Pairs::of_many_samples(model, chains.len(), samples);
+            return Ok(Self::ManySamples(pairs));
         }
-        let pairs =
-            (model.disorder.is_present() && fills(2)).then(|| Pairs::new(model, chains.len(), 1));
+
+        let has_overlaps = model.disorder.is_present() && are_whole_groups(chains, 2);
         Ok(Self::OneSample {
             thermal: Thermal::new(chains.len()),
-            pairs,
-            is_alone: chains.len() == 1,
+            pairs: has_overlaps.then(|| Pairs::of_one_sample(model, chains.len())),
+            is_single_chain: chains.len() == 1,
         })
     }
 
-    fn parts(&self) -> (Option<&Thermal>, Option<&Pairs>) {
+    fn thermal(&self) -> Option<&Thermal> {
         match self {
-            Self::OneSample { thermal, pairs, .. } => (Some(thermal), pairs.as_ref()),
-            Self::ManySamples(pairs) => (None, Some(pairs)),
+            Self::OneSample { thermal, .. } => Some(thermal),
+            Self::ManySamples(_) => None,
         }
     }
 
-    /// Those of these chains and then those.
-    pub fn joined(&self, later: &Self) -> Option<Self> {
-        match (self, later) {
-            (
-                Self::OneSample { thermal, pairs, .. },
-                Self::OneSample {
-                    thermal: more,
-                    pairs: others,
-                    ..
-                },
-            ) => {
-                let pairs = pairs
-                    .as_ref()
-                    .zip(others.as_ref())
-                    .and_then(|(pairs, others)| pairs.joined(others));
-                Some(Self::OneSample {
-                    thermal: thermal.joined(more)?,
-                    pairs,
-                    is_alone: false,
-                })
-            }
-            (Self::ManySamples(pairs), Self::ManySamples(others)) => {
-                pairs.joined(others).map(Self::ManySamples)
-            }
-            _ => None,
+    fn pairs(&self) -> Option<&Pairs> {
+        match self {
+            Self::OneSample { pairs, .. } => pairs.as_ref(),
+            Self::ManySamples(pairs) => Some(pairs),
         }
     }
 
     pub fn needs_overlaps(&self) -> bool {
-        self.parts().1.is_some()
+        self.pairs().is_some()
     }
 
-    /// Whether saved averages are for the same chains as these.
-    pub fn is_like(&self, other: &Self) -> bool {
-        let ((thermal, pairs), (other_thermal, other_pairs)) = (self.parts(), other.parts());
-        (thermal.is_some(), pairs.is_some()) == (other_thermal.is_some(), other_pairs.is_some())
-            && thermal
-                .zip(other_thermal)
-                .is_none_or(|(a, b)| a.series.is_like(&b.series))
-            && pairs
-                .zip(other_pairs)
-                .is_none_or(|(pairs, others)| pairs.is_like(others))
-    }
-
+    /// Whether nothing has been averaged yet.
     pub fn is_empty(&self) -> bool {
         match self {
-            Self::OneSample { thermal, .. } => thermal.series.samples() == 0,
-            Self::ManySamples(pairs) => pairs.series.samples() == 0 && pairs.banked.is_empty(),
+            Self::OneSample { thermal, .. } => thermal.is_empty(),
+            Self::ManySamples(pairs) => pairs.is_empty(),
         }
     }
 
-    pub fn push(&mut self, model: &Model, chains: &[Measurement], unlike: &[u64]) {
+    /// Whether saved averages are of the same kind as these, and for as many chains.
+    pub fn is_like(&self, other: &Self) -> bool {
+        are_alike(self.thermal(), other.thermal(), Thermal::is_like)
+            && are_alike(self.pairs(), other.pairs(), Pairs::is_like)
+    }
+
+    /// The sums that one run of these chains and the `later` ones would have had. The two runs must
+    /// be of one kind, and have been measured equally often.
+    pub fn joined(&self, later: &Self) -> Option<Self> {
+        let pairs = match (self.pairs(), later.pairs()) {
+            (Some(pairs), Some(later_pairs)) => pairs.joined(later_pairs),
+            _ => None,
+        };
+        match (self.thermal(), later.thermal()) {
+            (Some(thermal), Some(later_thermal)) => Some(Self::OneSample {
+                thermal: thermal.joined(later_thermal)?,
+                pairs,
+                is_single_chain: false,
+            }),
+            (None, None) => pairs.map(Self::ManySamples),
+            _ => None,
+        }
+    }
+
+    /// Adds a measurement of every chain. If overlaps are needed, `differing_sites` has the number
+    /// of sites at which each pair of chains differs.
+    pub fn push(&mut self, model: &Model, chains: &[Measurement], differing_sites: &[u64]) {
         match self {
             Self::OneSample { thermal, pairs, .. } => {
                 thermal.push(model, chains);
-                pairs
-                    .iter_mut()
-                    .for_each(|pairs| pairs.push(model, chains, unlike));
+                if let Some(pairs) = pairs {
+                    pairs.push(model, chains, differing_sites);
+                }
             }
-            Self::ManySamples(pairs) => pairs.push(model, chains, unlike),
+            Self::ManySamples(pairs) => pairs.push(model, chains, differing_sites),
         }
     }
 
-    pub fn finish(
-        &self,
-        model: &Model,
-        temperature: f64,
-        is_constant: bool,
-    ) -> (Observables, Option<Caveat>) {
-        let caveat = match self {
-            _ if !is_constant => Some(Caveat::Changing),
-            _ if temperature == 0.0 => Some(Caveat::Zero),
-            Self::OneSample { is_alone: true, .. } if model.disorder.is_rugged() => {
-                Some(Caveat::OneChain)
-            }
-            Self::OneSample { thermal, pairs, .. } => thermal
-                .caveat(model, temperature)
-                .or_else(|| pairs.as_ref()?.overlap_doubt().map(Caveat::Diagnosis)),
-            Self::ManySamples(pairs) => pairs.caveat(),
-        };
+    /// The averages so far, with errors if they pass for equilibrium values.
+    pub fn summarise(&self, model: &Model, temperature: Temperature) -> Summary {
+        let caveat = self.caveat(model, temperature);
+        let error_bars = ErrorBars::unless(caveat);
         let observables = match self {
-            Self::OneSample { thermal, pairs, .. } => Observables {
-                overlap: pairs
-                    .as_ref()
-                    .map(|pairs| pairs.overlap(model, caveat.is_none())),
-                ..thermal.observables(model, temperature, caveat.is_none())
-            },
-            Self::ManySamples(pairs) => pairs.observables(model, temperature, caveat.is_none()),
+            Self::OneSample { thermal, pairs, .. } => {
+                let mut observables = thermal.observables(model, temperature.last, error_bars);
+                if let Some(pairs) = pairs {
+                    observables.overlap = Some(pairs.one_sample_overlap(model, error_bars));
+                }
+                observables
+            }
+            Self::ManySamples(pairs) => {
+                pairs.disorder_averages(model, temperature.last, error_bars)
+            }
         };
-        (observables, caveat)
+        Summary {
+            observables,
+            caveat,
+        }
+    }
+
+    fn caveat(&self, model: &Model, temperature: Temperature) -> Option<Caveat> {
+        if !temperature.is_constant {
+            return Some(Caveat::ChangingTemperature);
+        }
+        if temperature.last == 0.0 {
+            return Some(Caveat::ZeroTemperature);
+        }
+        match self {
+            Self::OneSample {
+                thermal,
+                pairs,
+                is_single_chain,
+            } => {
+                if *is_single_chain && model.disorder.is_rugged() {
+                    return Some(Caveat::OneChain);
+                }
+                thermal
+                    .caveat(model, temperature.last)
+                    .or_else(|| pairs.as_ref().and_then(Pairs::one_sample_caveat))
+            }
+            Self::ManySamples(pairs) => pairs.disorder_caveat(),
+        }
+    }
+}
+
+/// Whether the chains consist of whole groups of this size, counted from chain 0.
+fn are_whole_groups(chains: &Range<u32>, group_size: u32) -> bool {
+    chains.start.is_multiple_of(group_size) && chains.end.is_multiple_of(group_size)
+}
+
+/// Whether two optional parts are both absent, or both present and alike.
+fn are_alike<T>(first: Option<&T>, second: Option<&T>, is_like: fn(&T, &T) -> bool) -> bool {
+    match (first, second) {
+        (Some(first), Some(second)) => is_like(first, second),
+        (None, None) => true,
+        _ => false,
     }
 }

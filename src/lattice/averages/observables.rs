@@ -1,19 +1,8 @@
-//! What is measured, and how the kernels' integer counts become it.
+//! The averages that a lattice run reports.
 
 use crate::Estimate;
-use crate::lattice::kernel::{Counts, Gauge};
+use crate::stats::Derived;
 use serde::{Deserialize, Serialize};
-
-/// One chain at one moment, per spin.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Measurement {
-    /// E / N.
-    pub energy: f64,
-    /// The mean spin.
-    pub magnetization: f64,
-    /// The mean spin with the sign of every other site turned: an antiferromagnet's order.
-    pub staggered_magnetization: f64,
-}
 
 /// Averages per spin over the measurements after burn-in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -31,13 +20,13 @@ pub struct Observables {
     /// ⟨m⟩, in a field.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub magnetization: Option<Estimate>,
-    /// The mean size of the staggered magnetisation, for J < 0.
+    /// The mean magnitude of the staggered magnetisation, for J < 0.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub abs_staggered_magnetization: Option<Estimate>,
-    /// Its Binder cumulant.
+    /// The Binder cumulant of the staggered magnetisation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub staggered_binder: Option<Estimate>,
-    /// Of chains 2k and 2k + 1, with disorder.
+    /// With disorder, the overlap of chains 2k and 2k + 1.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub overlap: Option<Overlap>,
 }
@@ -56,7 +45,7 @@ pub struct Overlap {
 }
 
 impl Observables {
-    /// The five that every lattice has, by their names in JSON.
+    /// The five averages that every lattice has, by their names in JSON.
     pub fn usual(&self) -> [(&'static str, Estimate); 5] {
         [
             ("energy", self.energy),
@@ -67,48 +56,48 @@ impl Observables {
         ]
     }
 
-    /// Those, and whichever others this lattice has.
+    /// All averages that this lattice has, by name. The five that every lattice has come first.
     pub fn named(&self) -> Vec<(&'static str, Estimate)> {
-        let overlap = self.overlap.as_ref();
-        let others = [
-            ("magnetization", self.magnetization),
-            (
-                "abs_staggered_magnetization",
-                self.abs_staggered_magnetization,
-            ),
-            ("staggered_binder", self.staggered_binder),
-            ("abs_overlap", overlap.map(|overlap| overlap.abs)),
-            ("square_overlap", overlap.map(|overlap| overlap.square)),
-            ("overlap_binder", overlap.map(|overlap| overlap.binder)),
-        ];
-        self.usual()
-            .into_iter()
-            .chain(
-                others
-                    .into_iter()
-                    .filter_map(|(name, estimate)| Some((name, estimate?))),
-            )
-            .collect()
-    }
-}
-
-pub(crate) struct Meter {
-    pub gauge: Gauge,
-    pub spins: i64,
-}
-
-impl Meter {
-    #[inline]
-    pub fn read(&self, counts: &Counts) -> Measurement {
-        let ([even, odd], Gauge { unit, zero, field }) =
-            (counts.up.map(|up| up as i64), self.gauge);
-        let per_spin = |sum: f64| sum / self.spins as f64;
-        let magnetization = per_spin((2 * (even + odd) - self.spins) as f64);
-        Measurement {
-            energy: unit * per_spin(counts.energy as f64 - zero) - field * magnetization,
-            magnetization,
-            // With an odd number of sites, colour 0 has the spare one.
-            staggered_magnetization: per_spin((2 * (even - odd) - self.spins % 2) as f64),
+        let mut named = self.usual().to_vec();
+        if let Some(estimate) = self.magnetization {
+            named.push(("magnetization", estimate));
         }
+        if let Some(estimate) = self.abs_staggered_magnetization {
+            named.push(("abs_staggered_magnetization", estimate));
+        }
+        if let Some(estimate) = self.staggered_binder {
+            named.push(("staggered_binder", estimate));
+        }
+        if let Some(overlap) = &self.overlap {
+            named.push(("abs_overlap", overlap.abs));
+            named.push(("square_overlap", overlap.square));
+            named.push(("overlap_binder", overlap.binder));
+        }
+        named
     }
+
+    /// The average that has this name in [`Self::named`], if the lattice has it.
+    pub(crate) fn get(&self, wanted: &str) -> Option<Estimate> {
+        self.named()
+            .into_iter()
+            .find_map(|(name, estimate)| (name == wanted).then_some(estimate))
+    }
+}
+
+/// Binder's cumulant 1 - ⟨m⁴⟩ / (3 ⟨m²⟩²). `second` and `fourth` are the places of those moments.
+pub(super) fn binder_cumulant<const K: usize>(
+    means: &[f64; K],
+    second: usize,
+    fourth: usize,
+) -> Derived<K> {
+    Derived::cumulant(means, [second, fourth], (1.0, 1.0 / 3.0))
+}
+
+/// The Binder ratio (3 - ⟨q⁴⟩ / ⟨q²⟩²) / 2, which is the form that is usual for spin glasses.
+pub(super) fn binder_ratio<const K: usize>(
+    means: &[f64; K],
+    second: usize,
+    fourth: usize,
+) -> Derived<K> {
+    Derived::cumulant(means, [second, fourth], (1.5, 0.5))
 }

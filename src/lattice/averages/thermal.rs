@@ -1,10 +1,13 @@
 //! Averages over time and chains, for one sample of any disorder.
 
-use crate::lattice::averages::Caveat;
-use crate::lattice::state::start::{probability_up, sign_gap};
-use crate::lattice::{Measurement, Model, Observables};
+use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::observables::{Observables, binder_cumulant};
+use crate::lattice::model::Model;
+use crate::lattice::state::measurement::Measurement;
 use crate::stats::{Derived, Series};
+use serde::{Deserialize, Serialize};
 
+// The places of the quantities in the series. M is the magnetisation, and a suffix is a power.
 const ENERGY: usize = 0;
 const ENERGY_2: usize = 1;
 const ABS_M: usize = 2;
@@ -14,16 +17,52 @@ const M: usize = 5;
 const ABS_STAGGERED: usize = 6;
 const STAGGERED_2: usize = 7;
 const STAGGERED_4: usize = 8;
+/// This is 1 while the order parameter is positive, and otherwise 0.
 const IS_UP: usize = 9;
 const MOMENTS: usize = 10;
 
-/// The constants of Binder's cumulant.
-pub(crate) const BINDER: (f64, f64) = (1.0, 1.0 / 3.0);
+type Moments = [f64; MOMENTS];
 
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+/// The places in the series of a quantity and of its square, which together give its variance.
+#[derive(Clone, Copy)]
+struct Fluctuating {
+    value: usize,
+    square: usize,
+}
+
+const ENERGY_MOMENTS: Fluctuating = Fluctuating {
+    value: ENERGY,
+    square: ENERGY_2,
+};
+const ABS_M_MOMENTS: Fluctuating = Fluctuating {
+    value: ABS_M,
+    square: M_2,
+};
+const ABS_STAGGERED_MOMENTS: Fluctuating = Fluctuating {
+    value: ABS_STAGGERED,
+    square: STAGGERED_2,
+};
+
+impl Fluctuating {
+    fn variance(self, means: &Moments) -> f64 {
+        means[self.square] - means[self.value] * means[self.value]
+    }
+
+    /// `factor` times the variance, which rounding is not allowed to make negative.
+    fn scaled_variance(self, means: &Moments, factor: f64) -> Derived<MOMENTS> {
+        let slopes = [
+            (self.value, -2.0 * factor * means[self.value]),
+            (self.square, factor),
+        ];
+        Derived::new(factor * self.variance(means).max(0.0), slopes)
+    }
+}
+
+/// The running sums of the moments of the energy and of both magnetisations.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Thermal {
     chains: usize,
-    pub series: Series<MOMENTS>,
+    series: Series<MOMENTS>,
 }
 
 impl Thermal {
@@ -34,6 +73,16 @@ impl Thermal {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.series.samples() == 0
+    }
+
+    /// Whether saved sums are for as many chains as these.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.series.is_like(&other.series)
+    }
+
+    /// The sums of these chains and the `later` ones, if both were measured equally often.
     pub fn joined(&self, later: &Self) -> Option<Self> {
         Some(Self {
             series: self.series.joined(&later.series)?,
@@ -41,126 +90,131 @@ impl Thermal {
         })
     }
 
+    /// Adds a measurement of every chain.
     pub fn push(&mut self, model: &Model, chains: &[Measurement]) {
         let is_staggered = model.is_staggered();
-        self.series.push(chains.iter().map(
-            |&Measurement {
-                 energy: e,
-                 magnetization: m,
-                 staggered_magnetization: s,
-             }| {
-                let is_up = f64::from(if is_staggered { s } else { m } > 0.0);
-                [
-                    e,
-                    e * e,
-                    m.abs(),
-                    m * m,
-                    (m * m) * (m * m),
-                    m,
-                    s.abs(),
-                    s * s,
-                    (s * s) * (s * s),
-                    is_up,
-                ]
-            },
-        ));
-    }
-
-    pub fn observables(&self, model: &Model, temperature: f64, trusts: bool) -> Observables {
-        let (means, estimate) = (self.series.means(), |derived| {
-            self.series.estimate(&derived, trusts)
-        });
-        let variance = |first: usize, second: usize, factor: f64| {
-            let factor = if temperature > 0.0 {
-                factor * model.size.spins() as f64
+        self.series.push(chains.iter().map(|chain| {
+            let order = if is_staggered {
+                chain.staggered_magnetization
             } else {
-                f64::NAN
+                chain.magnetization
             };
-            let value = factor * (means[second] - means[first] * means[first]).max(0.0);
-            Derived::new(
-                value,
-                [(first, -2.0 * factor * means[first]), (second, factor)],
-            )
-        };
-        let plain = |moment| estimate(self.series.plain(moment));
-        Observables {
-            energy: plain(ENERGY),
-            abs_magnetization: plain(ABS_M),
-            specific_heat: estimate(variance(
-                ENERGY,
-                ENERGY_2,
-                1.0 / (temperature * temperature),
-            )),
-            susceptibility: estimate(variance(ABS_M, M_2, 1.0 / temperature)),
-            binder: estimate(Derived::cumulant(&means, [M_2, M_4], BINDER)),
-            magnetization: model
-                .has_field()
-                .then(|| plain(M).trusted(self.series.doubt(M).is_none())),
-            abs_staggered_magnetization: model.is_staggered().then(|| plain(ABS_STAGGERED)),
-            staggered_binder: model.is_staggered().then(|| {
-                estimate(Derived::cumulant(
-                    &means,
-                    [STAGGERED_2, STAGGERED_4],
-                    BINDER,
-                ))
-            }),
-            overlap: None,
-        }
+            moments(chain, order)
+        }));
     }
 
-    /// A slow mode shows in the order parameter long before it shows in the energy, so doubt of
-    /// either withholds every error.
+    pub fn observables(
+        &self,
+        model: &Model,
+        temperature: f64,
+        error_bars: ErrorBars,
+    ) -> Observables {
+        let means = self.series.means();
+        let estimate = |derived| self.series.estimate(&derived, error_bars.are_reported());
+        let mean_of = |moment| estimate(self.series.plain(moment));
+
+        // Responses follow from fluctuations, and have no meaning at T = 0.
+        let spins = if temperature > 0.0 {
+            model.size.spins() as f64
+        } else {
+            f64::NAN
+        };
+        let heat_factor = 1.0 / (temperature * temperature) * spins;
+        let susceptibility_factor = 1.0 / temperature * spins;
+
+        let mut observables = Observables {
+            energy: mean_of(ENERGY),
+            abs_magnetization: mean_of(ABS_M),
+            specific_heat: estimate(ENERGY_MOMENTS.scaled_variance(&means, heat_factor)),
+            susceptibility: estimate(ABS_M_MOMENTS.scaled_variance(&means, susceptibility_factor)),
+            binder: estimate(binder_cumulant(&means, M_2, M_4)),
+            magnetization: None,
+            abs_staggered_magnetization: None,
+            staggered_binder: None,
+            overlap: None,
+        };
+        if model.has_field() {
+            // The sign of m can mix far more slowly than its magnitude, so it has its own test.
+            let has_converged = self.series.doubt(M).is_none();
+            observables.magnetization = Some(mean_of(M).trusted(has_converged));
+        }
+        if model.is_staggered() {
+            let binder = binder_cumulant(&means, STAGGERED_2, STAGGERED_4);
+            observables.abs_staggered_magnetization = Some(mean_of(ABS_STAGGERED));
+            observables.staggered_binder = Some(estimate(binder));
+        }
+        observables
+    }
+
+    /// Why these are not equilibrium averages, if they are not. A slow mode shows in the order
+    /// parameter long before it shows in the energy, so both are tested.
     pub fn caveat(&self, model: &Model, temperature: f64) -> Option<Caveat> {
         let order = if model.is_staggered() {
             ABS_STAGGERED
         } else {
             ABS_M
         };
+        if let Some(diagnosis) = self.series.doubt(order) {
+            return Some(Caveat::Diagnosis(diagnosis));
+        }
         let has_energy = model.coupling != 0.0 || model.has_field();
-        let doubt = self
-            .series
-            .doubt(order)
-            .or_else(|| has_energy.then(|| self.series.doubt(ENERGY)).flatten());
-        doubt.map(Caveat::Diagnosis).or_else(|| {
-            self.misses_a_sign(model, temperature)
-                .then_some(Caveat::OneSign)
-        })
+        if has_energy && let Some(diagnosis) = self.series.doubt(ENERGY) {
+            return Some(Caveat::Diagnosis(diagnosis));
+        }
+        self.misses_a_sign(model, temperature)
+            .then_some(Caveat::OneSign)
     }
 
-    /// Measurements of a chain that are worth one independent one, by the slowest of the energy and the orders.
+    /// The statistical inefficiency: how many measurements of a chain are worth one independent
+    /// one. The slowest of the energy and the two magnetisations decides.
     pub fn inefficiency(&self) -> f64 {
         let means = self.series.means();
-        let of = |(first, second): (usize, usize)| {
-            self.series
-                .inefficiency(first, means[second] - means[first].powi(2))
-        };
-        [
-            (ENERGY, ENERGY_2),
-            (ABS_M, M_2),
-            (ABS_STAGGERED, STAGGERED_2),
-        ]
-        .map(of)
-        .into_iter()
-        .filter(|x| x.is_finite())
-        .fold(1.0, f64::max)
+        let mut slowest: f64 = 1.0;
+        for quantity in [ENERGY_MOMENTS, ABS_M_MOMENTS, ABS_STAGGERED_MOMENTS] {
+            let variance = quantity.variance(&means);
+            let inefficiency = self.series.inefficiency(quantity.value, variance);
+            if inefficiency.is_finite() {
+                slowest = slowest.max(inefficiency);
+            }
+        }
+        slowest
     }
 
     /// In a weak field the two ordered states differ in energy, and a chain that never leaves one
-    /// looks settled. That is harmless only if the other is too rare to move the energy by its error.
+    /// seems to be in equilibrium. That is harmless only if the other state is too rare to move the
+    /// energy by half its error.
     fn misses_a_sign(&self, model: &Model, temperature: f64) -> bool {
-        let gap = sign_gap(model, temperature).abs() / model.size.spins() as f64;
-        if gap == 0.0 || self.series.doubt(IS_UP).is_none() {
+        let gap_per_spin = model.sign_gap(temperature).abs() / model.size.spins() as f64;
+        if gap_per_spin == 0.0 || self.series.doubt(IS_UP).is_none() {
             return false;
         }
-        let (expected, seen) = (
-            probability_up(model, temperature),
-            self.series.means()[IS_UP],
-        );
-        let chance = (expected * (1.0 - expected) / self.chains as f64).sqrt();
-        let bias = gap * (expected - seen).abs().max(chance);
-        self.series
-            .estimate(&self.series.plain(ENERGY), true)
-            .error
-            .is_none_or(|error| bias > error / 2.0)
+        let expected_up = model.probability_up(temperature);
+        let seen_up = self.series.means()[IS_UP];
+        // If no chain changes sign, the share that is up has this binomial error.
+        let binomial_error = (expected_up * (1.0 - expected_up) / self.chains as f64).sqrt();
+        let energy_bias = gap_per_spin * (expected_up - seen_up).abs().max(binomial_error);
+
+        let energy = self.series.estimate(&self.series.plain(ENERGY), true);
+        energy.error.is_none_or(|error| energy_bias > error / 2.0)
     }
+}
+
+/// What one measurement of a chain adds to the series. `order` is its order parameter.
+#[inline]
+fn moments(chain: &Measurement, order: f64) -> Moments {
+    let m = chain.magnetization;
+    let staggered = chain.staggered_magnetization;
+
+    let mut moments = [0.0; MOMENTS];
+    moments[ENERGY] = chain.energy;
+    moments[ENERGY_2] = chain.energy * chain.energy;
+    moments[ABS_M] = m.abs();
+    moments[M_2] = m * m;
+    moments[M_4] = moments[M_2] * moments[M_2];
+    moments[M] = m;
+    moments[ABS_STAGGERED] = staggered.abs();
+    moments[STAGGERED_2] = staggered * staggered;
+    moments[STAGGERED_4] = moments[STAGGERED_2] * moments[STAGGERED_2];
+    moments[IS_UP] = if order > 0.0 { 1.0 } else { 0.0 };
+    moments
 }

@@ -2,8 +2,8 @@
 
 use crate::files::output::{Destination, Figure, MOVIE_FORMATS, PLOT_FORMATS, Panel, Trace};
 use crate::lattice::job::sampler::Sampler;
+use crate::lattice::job::{Job, Report};
 use crate::lattice::state::snapshot;
-use crate::lattice::{Job, Report};
 use crate::{Control, Result, Schedule};
 
 pub(crate) struct Files {
@@ -58,10 +58,9 @@ impl Files {
         self.snapshot
             .iter()
             .try_for_each(|file| sampler.view.write(lattice, file))?;
-        sampler
-            .movie
-            .into_iter()
-            .try_for_each(|(movie, _)| movie.finish())?;
+        if let Some(recording) = sampler.recording {
+            recording.movie.finish()?;
+        }
         let mut table = Trace::new(
             self.correlation.as_ref(),
             ["distance", "correlation", "error"],

@@ -1,19 +1,25 @@
 //! A whole lattice job: defaults, the run, and its files.
 
-pub(crate) mod ensemble;
 pub(crate) mod files;
 pub(crate) mod part;
 pub(crate) mod sampler;
 
 use crate::error::require;
 use crate::files::output::{Movie, Trace};
-use crate::lattice::averages::correlation::{self, Profiles};
-use crate::lattice::job::ensemble::{Ensemble, TRACE_HEADER};
+use crate::lattice::averages::caveat::ErrorBars;
+use crate::lattice::averages::correlation::{self, Correlations, Profiles};
+use crate::lattice::averages::observables::Observables;
+use crate::lattice::averages::{Summary, Temperature};
+use crate::lattice::ensemble::burn_in::BurnIn;
+use crate::lattice::ensemble::{Ensemble, TRACE_HEADER};
 use crate::lattice::job::files::Files;
 use crate::lattice::job::part::Part;
-use crate::lattice::job::sampler::{BURN_IN_SHARE, Sampler, UNDECIDED};
+use crate::lattice::job::sampler::{BURN_IN_SHARE, Recording, Sampler, Snapshots};
+use crate::lattice::model::Model;
 use crate::lattice::state::gains_from_gpu;
-use crate::lattice::{Correlations, Measurement, Model, Observables, Start, View};
+use crate::lattice::state::measurement::Measurement;
+use crate::lattice::state::snapshot::View;
+use crate::lattice::state::start::Start;
 use crate::run::{Plan, check_ladder, drive};
 use crate::{Control, Device, Engine, Error, Result, RunOptions, Schedule, Stop, TemperingRates};
 use serde::Serialize;
@@ -257,12 +263,12 @@ impl Job {
             .sweeps
             .filter(|_| plan.deadline.is_none())
             .map(|all| (all as f64 * BURN_IN_SHARE) as u64);
-        let usual = if plan.schedule.as_constant().is_some() {
-            untimed.unwrap_or(UNDECIDED)
+        let default_burn_in = if plan.schedule.as_constant().is_some() {
+            untimed.map_or(BurnIn::Undecided, BurnIn::Sweeps)
         } else {
-            u64::MAX
+            BurnIn::All
         };
-        ensemble.burn_in = self.burn_in.unwrap_or(usual);
+        ensemble.burn_in = self.burn_in.map_or(default_burn_in, BurnIn::from);
         ensemble.measure_every = self.measure_every.unwrap_or(ensemble.measure_every);
         let traces = files.trace.is_some() || files.plot.is_some();
         ensemble.trace = traces
@@ -286,8 +292,15 @@ impl Job {
                 .snapshot
                 .as_ref()
                 .zip(self.snapshot_every)
-                .map(|(file, every)| (file, every, digits)),
-            movie: movie.map(|movie| (movie, movie_every)),
+                .map(|(file, every)| Snapshots {
+                    destination: file,
+                    every,
+                    digits,
+                }),
+            recording: movie.map(|movie| Recording {
+                movie,
+                every: movie_every,
+            }),
             profiles: (self.correlates || files.correlation.is_some())
                 .then(|| Profiles::new(ensemble.rungs[0].chains.len())),
             domains: files
@@ -311,7 +324,7 @@ pub fn run(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
 fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     job.validate()?;
     let files = Files::check(job, control)?;
-    let usual = if job.model.disorder.is_rugged() {
+    let default_chains = if job.model.disorder.is_rugged() {
         RUGGED_CHAINS
     } else {
         1
@@ -320,7 +333,7 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         .run
         .chains
         .or(job.model.disorder.replicas)
-        .unwrap_or(usual);
+        .unwrap_or(default_chains);
     let all_chains = chains as usize * (1 + job.ladder.len());
     let spins = job.model.size.spins() as f64 * all_chains as f64;
     let mut plan = job.plan(spins, control)?;
@@ -348,7 +361,8 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         job.run.chain_range(chains)?,
         &ladder,
         seed,
-        (engine, &gpu),
+        engine,
+        gpu.as_ref(),
     )?;
     let mut sampler = job.sampler(ensemble, &plan, &files, engine)?;
     match control.restore()? {
@@ -356,15 +370,21 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         None => sampler
             .ensemble
             .restart(&job.start, &ladder)
-            .and_then(|()| sampler.film())?,
+            .and_then(|()| sampler.record_frame())?,
     }
     let outcome = drive(&mut sampler, &plan, engine, control)?;
 
-    sampler.ensemble.fill_averages()?;
+    sampler.ensemble.ensure_averages()?;
     let is_constant = plan.schedule.as_constant().is_some();
-    let (observables, caveat) =
-        sampler.ensemble.averages[0].finish(&model, sampler.temperature, is_constant);
-    let correlations = correlations(&mut sampler, caveat.is_none())?;
+    let temperature = Temperature {
+        last: sampler.temperature,
+        is_constant,
+    };
+    let Summary {
+        observables,
+        caveat,
+    } = sampler.ensemble.averages[0].summarise(&model, temperature);
+    let correlations = correlations(&mut sampler, ErrorBars::unless(caveat))?;
     let Ensemble {
         rungs,
         tempering,
@@ -394,7 +414,7 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
             first_chain: job.run.first_chain,
             schedule: outcome.schedule,
             sweeps: outcome.sweeps,
-            burn_in: (outcome.sweeps - 1).min(*burn_in),
+            burn_in: (outcome.sweeps - 1).min(burn_in.sweeps()),
             measure_every: *measure_every,
             ladder: job.ladder.clone(),
             target: job.run.target,
@@ -423,11 +443,11 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
 }
 
 /// Where none were averaged, the last state's stand in.
-fn correlations(sampler: &mut Sampler, trusts: bool) -> Result<Option<Correlations>> {
+fn correlations(sampler: &mut Sampler, error_bars: ErrorBars) -> Result<Option<Correlations>> {
     let Some(mut series) = sampler.profiles.take() else {
         return Ok(None);
     };
-    let last = sampler.profile()?;
+    let last = sampler.measure_profiles()?;
     if series.samples() == 0 {
         series.push(last.iter().copied());
     }
@@ -435,6 +455,6 @@ fn correlations(sampler: &mut Sampler, trusts: bool) -> Result<Option<Correlatio
         sampler.ensemble.model(),
         &series,
         &last,
-        trusts,
+        error_bars,
     )))
 }

@@ -1,8 +1,9 @@
 //! The sums behind a run's averages, as text, so that runs of other chains can be joined to it.
 
 use crate::error::require;
-use crate::lattice::averages::Averages;
-use crate::lattice::{Model, Observables};
+use crate::lattice::averages::observables::Observables;
+use crate::lattice::averages::{Averages, Summary, Temperature};
+use crate::lattice::model::Model;
 use crate::run::{seal, unseal};
 use crate::{Error, Result};
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -52,6 +53,13 @@ pub fn join_parts(model: &Model, parts: &[&str]) -> Result<(Observables, Option<
         });
     let joined = joined
         .ok_or_else(|| Error::Invalid("the parts have not all been measured as often".into()))?;
-    let (observables, caveat) = joined.finish(model, first.temperature, first.is_constant);
+    let temperature = Temperature {
+        last: first.temperature,
+        is_constant: first.is_constant,
+    };
+    let Summary {
+        observables,
+        caveat,
+    } = joined.summarise(model, temperature);
     Ok((observables, caveat.map(|caveat| caveat.warning())))
 }

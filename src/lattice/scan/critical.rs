@@ -1,365 +1,339 @@
 //! The critical temperature, from where the Binder cumulants of the largest sizes cross.
+//!
+//! Below the critical temperature a larger lattice has the higher cumulant, and above it the lower
+//! (Binder, 1981). [`bracket`] finds where that changes. [`locate`] fits each size's cumulant there,
+//! intersects the fits, and extrapolates the crossings to infinite size.
 
-use super::Crossing;
 use crate::Estimate;
-use crate::lattice::{Boundary, Model, Observables};
+use crate::lattice::averages::observables::Observables;
+use crate::lattice::model::Model;
+use crate::lattice::scan::fit::{Datum, Errors, Fit};
+use crate::lattice::scan::job::Crossing;
+use crate::lattice::scan::scaling::Scaling;
+use std::collections::BTreeSet;
 
+/// The critical temperature is found from this many of the largest sizes.
+pub(super) const SIZES_USED: usize = 3;
 /// Standard errors by which two cumulants, or their slopes, must differ to count as different.
-const CLEAR: f64 = 3.0;
+const SIGNIFICANT: f64 = 3.0;
+/// Radii of fits, as parts of the temperature, to try where a narrower fit is too noisy.
+const WIDER_RADII: [f64; 3] = [0.03, 0.1, 0.25];
+const NEWTON_STEPS: usize = 8;
+/// A parabola follows a cumulant over about this many widths of the critical region.
+const PARABOLA_WIDTHS: f64 = 1.5;
 
-/// Known exponents space the temperatures and shape the extrapolation. They do not enter a crossing.
-pub(super) struct Exponents {
-    pub inverse_nu: f64,
-    /// A size L's cumulant at the critical point is off by some multiple of L to the power minus this.
-    omega: f64,
-    /// More than that multiple, for when two sizes cannot show it.
-    amplitude: f64,
-    /// The part of the extrapolation that counts as error.
-    distrust: f64,
-}
-
-impl Exponents {
-    pub fn of(model: &Model) -> Self {
-        let (is_flat, is_open) = (model.size.depth.is_none(), model.boundary == Boundary::Open);
-        let inverse_nu = if model.ordering_coupling() == 0.0 {
-            0.4
-        } else if is_flat {
-            1.0
-        } else {
-            1.587
-        };
-        match model.disorder.is_present() || is_open {
-            true => Self {
-                inverse_nu,
-                omega: 0.83,
-                amplitude: 0.6,
-                distrust: 1.0,
-            },
-            false => Self {
-                inverse_nu,
-                omega: if is_flat { 1.75 } else { 0.83 },
-                amplitude: 0.2,
-                distrust: 0.5,
-            },
-        }
-    }
-}
-
-/// The cumulant of whichever order the model can have. It falls as the temperature rises.
-fn cumulant(model: &Model, observed: &Observables) -> Estimate {
-    let is_glassy = model.ordering_coupling() == 0.0 || model.is_staggered();
-    let overlap = observed
-        .overlap
-        .as_ref()
-        .filter(|_| is_glassy)
-        .map(|overlap| overlap.binder);
-    observed
-        .staggered_binder
-        .or(overlap)
-        .unwrap_or(observed.binder)
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Datum {
-    pub temperature: f64,
-    pub value: f64,
-    pub error: f64,
-}
-
-/// One size's cumulants that have errors, by rising temperature.
+/// One size's cumulants against the temperature.
 pub(super) struct Curve {
-    pub side: usize,
-    pub data: Vec<Datum>,
+    side: usize,
+    /// The cumulants that have errors, by rising temperature.
+    data: Vec<Datum>,
 }
 
 impl Curve {
+    /// `results` yields each temperature with its averages, in any order.
     pub fn new<'a>(
         model: &Model,
         side: usize,
         results: impl Iterator<Item = (f64, &'a Observables)>,
     ) -> Self {
-        let datum = |(temperature, observed)| {
-            let cumulant = cumulant(model, observed);
-            Some(Datum {
-                temperature,
-                value: cumulant.mean,
-                error: cumulant.error.filter(|&error| error > 0.0)?,
-            })
-        };
-        let mut data: Vec<_> = results.filter_map(datum).collect();
+        let mut data = Vec::new();
+        for (temperature, observables) in results {
+            let cumulant = order_cumulant(model, observables);
+            if let Some(error) = cumulant.error
+                && error > 0.0
+            {
+                data.push(Datum {
+                    temperature,
+                    value: cumulant.mean,
+                    error,
+                });
+            }
+        }
         data.sort_by(|a, b| a.temperature.total_cmp(&b.temperature));
         Self { side, data }
     }
 }
 
-/// From points that have been measured already, each with its side and temperature, as when scans are joined.
+/// The cumulant of whichever order the model can have. It falls as the temperature rises.
+fn order_cumulant(model: &Model, observables: &Observables) -> Estimate {
+    if let Some(staggered) = observables.staggered_binder {
+        return staggered;
+    }
+    // The overlap shows any order, including those that leave the magnetisation at 0.
+    let is_ferromagnet = model.ordering_coupling() > 0.0;
+    match &observables.overlap {
+        Some(overlap) if !is_ferromagnet => overlap.binder,
+        _ => observables.binder,
+    }
+}
+
+/// The critical temperature and the crossings behind it, from points that have been measured
+/// already, as when scans are joined. Each point is a side, a temperature and its averages.
 pub fn critical_temperature(
     model: &Model,
     points: &[(usize, f64, Observables)],
 ) -> Option<(Estimate, Vec<Crossing>)> {
-    let sides = std::collections::BTreeSet::from_iter(points.iter().map(|point| point.0));
-    let curve = |&side: &usize| {
-        Curve::new(
-            model,
-            side,
-            points
-                .iter()
-                .filter(|point| point.0 == side)
-                .map(|point| (point.1, &point.2)),
-        )
-    };
-    let curves = Vec::from_iter(sides.iter().skip(sides.len().saturating_sub(3)).map(curve));
-    let [_, centre, _] = bracket(curves.first()?, curves.last()?)?;
-    locate(model, &curves, centre, 0.0).map(|found| (found.temperature, found.crossings))
+    let sides: BTreeSet<usize> = points.iter().map(|&(side, _, _)| side).collect();
+    let mut curves = Vec::new();
+    for &wanted in sides.iter().skip(sides.len().saturating_sub(SIZES_USED)) {
+        let results = points
+            .iter()
+            .filter(|(side, _, _)| *side == wanted)
+            .map(|(_, temperature, observables)| (*temperature, observables));
+        curves.push(Curve::new(model, wanted, results));
+    }
+    let centre = bracket(&curves)?.guess;
+    let critical = locate(model, &curves, centre, 0.0)?;
+    Some((critical.temperature, critical.crossings))
 }
 
-/// Where order ends, by two sizes: the last temperature that is clearly below, a guess, and the first clearly above.
-pub(super) fn bracket(small: &Curve, large: &Curve) -> Option<[f64; 3]> {
-    let lead = |datum: &Datum| {
-        let other = large
-            .data
+/// Temperatures on both sides of the transition.
+pub(super) struct Bracket {
+    /// The last temperature that is clearly in the ordered phase.
+    pub below: f64,
+    /// Where the cumulants cross, by linear interpolation.
+    pub guess: f64,
+    /// The first temperature that is clearly in the disordered phase.
+    pub above: f64,
+}
+
+/// How far a larger size's cumulant lies above a smaller size's, at one temperature.
+struct Difference {
+    temperature: f64,
+    value: f64,
+    /// The value in units of its standard error.
+    z_score: f64,
+}
+
+/// Brackets the transition by the first and the last of the curves, which are by rising size.
+pub(super) fn bracket(curves: &[Curve]) -> Option<Bracket> {
+    let differences = differences(curves.first()?, curves.last()?);
+
+    // The transition is put where the evidence for order at all colder temperatures is greatest.
+    // Each temperature's say is capped, so that no single one decides.
+    let evidence_below = |split: usize| -> f64 {
+        differences[..split]
             .iter()
-            .find(|other| other.temperature == datum.temperature)?;
-        Some((
-            datum.temperature,
-            other.value - datum.value,
-            (other.value - datum.value) / libm::hypot(other.error, datum.error),
-        ))
-    };
-    let leads: Vec<(f64, f64, f64)> = small.data.iter().filter_map(lead).collect();
-    let votes = |part: &[(f64, f64, f64)]| {
-        part.iter()
-            .map(|lead| lead.2.clamp(-CLEAR, CLEAR))
-            .sum::<f64>()
+            .map(|difference| difference.z_score.clamp(-SIGNIFICANT, SIGNIFICANT))
+            .sum()
     };
     let split =
-        (1..leads.len()).max_by(|&a, &b| votes(&leads[..a]).total_cmp(&votes(&leads[..b])))?;
-    let below = leads[..split].iter().rfind(|lead| lead.2 > CLEAR)?;
-    let above = leads[split..].iter().find(|lead| lead.2 < -CLEAR)?;
-    let (last, next) = (leads[split - 1], leads[split]);
-    Some([
-        below.0,
-        last.0 + (next.0 - last.0) * (last.1 / (last.1 - next.1)).clamp(0.0, 1.0),
-        above.0,
-    ])
+        (1..differences.len()).max_by(|&a, &b| evidence_below(a).total_cmp(&evidence_below(b)))?;
+    let (colder, hotter) = differences.split_at(split);
+    let below = colder.iter().rfind(|point| point.z_score > SIGNIFICANT)?;
+    let above = hotter.iter().find(|point| point.z_score < -SIGNIFICANT)?;
+
+    let before = colder.last()?;
+    let after = hotter.first()?;
+    let fraction = (before.value / (before.value - after.value)).clamp(0.0, 1.0);
+    Some(Bracket {
+        below: below.temperature,
+        guess: before.temperature + (after.temperature - before.temperature) * fraction,
+        above: above.temperature,
+    })
 }
 
-/// A parabola, or through two points a line, fitted to a curve near a temperature.
-struct Fit {
-    data: Vec<Datum>,
-    centre: f64,
-    /// Orthonormal polynomials under the data's weights, by rising power.
-    basis: Vec<[f64; 3]>,
-    /// Whether the errors at different temperatures may all lean one way.
-    is_correlated: bool,
-}
-
-impl Fit {
-    /// Takes the data within `reach`, and at least the three nearest.
-    fn new(curve: &Curve, centre: f64, reach: f64, is_correlated: bool) -> Option<Self> {
-        let (mut data, distance) = (curve.data.clone(), |datum: &Datum| {
-            (datum.temperature - centre).abs()
-        });
-        data.sort_by(|a, b| distance(a).total_cmp(&distance(b)));
-        data.truncate(
-            data.iter()
-                .filter(|datum| distance(datum) <= reach)
-                .count()
-                .max(3),
-        );
-        let mut fit = Self {
-            data,
-            centre,
-            basis: Vec::new(),
-            is_correlated,
-        };
-        for power in 0..fit.data.len().min(3) {
-            let mut next: [f64; 3] = std::array::from_fn(|k| f64::from(k == power));
-            for earlier in &fit.basis {
-                let part = fit.product(&next, earlier);
-                next = std::array::from_fn(|k| next[k] - part * earlier[k]);
-            }
-            let norm = fit.product(&next, &next).sqrt();
-            fit.basis.push(next.map(|term| term / norm));
+/// The differences at the temperatures that both curves have, in rising order.
+fn differences(small: &Curve, large: &Curve) -> Vec<Difference> {
+    let mut differences = Vec::new();
+    for of_small in &small.data {
+        let temperature = of_small.temperature;
+        let same_temperature = |datum: &&Datum| datum.temperature == temperature;
+        if let Some(of_large) = large.data.iter().find(same_temperature) {
+            let value = of_large.value - of_small.value;
+            differences.push(Difference {
+                temperature,
+                value,
+                z_score: value / libm::hypot(of_large.error, of_small.error),
+            });
         }
-        (fit.data.len() >= 2).then_some(fit)
     }
-
-    fn at(&self, [a, b, c]: &[f64; 3], temperature: f64) -> f64 {
-        a + (b + c * (temperature - self.centre)) * (temperature - self.centre)
-    }
-
-    fn product(&self, first: &[f64; 3], second: &[f64; 3]) -> f64 {
-        self.data
-            .iter()
-            .map(|datum| {
-                self.at(first, datum.temperature) * self.at(second, datum.temperature)
-                    / datum.error.powi(2)
-            })
-            .sum()
-    }
-
-    /// Some linear function of the fitted polynomial, and its error.
-    fn read(&self, of: impl Fn(&[f64; 3]) -> f64) -> (f64, f64) {
-        let weight = |datum: &Datum| {
-            self.basis
-                .iter()
-                .map(|p| of(p) * self.at(p, datum.temperature))
-                .sum::<f64>()
-                / datum.error.powi(2)
-        };
-        let errors = self
-            .data
-            .iter()
-            .map(|datum| (weight(datum) * datum.error).abs());
-        let error = if self.is_correlated {
-            errors.sum()
-        } else {
-            errors.fold(0.0, libm::hypot)
-        };
-        (
-            self.data
-                .iter()
-                .map(|datum| weight(datum) * datum.value)
-                .sum(),
-            error,
-        )
-    }
-
-    fn value(&self, temperature: f64) -> (f64, f64) {
-        self.read(|polynomial| self.at(polynomial, temperature))
-    }
-
-    fn slope(&self, temperature: f64) -> (f64, f64) {
-        self.read(|[_, b, c]| b + 2.0 * c * (temperature - self.centre))
-    }
+    differences
 }
 
-/// Where two fits meet, and what an error of each moves that by.
-struct Meeting {
-    temperature: f64,
-    shifts: [f64; 2],
-    /// The difference of their slopes.
-    steepness: f64,
-    /// How far from it the data lie.
-    span: f64,
-}
-
-fn meet(small: &Fit, large: &Fit) -> Option<Meeting> {
-    let span = large
-        .data
-        .iter()
-        .map(|datum| (datum.temperature - large.centre).abs())
-        .fold(0.0, f64::max);
-    let (mut temperature, mut within) = (large.centre, large.centre);
-    // Newton's method, which beyond the data follows the tangent.
-    for _ in 0..8 {
-        within = temperature.clamp(large.centre - span, large.centre + span);
-        temperature = within
-            - (large.value(within).0 - small.value(within).0)
-                / (large.slope(within).0 - small.slope(within).0);
-    }
-    let ((small_slope, small_error), (large_slope, large_error)) =
-        (small.slope(within), large.slope(within));
-    let steepness = small_slope - large_slope;
-    let shifts = [small, large].map(|fit| fit.value(temperature).1 / steepness);
-    (steepness > CLEAR * libm::hypot(small_error, large_error) && temperature.is_finite())
-        .then_some(Meeting {
-            temperature,
-            shifts,
-            steepness,
-            span: span + (temperature - large.centre).abs(),
-        })
-}
-
+/// An estimate of the critical temperature of the infinite lattice.
 pub(super) struct Critical {
     pub temperature: Estimate,
-    /// The part of its error that longer runs would shrink.
-    pub noise: f64,
+    /// The part of the temperature's error that longer runs would shrink.
+    pub statistical_error: f64,
+    /// The crossings of neighbouring sizes, the largest last.
     pub crossings: Vec<Crossing>,
 }
 
-/// From the data near `centre` of the last three curves, or of two. Where that is too rough to show their
-/// slopes, it reaches further.
-pub(super) fn locate(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Option<Critical> {
-    [reach, 0.03 * centre, 0.1 * centre, 0.25 * centre]
-        .into_iter()
-        .find_map(|reach| locate_within(model, curves, centre, reach))
+/// Finds the critical temperature from the data within `radius` of `centre`, of the last three
+/// curves or of two. Where those data are too noisy to show the slopes, it widens the radius.
+pub(super) fn locate(
+    model: &Model,
+    curves: &[Curve],
+    centre: f64,
+    radius: f64,
+) -> Option<Critical> {
+    let wider_radii = WIDER_RADII.map(|part| part * centre);
+    std::iter::once(radius)
+        .chain(wider_radii)
+        .find_map(|radius| locate_within(model, curves, centre, radius))
 }
 
-fn locate_within(model: &Model, curves: &[Curve], centre: f64, reach: f64) -> Option<Critical> {
-    let Exponents {
-        inverse_nu,
-        omega,
-        amplitude,
-        distrust,
-    } = Exponents::of(model);
-    let fit = |curve: &Curve| Fit::new(curve, centre, reach, model.disorder.is_drawn());
-    let power = |curve: &Curve, exponent: f64| libm::pow(curve.side as f64, exponent);
-    let offset = |small: &Curve, large: &Curve| power(small, -omega) - power(large, -omega);
-    let drift = |small: &Curve, large: &Curve| {
-        offset(small, large) / (power(large, inverse_nu) - power(small, inverse_nu))
+fn locate_within(model: &Model, curves: &[Curve], centre: f64, radius: f64) -> Option<Critical> {
+    let scaling = Scaling::of(model);
+    let errors = if model.disorder.is_drawn() {
+        Errors::Correlated
+    } else {
+        Errors::Independent
     };
-    // A parabola follows a cumulant only where that bends little. Otherwise the crossing is somewhere among the data.
-    let misfit = |large: &Curve, meeting: &Meeting| {
-        let bend = meeting.span / meeting.temperature * power(large, inverse_nu) / 1.5;
-        meeting.span / 4.0 * bend.powi(3).min(1.0)
-    };
-    let crossing = |small: &Curve, large: &Curve, meeting: &Meeting| Crossing {
-        sizes: [small.side, large.side],
-        temperature: Estimate {
-            mean: meeting.temperature,
-            error: Some(
-                meeting
-                    .shifts
-                    .into_iter()
-                    .fold(misfit(large, meeting), libm::hypot),
-            ),
-        },
-    };
-    let [.., middle, large] = curves else {
+    let intersect = |small, large| Intersection::find(small, large, centre, radius, errors);
+
+    let [smaller @ .., middle, large] = curves else {
         return None;
     };
-    let last = meet(&fit(middle)?, &fit(large)?)?;
-    let earlier = curves
-        .iter()
-        .rev()
-        .nth(2)
-        .and_then(|small| Some((small, meet(&fit(small)?, &fit(middle)?)?)));
-    let mut crossings = vec![crossing(middle, large, &last)];
-    let (mean, noise, doubt) = match earlier {
-        None => (
-            last.temperature,
-            libm::hypot(last.shifts[0], last.shifts[1]),
-            amplitude * offset(middle, large) / last.steepness,
-        ),
-        Some((small, first)) => {
-            crossings.insert(0, crossing(small, middle, &first));
-            let lever = drift(middle, large) / (drift(small, middle) - drift(middle, large));
-            let correction = lever * (last.temperature - first.temperature);
-            // The middle size stands in both crossings, and moves them apart.
-            let shifts = [
-                lever * first.shifts[0],
-                lever * first.shifts[1] + (1.0 + lever) * last.shifts[0],
-                (1.0 + lever) * last.shifts[1],
-            ];
-            (
-                last.temperature + correction,
-                shifts.into_iter().fold(0.0, libm::hypot),
-                distrust * correction,
-            )
+    let last = intersect(middle, large)?;
+    let first = smaller.last().and_then(|small| intersect(small, middle));
+
+    let mut crossings = Vec::new();
+    let limit = match &first {
+        Some(first) => {
+            crossings.push(first.crossing(&scaling));
+            InfiniteSize::extrapolated(first, &last, &scaling)
         }
+        None => InfiniteSize::from_one_crossing(&last, &scaling),
     };
+    crossings.push(last.crossing(&scaling));
+
+    let error = in_quadrature([
+        last.fit_error(&scaling),
+        limit.statistical_error,
+        limit.finite_size_error,
+    ]);
     Some(Critical {
         temperature: Estimate {
-            mean,
-            error: Some(
-                [noise, doubt]
-                    .into_iter()
-                    .fold(misfit(large, &last), libm::hypot),
-            ),
+            mean: limit.temperature,
+            error: Some(error),
         },
-        noise,
+        statistical_error: limit.statistical_error,
         crossings,
     })
+}
+
+/// Where the fits to the cumulants of two sizes meet.
+struct Intersection {
+    small_side: usize,
+    large_side: usize,
+    temperature: f64,
+    /// How far one standard error of the smaller size's fit moves the temperature.
+    error_from_small: f64,
+    /// How far one standard error of the larger size's fit moves the temperature.
+    error_from_large: f64,
+    /// By how much the larger size's cumulant falls faster than the smaller size's.
+    slope_difference: f64,
+    /// A bound on how far from the temperature the fitted data lie.
+    span: f64,
+}
+
+impl Intersection {
+    /// There is none unless the larger size's cumulant clearly falls faster.
+    fn find(
+        small: &Curve,
+        large: &Curve,
+        centre: f64,
+        radius: f64,
+        errors: Errors,
+    ) -> Option<Self> {
+        let small_fit = Fit::new(&small.data, centre, radius, errors)?;
+        let large_fit = Fit::new(&large.data, centre, radius, errors)?;
+        let data_span = large_fit.span();
+
+        // This is Newton's method, except that beyond the data it follows the tangent at their end.
+        let mut temperature = centre;
+        let mut tangent_at = centre;
+        for _ in 0..NEWTON_STEPS {
+            tangent_at = temperature.clamp(centre - data_span, centre + data_span);
+            let gap = large_fit.value(tangent_at).value - small_fit.value(tangent_at).value;
+            let slope = large_fit.slope(tangent_at).value - small_fit.slope(tangent_at).value;
+            temperature = tangent_at - gap / slope;
+        }
+
+        let small_slope = small_fit.slope(tangent_at);
+        let large_slope = large_fit.slope(tangent_at);
+        let slope_difference = small_slope.value - large_slope.value;
+        let slope_error = libm::hypot(small_slope.error, large_slope.error);
+        let is_clear = slope_difference > SIGNIFICANT * slope_error && temperature.is_finite();
+        if !is_clear {
+            return None;
+        }
+        Some(Self {
+            small_side: small.side,
+            large_side: large.side,
+            temperature,
+            error_from_small: small_fit.value(temperature).error / slope_difference,
+            error_from_large: large_fit.value(temperature).error / slope_difference,
+            slope_difference,
+            span: data_span + (temperature - centre).abs(),
+        })
+    }
+
+    /// The error that comes of fitting a parabola. It is small where the cumulant bends little over
+    /// the data. Otherwise the crossing is only known to be among them, to a quarter of their span.
+    fn fit_error(&self, scaling: &Scaling) -> f64 {
+        let critical_widths = self.span / self.temperature * scaling.sharpness(self.large_side);
+        let bend = critical_widths / PARABOLA_WIDTHS;
+        self.span / 4.0 * bend.powi(3).min(1.0)
+    }
+
+    fn crossing(&self, scaling: &Scaling) -> Crossing {
+        let error = in_quadrature([
+            self.fit_error(scaling),
+            self.error_from_small,
+            self.error_from_large,
+        ]);
+        Crossing {
+            sizes: [self.small_side, self.large_side],
+            temperature: Estimate {
+                mean: self.temperature,
+                error: Some(error),
+            },
+        }
+    }
+}
+
+/// What crossings say of the critical temperature of the infinite lattice.
+struct InfiniteSize {
+    temperature: f64,
+    statistical_error: f64,
+    /// The error that comes of the drift with size. Its sign means nothing.
+    finite_size_error: f64,
+}
+
+impl InfiniteSize {
+    /// One crossing cannot show the drift with size, so a bound on that counts as error.
+    fn from_one_crossing(only: &Intersection, scaling: &Scaling) -> Self {
+        let offset = scaling.cumulant_offset(only.small_side, only.large_side);
+        Self {
+            temperature: only.temperature,
+            statistical_error: libm::hypot(only.error_from_small, only.error_from_large),
+            finite_size_error: scaling.amplitude_bound * offset / only.slope_difference,
+        }
+    }
+
+    /// Extrapolates the two crossings of three sizes linearly in their expected shifts.
+    fn extrapolated(first: &Intersection, last: &Intersection, scaling: &Scaling) -> Self {
+        let first_shift = scaling.crossing_shift(first.small_side, first.large_side);
+        let last_shift = scaling.crossing_shift(last.small_side, last.large_side);
+        let lever = last_shift / (first_shift - last_shift);
+        let correction = lever * (last.temperature - first.temperature);
+
+        let from_small = lever * first.error_from_small;
+        // The middle size stands in both crossings, and its error moves them apart.
+        let from_middle = lever * first.error_from_large + (1.0 + lever) * last.error_from_small;
+        let from_large = (1.0 + lever) * last.error_from_large;
+        Self {
+            temperature: last.temperature + correction,
+            statistical_error: in_quadrature([from_small, from_middle, from_large]),
+            finite_size_error: scaling.extrapolation_error * correction,
+        }
+    }
+}
+
+/// The combined size of three independent errors.
+fn in_quadrature([first, second, third]: [f64; 3]) -> f64 {
+    libm::hypot(libm::hypot(first, second), third)
 }

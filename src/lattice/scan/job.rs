@@ -1,6 +1,10 @@
 //! What a scan takes and gives.
 
-use crate::lattice::{Model, Observables, Size, Start, Update};
+use crate::lattice::averages::observables::Observables;
+use crate::lattice::model::disorder::Disorder;
+use crate::lattice::model::size::Size;
+use crate::lattice::model::{Boundary, Geometry, Model, Update};
+use crate::lattice::state::start::Start;
 use crate::{Device, Estimate, RunOptions, Stop};
 use serde::Serialize;
 use std::path::PathBuf;
@@ -76,14 +80,14 @@ impl Job {
 pub struct Settings {
     pub sizes: Vec<Size>,
     pub temperatures: Vec<f64>,
-    pub geometry: crate::lattice::Geometry,
+    pub geometry: Geometry,
     pub coupling: f64,
     pub field: f64,
-    pub boundary: crate::lattice::Boundary,
+    pub boundary: Boundary,
     /// Null where each point has its own.
     pub rule: Option<Update>,
     #[serde(flatten)]
-    pub disorder: crate::lattice::Disorder,
+    pub disorder: Disorder,
     pub start: Start,
     pub seed: u64,
     /// Null where each size has its own.

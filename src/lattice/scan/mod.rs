@@ -15,75 +15,35 @@
 
 mod critical;
 mod dataset;
+mod fit;
+mod grid;
 mod job;
 mod planner;
-mod track;
+mod scaling;
+mod setup;
+mod simulation;
+mod tuning;
 mod write;
 
 pub use critical::critical_temperature;
 pub use job::{Crossing, Job, Point, Report, Settings};
 
-use super::{Model, Size, Values};
 use crate::error::require;
 use crate::files::output::{Destination, Outputs};
-use crate::gpu::Gpu;
-use crate::run::{Origin, Plan, drive};
+use crate::lattice::model::Model;
+use crate::lattice::model::size::Size;
+use crate::lattice::model::values::Values;
+use crate::run::{Plan, drive};
 use crate::{Control, Engine, Result, Schedule, Stop};
 use dataset::Dataset;
 use planner::Planner;
 use rayon::prelude::*;
-use std::sync::Arc;
-use track::Track;
+use setup::Setup;
+use simulation::Simulation;
 
-const USUAL_PRECISION: f64 = 0.01;
+const DEFAULT_PRECISION: f64 = 0.01;
 pub(crate) const NO_CROSSING: &str = "the Binder cumulants were not seen to cross; that takes temperatures on both sides of a transition, and enough time";
 const MAX_POINTS: usize = 10_000;
-
-/// A job with its defaults settled.
-struct Setup<'a> {
-    job: &'a Job,
-    engine: &'a Engine,
-    gpu: Option<Arc<Gpu>>,
-    origin: Origin,
-    model: Model,
-    /// Both rise.
-    sizes: Vec<Size>,
-    temperatures: Vec<f64>,
-    precision: f64,
-    tempers: bool,
-}
-
-impl Setup<'_> {
-    /// The seconds of one core's work that the device is taken to do in one.
-    fn pace(&self) -> f64 {
-        self.origin.pick(1.0, 50.0, 0.05)
-    }
-
-    fn is_unbounded(&self) -> bool {
-        self.job.run.time_limit.is_none() && self.job.turns.is_none()
-    }
-
-    /// Whether there are sizes of one shape, and a transition for their cumulants to cross at.
-    fn can_cross(&self) -> bool {
-        let (model, first) = (&self.model, self.sizes[0]);
-        let is_alike = |size: &Size| {
-            size.sides()
-                .zip(first.sides())
-                .all(|(side, other)| side * first.width == other * size.width)
-        };
-        let is_ordered = if model.ordering_coupling() == 0.0 {
-            model.disorder.bonds.is_some()
-        } else {
-            model.field == 0.0 || model.is_staggered()
-        };
-        self.sizes.len() > 1 && self.sizes.iter().all(is_alike) && is_ordered
-    }
-
-    /// With drawn disorder it is the samples, and not the grid, that limit a crossing.
-    fn refines(&self) -> bool {
-        self.job.refines && !self.tempers && !self.model.disorder.is_present()
-    }
-}
 
 impl Job {
     fn sizes(&self) -> Result<Vec<Size>> {
@@ -226,10 +186,10 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
     };
     let outcome = drive(&mut planner, &plan, engine, control)?;
     planner
-        .tracks
+        .simulations
         .par_iter_mut()
-        .filter(|track| track.sweeps_left() > 0)
-        .try_for_each(Track::review)?;
+        .filter(|simulation| simulation.is_busy())
+        .try_for_each(Simulation::review)?;
 
     let mut report = report(&setup, &planner, outcome.done);
     files
@@ -242,7 +202,7 @@ fn run_here(job: &Job, engine: &Engine, control: &Control) -> Result<Report> {
         .try_for_each(|file| write::figure(&report, file))?;
     if let Some(file) = &dataset {
         Dataset {
-            tracks: &mut planner.tracks,
+            simulations: &mut planner.simulations,
             samples: job.samples,
             seed: setup.origin.seed,
             control,
@@ -273,7 +233,7 @@ fn set_up<'a>(job: &'a Job, engine: &'a Engine, control: &Control) -> Result<Set
     let is_long = job.run.time_limit.is_some_and(|limit| limit > 10.0)
         || job
             .precision
-            .is_some_and(|precision| precision < USUAL_PRECISION);
+            .is_some_and(|precision| precision < DEFAULT_PRECISION);
     let gpu = engine.gpu_for(is_long || sizes[sizes.len() - 1].spins() >= 1 << 16);
     let choices = (
         job.chooses_rule,
@@ -301,12 +261,13 @@ fn set_up<'a>(job: &'a Job, engine: &'a Engine, control: &Control) -> Result<Set
         .disorder
         .replicas
         .or(model.disorder.is_drawn().then_some(2));
-    let usual = match (&job.dataset, job.run.time_limit) {
-        (Some(_), _) => 10.0 * USUAL_PRECISION,
+    let default_precision = match (&job.dataset, job.run.time_limit) {
+        (Some(_), _) => 10.0 * DEFAULT_PRECISION,
         (None, Some(_)) => 0.0,
-        (None, None) => USUAL_PRECISION,
+        (None, None) => DEFAULT_PRECISION,
     };
-    let tempers = job.tempering.unwrap_or(model.disorder.is_rugged()) && temperatures.len() > 1;
+    let uses_tempering =
+        job.tempering.unwrap_or(model.disorder.is_rugged()) && temperatures.len() > 1;
     Ok(Setup {
         job,
         engine,
@@ -315,14 +276,18 @@ fn set_up<'a>(job: &'a Job, engine: &'a Engine, control: &Control) -> Result<Set
         model,
         sizes,
         temperatures,
-        precision: job.precision.unwrap_or(usual),
-        tempers,
+        precision: job.precision.unwrap_or(default_precision),
+        uses_tempering,
     })
 }
 
 fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
     let (job, model, critical) = (setup.job, &setup.model, planner.critical());
-    let mut points: Vec<Point> = planner.tracks.iter().flat_map(Track::points).collect();
+    let mut points: Vec<Point> = planner
+        .simulations
+        .iter()
+        .flat_map(Simulation::points)
+        .collect();
     let place = |point: &Point| setup.sizes.iter().position(|&size| size == point.shape);
     points.sort_by(|a, b| {
         place(a)
@@ -335,9 +300,9 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
         .filter(|point| point.observables.energy.error.is_none())
         .count();
     let rough = planner
-        .tracks
+        .simulations
         .iter()
-        .filter(|track| track.shortfall(setup.precision) > 1.0)
+        .filter(|simulation| simulation.growth_needed(setup.precision) > 1.0)
         .count();
     let warnings = [
         (
@@ -365,7 +330,7 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
         (setup.can_cross() && critical.is_none(), NO_CROSSING.into()),
     ];
     Report {
-        device: planner.tracks[0].ensemble.rungs[0].device().clone(),
+        device: planner.simulations[0].ensemble.rungs[0].device().clone(),
         warnings: warnings
             .into_iter()
             .filter(|warning| warning.0)
@@ -387,7 +352,7 @@ fn report(setup: &Setup, planner: &Planner, turns: u64) -> Report {
             sweeps: job.run.sweeps,
             burn_in: job.burn_in,
             measure_every: job.measure_every,
-            tempering: setup.tempers,
+            tempering: setup.uses_tempering,
             refine: job.refines,
             precision: setup.precision,
             turns,

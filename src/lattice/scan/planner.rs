@@ -1,313 +1,398 @@
-//! Shares the work among the tracks, and adds temperatures near the critical one.
+//! Shares the work among a scan's simulations, and adds temperatures near the critical one.
 //!
-//! Work goes in rounds. In each, a track may have had twice as much as in the last, so all points get
-//! rough answers early, and one that never settles starves no other. Work is counted by an estimate
-//! and not by the clock, so a scan is the same on every machine.
+//! Work goes in rounds. In each, a simulation may have had twice as much as in the last, so all
+//! points get rough answers early, and one that never equilibrates starves no other. A round is done
+//! in slices, each of which the run loop takes for a sweep; users know them as turns.
+//!
+//! Work is counted in estimated seconds of one core and not by the clock, so a scan is the same on
+//! every machine.
 
-use super::Setup;
-use super::critical::{self, Critical, Curve, Exponents};
-use super::track::{Course, Track};
-use crate::lattice::job::ensemble::SavedEnsemble;
+use crate::lattice::scan::critical::{self, Bracket, Critical, Curve, SIZES_USED};
+use crate::lattice::scan::grid::{FLANK_STEPS, Grid};
+use crate::lattice::scan::setup::Setup;
+use crate::lattice::scan::simulation::{SavedSimulation, Simulation};
 use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
 use crate::{Control, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// In seconds of one core: a turn, which the run loop takes for a sweep, and a track's share of the first round.
-const TURN_SECONDS: f64 = 0.05;
-const FIRST_ALLOWANCE: f64 = 0.002;
-/// With no time limit: all that a scan with no precision may take, and what a track may take to settle.
-const USUAL_SECONDS: f64 = 44.0;
-const SETTLING_SECONDS: f64 = 120.0;
-/// The critical temperature's relative noise is to be this part of the precision.
+/// The work in one slice, of all simulations together.
+const SLICE_SECONDS: f64 = 0.05;
+/// A simulation's allowance in the first round.
+const FIRST_ALLOWANCE_SECONDS: f64 = 0.002;
+/// All the work that a scan may take if the job sets it no precision and no other end.
+const DEFAULT_BUDGET_SECONDS: f64 = 44.0;
+/// Without a limit on the scan, a simulation is given up if it has not equilibrated after this.
+const MAX_EQUILIBRATION_SECONDS: f64 = 120.0;
+/// A simulation that has used this part of its allowance waits for the next round.
+const ALLOWANCE_USED_UP: f64 = 0.9;
+
+/// The critical temperature's relative statistical error is to be this part of the precision.
 const CRITICAL_PRECISION: f64 = 0.01;
-/// Allowances of the tracks nearest the critical temperature, the largest size first. These make its error least.
-const CENTRE_SHARES: [f64; 3] = [16.0, 11.0, 2.0];
+/// While the cumulants show no clear crossing, the runs around it should grow by this factor.
+const GROWTH_WITHOUT_CROSSING: f64 = 2.0;
+/// The allowances at the centre of the fits, in units of the round's, the largest size first. These
+/// make the critical temperature's error least.
+const CENTRE_SHARES: [f64; SIZES_USED] = [16.0, 11.0, 2.0];
+/// A flank has this part of the allowance of its size's centre.
 const FLANK_SHARE: f64 = 1.0 / 12.0;
-/// Added temperatures are multiples of a grid step, and a fit's flanks are so many steps from its centre.
-const FLANK_STEPS: f64 = 5.0;
-const MAX_ADDED: usize = 40;
 
-#[derive(Clone, Copy, Serialize, Deserialize)]
-struct Rounds {
-    allowance: f64,
-    /// The temperature about which the crossings are fitted.
-    centre: Option<f64>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    cursor: Cursor,
-    rounds: Rounds,
-    tracks: Vec<(Course, SavedEnsemble)>,
-}
+/// A fit takes the temperatures within this many steps of its centre.
+const FIT_RADIUS_STEPS: f64 = 1.5 * FLANK_STEPS;
+/// A temperature within this many steps of the centre is the centre.
+const CENTRE_RADIUS_STEPS: f64 = 0.5;
+/// The centre stays while the crossing is within this many steps of it, plus the crossing's error.
+const CENTRE_TOLERANCE_STEPS: f64 = 0.6;
+/// The centre moves by at most this many flanks in a round.
+const MAX_CENTRE_MOVE_FLANKS: f64 = 2.0;
+/// A bracket that is wider than this many flanks is narrowed before a centre is chosen.
+const WIDE_BRACKET_FLANKS: f64 = 10.0;
+/// A temperature can serve as a flank if it is within this many flanks of the right place.
+const FLANK_TOLERANCE: f64 = 0.45;
+/// Temperatures whose relative difference is below this are the same.
+const SAME_TEMPERATURE: f64 = 1e-9;
+const MAX_ADDED_TEMPERATURES: usize = 40;
 
 pub(super) struct Planner<'a> {
     setup: &'a Setup<'a>,
-    pub tracks: Vec<Track>,
-    rounds: Rounds,
+    pub simulations: Vec<Simulation>,
+    round: Round,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+struct Round {
+    /// The seconds that an ordinary simulation may have spent by the end of the round.
+    allowance: f64,
+    /// The temperature about which the crossings are fitted, once it has been chosen.
+    centre: Option<f64>,
+}
+
+/// What a checkpoint holds of a scan.
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    cursor: Cursor,
+    #[serde(rename = "rounds")]
+    round: Round,
+    #[serde(rename = "tracks")]
+    simulations: Vec<SavedSimulation>,
+}
+
+/// How much more work a simulation should have.
+#[derive(Clone, Copy)]
+struct Demand {
+    /// The factor by which its kept run should grow.
+    growth: f64,
+    /// Its allowance, in units of the round's.
+    share: f64,
+}
+
+/// Where the critical temperature needs more work, and how much.
+struct Focus {
+    centre: f64,
+    grid: Grid,
+    /// The factor by which the runs there should grow.
+    growth: f64,
 }
 
 impl<'a> Planner<'a> {
-    /// A fresh scan, or the one that is being resumed.
+    /// The scan that is being resumed or else a fresh one, and where the run loop is to begin.
     pub fn new(setup: &'a Setup<'a>, control: &Control) -> Result<(Self, Cursor)> {
-        if let Some(Saved {
-            cursor,
-            rounds,
-            tracks,
-        }) = control.restore()?
-        {
-            expect_fit(!tracks.is_empty())?;
-            let tracks = tracks
-                .into_iter()
-                .map(|saved| Track::restore(setup, saved))
-                .collect::<Result<_>>()?;
-            return Ok((
-                Self {
-                    setup,
-                    tracks,
-                    rounds,
-                },
-                cursor,
-            ));
-        }
-        let ladders = setup.temperatures.chunks(if setup.tempers {
+        let Some(saved) = control.restore::<Saved>()? else {
+            return Ok((Self::fresh(setup)?, Cursor::default()));
+        };
+        expect_fit(!saved.simulations.is_empty())?;
+        let simulations = saved
+            .simulations
+            .into_iter()
+            .map(|saved| Simulation::restore(setup, saved))
+            .collect::<Result<_>>()?;
+        let planner = Self {
+            setup,
+            simulations,
+            round: saved.round,
+        };
+        Ok((planner, saved.cursor))
+    }
+
+    fn fresh(setup: &'a Setup<'a>) -> Result<Self> {
+        let rungs = if setup.uses_tempering {
             setup.temperatures.len()
         } else {
             1
-        });
-        let courses = (0..setup.sizes.len()).flat_map(|size| {
-            ladders
-                .clone()
-                .map(move |ladder| Course::new(size, ladder.into(), false))
-        });
-        let tracks = courses
-            .map(|course| Track::new(setup, course))
-            .collect::<Result<_>>()?;
-        let rounds = Rounds {
-            allowance: FIRST_ALLOWANCE * setup.pace(),
+        };
+        let mut simulations = Vec::new();
+        for size_index in 0..setup.sizes.len() {
+            for ladder in setup.temperatures.chunks(rungs) {
+                simulations.push(Simulation::new(setup, size_index, ladder)?);
+            }
+        }
+        let round = Round {
+            allowance: FIRST_ALLOWANCE_SECONDS * setup.device_speed(),
             centre: None,
         };
-        Ok((
-            Self {
-                setup,
-                tracks,
-                rounds,
-            },
-            Cursor::default(),
-        ))
+        Ok(Self {
+            setup,
+            simulations,
+            round,
+        })
     }
 
+    /// The cumulants of the largest sizes, or none if they cannot cross.
     fn curves(&self) -> Vec<Curve> {
-        let curve = |(index, size): (usize, &crate::lattice::Size)| {
-            let courses = self
-                .tracks
-                .iter()
-                .map(|track| &track.course)
-                .filter(|course| course.size == index);
-            let results =
-                courses.flat_map(|course| course.temperatures.iter().zip(&course.results));
-            Curve::new(
-                &self.setup.model,
-                size.width,
-                results.map(|(&temperature, result)| (temperature, &result.0)),
-            )
-        };
-        let curves: Vec<_> = self.setup.sizes.iter().enumerate().map(curve).collect();
-        curves
-            .into_iter()
-            .skip(self.setup.sizes.len().saturating_sub(3))
-            .filter(|_| self.setup.can_cross())
+        if !self.setup.can_cross() {
+            return Vec::new();
+        }
+        let sizes = self.setup.sizes.len();
+        (sizes.saturating_sub(SIZES_USED)..sizes)
+            .map(|size_index| self.curve(size_index))
             .collect()
     }
 
-    fn bracket(curves: &[Curve]) -> Option<[f64; 3]> {
-        critical::bracket(curves.first()?, curves.last()?)
+    fn curve(&self, size_index: usize) -> Curve {
+        let results = self
+            .simulations
+            .iter()
+            .filter(|simulation| simulation.status.size_index == size_index)
+            .flat_map(Simulation::results);
+        let side = self.setup.sizes[size_index].width;
+        Curve::new(&self.setup.model, side, results)
     }
 
-    /// Grid steps in a unit of temperature. Over a flank, the largest size's cumulant is close to a parabola.
-    fn fineness(&self, temperature: f64) -> f64 {
-        let side = self.setup.sizes[self.setup.sizes.len() - 1].width as f64;
-        let flank = (0.25 * libm::pow(side, -Exponents::of(&self.setup.model).inverse_nu))
-            .min(0.02)
-            * temperature;
-        let decade = libm::exp10(libm::log10(FLANK_STEPS / flank).floor());
-        decade
-            * [1.0, 2.0, 2.5, 5.0, 10.0]
-                .into_iter()
-                .find(|factor| 1.3 * factor * decade >= FLANK_STEPS / flank)
-                .unwrap_or(10.0)
-    }
-
+    /// The critical temperature by the results so far, if they show one.
     pub fn critical(&self) -> Option<Critical> {
         let curves = self.curves();
-        let centre = self
-            .rounds
-            .centre
-            .or(Self::bracket(&curves).map(|bracket| bracket[1]))?;
-        critical::locate(
-            &self.setup.model,
-            &curves,
-            centre,
-            1.5 * FLANK_STEPS / self.fineness(centre),
-        )
+        let centre = match self.round.centre {
+            Some(centre) => centre,
+            None => critical::bracket(&curves)?.guess,
+        };
+        let radius = Grid::near(self.setup, centre).length(FIT_RADIUS_STEPS);
+        critical::locate(&self.setup.model, &curves, centre, radius)
     }
 
-    /// Narrows the bracket by quarters, and then keeps a centre and two flanks at the crossing.
+    /// Adds temperatures: first to narrow the bracket around the transition, and then to keep a
+    /// centre and two flanks at the crossing.
     fn refine(&mut self) -> Result<()> {
-        let Some([below, guess, above]) = Self::bracket(&self.curves()) else {
+        let Some(bracket) = critical::bracket(&self.curves()) else {
             return Ok(());
         };
-        let fineness = self.fineness(self.rounds.centre.unwrap_or(guess));
-        let on_grid =
-            |temperature: f64, steps: f64| ((temperature * fineness).round() + steps) / fineness;
-        let flank = FLANK_STEPS / fineness;
-        let centre = match (
-            self.rounds.centre,
-            self.critical().and_then(|mut found| found.crossings.pop()),
-        ) {
-            (None, _) => {
-                let quarters =
-                    [0.25, 0.5, 0.75].map(|part| on_grid(below + part * (above - below), 0.0));
-                if above - below > 10.0 * flank && self.add(&quarters)? {
-                    return Ok(());
-                }
-                guess
-            }
-            (Some(centre), Some(crossing)) => {
-                let (off, error) = (
-                    crossing.temperature.mean - centre,
-                    crossing.temperature.error.unwrap_or(0.0),
-                );
-                if off.abs() > 0.6 / fineness + error {
-                    centre + off.clamp(-2.0 * flank, 2.0 * flank)
-                } else {
-                    centre
-                }
-            }
-            (Some(centre), None) => {
-                if (below..above).contains(&centre) {
-                    centre
-                } else {
-                    guess
-                }
-            }
-        };
-        // Flanks from an earlier centre serve if they are near enough.
-        let has_near = |wanted: &f64| {
-            self.tracks
-                .iter()
-                .any(|track| (track.course.temperatures[0] - wanted).abs() < 0.45 * flank)
-        };
-        let flanks = [-FLANK_STEPS, FLANK_STEPS]
-            .map(|steps| on_grid(centre, steps))
-            .into_iter()
-            .filter(|flank| !has_near(flank));
-        let wanted: Vec<f64> = flanks.chain([on_grid(centre, 0.0)]).collect();
-        self.rounds.centre = Some(on_grid(centre, 0.0));
-        self.add(&wanted).map(drop)
+        let grid = Grid::near(self.setup, self.round.centre.unwrap_or(bracket.guess));
+        if let Some(centre) = self.round.centre {
+            let centre = self.next_centre(centre, &bracket, grid);
+            return self.centre_on(centre, grid);
+        }
+
+        let simulations_before = self.simulations.len();
+        self.quarter_if_wide(&bracket, grid)?;
+        if self.simulations.len() == simulations_before {
+            self.centre_on(bracket.guess, grid)?;
+        }
+        Ok(())
     }
 
-    /// Says whether any was new.
-    fn add(&mut self, temperatures: &[f64]) -> Result<bool> {
-        let (before, sizes) = (self.tracks.len(), self.setup.sizes.len());
-        for &temperature in temperatures {
-            let is_there = self
-                .tracks
-                .iter()
-                .any(|track| (track.course.temperatures[0] / temperature - 1.0).abs() < 1e-9);
-            if !is_there && self.tracks.len() < sizes * (self.setup.temperatures.len() + MAX_ADDED)
-            {
-                for size in 0..sizes {
-                    self.tracks.push(Track::new(
-                        self.setup,
-                        Course::new(size, vec![temperature], true),
-                    )?);
-                }
+    fn quarter_if_wide(&mut self, bracket: &Bracket, grid: Grid) -> Result<()> {
+        let width = bracket.above - bracket.below;
+        if width > WIDE_BRACKET_FLANKS * grid.length(FLANK_STEPS) {
+            for part in [0.25, 0.5, 0.75] {
+                self.add_temperature(grid.nearest(bracket.below + part * width))?;
             }
         }
-        Ok(self.tracks.len() > before)
+        Ok(())
     }
 
-    /// For each track, by what factor its kept run should grow, and its allowance in units of the round's.
-    fn needs(&self) -> Vec<(f64, f64)> {
-        let wanted = |found: Critical| {
-            (found.noise / (CRITICAL_PRECISION * self.setup.precision * found.temperature.mean))
-                .powi(2)
+    /// The centre follows the crossing of the two largest sizes. Without one, it stays inside the
+    /// bracket.
+    fn next_centre(&self, centre: f64, bracket: &Bracket, grid: Grid) -> f64 {
+        let crossing = self.critical().and_then(|mut found| found.crossings.pop());
+        let Some(crossing) = crossing else {
+            let is_inside = (bracket.below..bracket.above).contains(&centre);
+            return if is_inside { centre } else { bracket.guess };
         };
-        let critical = self.rounds.centre.map(|centre| {
-            (
-                centre,
-                self.critical().map_or(2.0, wanted),
-                self.fineness(centre),
-            )
-        });
-        let need = |track: &Track| {
-            let (own, rank) = (
-                track.shortfall(self.setup.precision),
-                self.setup.sizes.len() - 1 - track.course.size,
-            );
-            let Some(((centre, growth, fineness), share)) = critical.zip(CENTRE_SHARES.get(rank))
-            else {
-                return (own, 1.0);
-            };
-            match (track.course.temperatures[0] - centre).abs() * fineness {
-                _ if growth <= 1.0 => (own, 1.0),
-                steps if steps < 0.5 => (own.max(growth * growth), *share),
-                steps
-                    if steps < 1.5 * FLANK_STEPS
-                        && track.spent() < FLANK_SHARE * share * self.rounds.allowance =>
-                {
-                    (own.max(growth), FLANK_SHARE * share)
-                }
-                _ => (own, 1.0),
+
+        let offset = crossing.temperature.mean - centre;
+        let error = crossing.temperature.error.unwrap_or(0.0);
+        if offset.abs() > grid.length(CENTRE_TOLERANCE_STEPS) + error {
+            let max_move = MAX_CENTRE_MOVE_FLANKS * grid.length(FLANK_STEPS);
+            centre + offset.clamp(-max_move, max_move)
+        } else {
+            centre
+        }
+    }
+
+    /// Makes the nearest point of the grid the centre, and sees that it and its flanks are run.
+    fn centre_on(&mut self, temperature: f64, grid: Grid) -> Result<()> {
+        // The flanks of an earlier centre serve if they are near enough.
+        let tolerance = FLANK_TOLERANCE * grid.length(FLANK_STEPS);
+        let mut wanted = Vec::new();
+        for steps in [-FLANK_STEPS, FLANK_STEPS] {
+            let flank = grid.offset(temperature, steps);
+            let is_served = self
+                .temperatures()
+                .any(|own| (own - flank).abs() < tolerance);
+            if !is_served {
+                wanted.push(flank);
             }
-        };
-        self.tracks.iter().map(need).collect()
+        }
+        let centre = grid.nearest(temperature);
+        wanted.push(centre);
+
+        self.round.centre = Some(centre);
+        for temperature in wanted {
+            self.add_temperature(temperature)?;
+        }
+        Ok(())
     }
 
-    /// Gives tracks their next goals, once all have met their last. Says whether any has one.
-    fn plan(&mut self) -> Result<bool> {
-        let (setup, is_busy) = (self.setup, |track: &Track| track.sweeps_left() > 0);
+    /// The temperature of each simulation.
+    fn temperatures(&self) -> impl Iterator<Item = f64> {
+        self.simulations.iter().map(Simulation::temperature)
+    }
+
+    /// Adds a simulation of every size, unless the scan has this temperature or too many already.
+    fn add_temperature(&mut self, temperature: f64) -> Result<()> {
+        let sizes = self.setup.sizes.len();
+        let max_simulations = sizes * (self.setup.temperatures.len() + MAX_ADDED_TEMPERATURES);
+        let is_present = self
+            .temperatures()
+            .any(|own| (own / temperature - 1.0).abs() < SAME_TEMPERATURE);
+        if is_present || self.simulations.len() >= max_simulations {
+            return Ok(());
+        }
+        for size_index in 0..sizes {
+            let simulation = Simulation::refined(self.setup, size_index, temperature)?;
+            self.simulations.push(simulation);
+        }
+        Ok(())
+    }
+
+    /// There is no focus before a centre is chosen, or once the critical temperature is precise.
+    fn focus(&self) -> Option<Focus> {
+        let centre = self.round.centre?;
+        let growth = match self.critical() {
+            Some(found) => {
+                let wanted_error =
+                    CRITICAL_PRECISION * self.setup.precision * found.temperature.mean;
+                (found.statistical_error / wanted_error).powi(2)
+            }
+            None => GROWTH_WITHOUT_CROSSING,
+        };
+        if growth <= 1.0 {
+            return None;
+        }
+        Some(Focus {
+            centre,
+            grid: Grid::near(self.setup, centre),
+            growth,
+        })
+    }
+
+    /// What a simulation needs for its own averages, or more if the critical temperature rests on it.
+    fn demand(&self, simulation: &Simulation, focus: Option<&Focus>) -> Demand {
+        let own = Demand {
+            growth: simulation.growth_needed(self.setup.precision),
+            share: 1.0,
+        };
+        let larger_sizes = self.setup.sizes.len() - 1 - simulation.status.size_index;
+        let (Some(focus), Some(&centre_share)) = (focus, CENTRE_SHARES.get(larger_sizes)) else {
+            return own;
+        };
+
+        let steps = focus
+            .grid
+            .steps_between(simulation.temperature(), focus.centre);
+        if steps < CENTRE_RADIUS_STEPS {
+            return Demand {
+                growth: own.growth.max(focus.growth * focus.growth),
+                share: centre_share,
+            };
+        }
+        let flank_share = FLANK_SHARE * centre_share;
+        let has_allowance_left = simulation.seconds_spent() < flank_share * self.round.allowance;
+        if steps < FIT_RADIUS_STEPS && has_allowance_left {
+            return Demand {
+                growth: own.growth.max(focus.growth),
+                share: flank_share,
+            };
+        }
+        own
+    }
+
+    /// The simulations that more work would help, each by its index and with its demand.
+    fn unmet_demands(&self) -> Vec<(usize, Demand)> {
+        let focus = self.focus();
+        let mut demands = Vec::new();
+        for (index, simulation) in self.simulations.iter().enumerate() {
+            let demand = self.demand(simulation, focus.as_ref());
+            if simulation.wants_more(self.setup, demand.growth) {
+                demands.push((index, demand));
+            }
+        }
+        demands
+    }
+
+    /// Gives simulations their next goals, once all have met their last. Rounds pass until some
+    /// simulation has work. If none has any on return, the scan is over.
+    fn set_goals(&mut self) -> Result<()> {
+        let mut demands = self.unmet_demands();
         loop {
-            let wants = |planner: &Self, needs: &[(f64, f64)], track: usize| {
-                planner.tracks[track].wants(setup, needs[track].0)
-            };
-            let (needs, allowance) = (self.needs(), self.rounds.allowance);
-            let wanting: Vec<usize> = (0..self.tracks.len())
-                .filter(|&track| wants(self, &needs, track))
-                .collect();
-            let is_hopeless = |&track: &usize| {
-                !self.tracks[track].is_settled()
-                    && self.tracks[track].spent() > SETTLING_SECONDS * setup.pace()
-            };
-            if setup.is_unbounded() && !wanting.is_empty() && wanting.iter().all(is_hopeless) {
-                return Ok(false);
+            if self.are_all_hopeless(&demands) {
+                return Ok(());
             }
-            for &index in &wanting {
-                let (track, (growth, share)) = (&mut self.tracks[index], needs[index]);
-                if track.spent() < 0.9 * share * allowance {
-                    track.extend(setup, growth, share * allowance - track.spent())?;
-                }
+            self.grant(&demands)?;
+            if self.is_busy() {
+                return Ok(());
             }
-            if self.tracks.iter().any(is_busy) {
-                return Ok(true);
-            }
-            if setup.refines() {
+
+            // No simulation that wants work has any allowance left, so the round is over.
+            if self.setup.refines() {
                 self.refine()?;
             }
-            self.rounds.allowance *= 2.0;
-            let needs = self.needs();
-            if self.tracks.iter().any(is_busy)
-                || !(0..self.tracks.len()).any(|track| wants(self, &needs, track))
-            {
-                return Ok(self.tracks.iter().any(is_busy));
+            self.round.allowance *= 2.0;
+            demands = self.unmet_demands();
+            if self.is_busy() || demands.is_empty() {
+                return Ok(());
             }
         }
     }
 
-    fn spent(&self) -> f64 {
-        self.tracks.iter().map(Track::spent).sum()
+    /// Whether a scan with no limit has only such simulations left as may never equilibrate.
+    fn are_all_hopeless(&self, demands: &[(usize, Demand)]) -> bool {
+        let max_seconds = MAX_EQUILIBRATION_SECONDS * self.setup.device_speed();
+        let are_hopeless = demands.iter().all(|&(index, _)| {
+            let simulation = &self.simulations[index];
+            !simulation.is_equilibrated() && simulation.seconds_spent() > max_seconds
+        });
+        self.setup.is_unbounded() && !demands.is_empty() && are_hopeless
+    }
+
+    /// Extends those of these simulations that have allowance left in this round.
+    fn grant(&mut self, demands: &[(usize, Demand)]) -> Result<()> {
+        let allowance = self.round.allowance;
+        for &(index, Demand { growth, share }) in demands {
+            let simulation = &mut self.simulations[index];
+            let spent = simulation.seconds_spent();
+            if spent < ALLOWANCE_USED_UP * share * allowance {
+                simulation.extend(self.setup, growth, share * allowance - spent)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_busy(&self) -> bool {
+        self.simulations.iter().any(Simulation::is_busy)
+    }
+
+    /// Whether a scan that the job gives no end of its own has used up the default budget.
+    fn is_over_default_budget(&self) -> bool {
+        let job = self.setup.job;
+        let has_own_end = job.precision.is_some()
+            || job.run.sweeps.is_some()
+            || job.dataset.is_some()
+            || !self.setup.is_unbounded();
+        if has_own_end {
+            return false;
+        }
+        let spent: f64 = self.simulations.iter().map(Simulation::seconds_spent).sum();
+        spent > DEFAULT_BUDGET_SECONDS * self.setup.device_speed()
     }
 }
 
@@ -324,54 +409,48 @@ impl Chains for Planner<'_> {
         done + 1
     }
 
-    /// The tracks that are short of their goals share a turn, by how far short they are.
+    /// Does one slice of work, in which every busy simulation goes the same part of the way to its
+    /// goal.
     fn advance(&mut self, _: &Batch) -> Result<()> {
-        let left: f64 = self
-            .tracks
-            .iter()
-            .map(|track| track.sweeps_left() as f64 * track.sweep_seconds())
-            .sum();
-        let part = (TURN_SECONDS * self.setup.pace() / left).min(1.0);
-        self.tracks
+        let seconds_left: f64 = self.simulations.iter().map(Simulation::seconds_left).sum();
+        let part = (SLICE_SECONDS * self.setup.device_speed() / seconds_left).min(1.0);
+        self.simulations
             .par_iter_mut()
             .with_max_len(1)
-            .filter(|track| track.sweeps_left() > 0)
-            .try_for_each(|track| {
-                track.advance((part * track.sweeps_left() as f64).ceil() as u64)?;
-                track.ensemble.settle()?;
-                if track.sweeps_left() == 0 {
-                    track.review()
-                } else {
-                    Ok(())
-                }
-            })
+            .filter(|simulation| simulation.is_busy())
+            .try_for_each(|simulation| advance_towards_goal(simulation, part))
     }
 
     fn pause(&mut self, _: u64) -> Result<Flow> {
-        let job = self.setup.job;
-        let has_budget = job.precision.is_none()
-            && job.run.sweeps.is_none()
-            && job.dataset.is_none()
-            && self.setup.is_unbounded();
-        let is_spent = has_budget && self.spent() > USUAL_SECONDS * self.setup.pace();
-        let goes_on = !is_spent
-            && (self.tracks.iter().any(|track| track.sweeps_left() > 0) || self.plan()?);
-        Ok(if goes_on {
-            Flow::Continue
+        if self.is_over_default_budget() {
+            return Ok(Flow::TargetReached);
+        }
+        if !self.is_busy() {
+            self.set_goals()?;
+        }
+        if self.is_busy() {
+            Ok(Flow::Continue)
         } else {
-            Flow::TargetReached
-        })
+            Ok(Flow::TargetReached)
+        }
     }
 
     fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        let tracks = self
-            .tracks
-            .iter()
-            .map(|track| Ok((track.course.clone(), track.ensemble.save()?)));
+        let simulations = self.simulations.iter().map(Simulation::save);
         control.save(&Saved {
             cursor,
-            rounds: self.rounds,
-            tracks: tracks.collect::<Result<_>>()?,
+            round: self.round,
+            simulations: simulations.collect::<Result<_>>()?,
         })
     }
+}
+
+/// Makes this part of the sweeps that a simulation has left, and reviews it if it reaches its goal.
+fn advance_towards_goal(simulation: &mut Simulation, part: f64) -> Result<()> {
+    let sweeps = (part * simulation.sweeps_left() as f64).ceil() as u64;
+    simulation.sweep(sweeps)?;
+    if !simulation.is_busy() {
+        simulation.review()?;
+    }
+    Ok(())
 }

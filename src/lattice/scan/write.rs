@@ -1,142 +1,146 @@
 //! A scan's table and figure.
 
-use super::{Point, Report};
 use crate::Result;
 use crate::files::output::{Curve, Destination, Figure, Panel};
+use crate::lattice::scan::job::{Point, Report};
+use std::io::{self, Write};
 
+const FIGURE_COLUMNS: usize = 2;
+// The layout of the figure, in pixels.
+const FIGURE_WIDTH: u32 = 1300;
+const TITLE_HEIGHT: u32 = 40;
+const PANEL_HEIGHT: u32 = 380;
+/// The close-up shows the temperatures within this part of the critical one.
+const CLOSE_UP_RADIUS: f64 = 0.015;
+
+/// An average that is plotted against the temperature.
+struct Quantity {
+    /// Its name among the observables.
+    name: &'static str,
+    /// The label of its axis.
+    label: &'static str,
+}
+
+impl Quantity {
+    const fn new(name: &'static str, label: &'static str) -> Self {
+        Self { name, label }
+    }
+}
+
+/// The figure has a panel for each of these that the model has.
+const QUANTITIES: [Quantity; 9] = [
+    Quantity::new("energy", "energy per spin"),
+    Quantity::new("abs_magnetization", "|magnetisation| per spin"),
+    Quantity::new("specific_heat", "specific heat"),
+    Quantity::new("susceptibility", "susceptibility"),
+    Quantity::new("binder", "Binder cumulant"),
+    Quantity::new("abs_staggered_magnetization", "|staggered magnetisation|"),
+    Quantity::new("staggered_binder", "staggered Binder cumulant"),
+    Quantity::new("square_overlap", "squared overlap"),
+    Quantity::new("overlap_binder", "Binder ratio of the overlap"),
+];
+
+/// Writes the points as CSV, one to a row.
 pub(super) fn table(report: &Report, file: &Destination) -> Result<()> {
-    let number = |value: f64| {
-        if value.is_finite() {
-            value.to_string()
-        } else {
-            String::new()
-        }
-    };
     file.write(|out| {
-        let names = report.points[0]
-            .observables
-            .named()
-            .into_iter()
-            .map(|(name, _)| format!(",{name},{name}_error"));
-        writeln!(
-            out,
-            "size,temperature{},shape,rule,chains,sweeps,burn_in,refined",
-            names.collect::<String>()
-        )?;
-        report.points.iter().try_for_each(
-            |Point {
-                 size,
-                 shape,
-                 temperature,
-                 refined,
-                 rule,
-                 chains,
-                 sweeps,
-                 burn_in,
-                 observables,
-                 ..
-             }| {
-                write!(out, "{size},{temperature}")?;
-                for (_, estimate) in observables.named() {
-                    write!(
-                        out,
-                        ",{},{}",
-                        number(estimate.mean),
-                        number(estimate.error.unwrap_or(f64::NAN))
-                    )?;
-                }
-                writeln!(
-                    out,
-                    ",{shape},{},{chains},{sweeps},{burn_in},{refined}",
-                    format!("{rule:?}").to_lowercase()
-                )
-            },
-        )
+        write_header(out, &report.points[0])?;
+        for point in &report.points {
+            write_row(out, point)?;
+        }
+        Ok(())
     })
 }
 
+/// All points of a scan have the same observables, so any one can name the columns.
+fn write_header(out: &mut dyn Write, point: &Point) -> io::Result<()> {
+    write!(out, "size,temperature")?;
+    for (name, _) in point.observables.named() {
+        write!(out, ",{name},{name}_error")?;
+    }
+    writeln!(out, ",shape,rule,chains,sweeps,burn_in,refined")
+}
+
+fn write_row(out: &mut dyn Write, point: &Point) -> io::Result<()> {
+    write!(out, "{},{}", point.size, point.temperature)?;
+    for (_, estimate) in point.observables.named() {
+        let mean = cell(Some(estimate.mean));
+        let error = cell(estimate.error);
+        write!(out, ",{mean},{error}")?;
+    }
+    let rule = format!("{:?}", point.rule).to_lowercase();
+    writeln!(
+        out,
+        ",{},{rule},{},{},{},{}",
+        point.shape, point.chains, point.sweeps, point.burn_in, point.refined
+    )
+}
+
+/// A number that is missing or not finite leaves its cell empty.
+fn cell(number: Option<f64>) -> String {
+    match number {
+        Some(number) if number.is_finite() => number.to_string(),
+        _ => String::new(),
+    }
+}
+
+/// Plots each average against the temperature, with a curve for each size.
 pub(super) fn figure(report: &Report, file: &Destination) -> Result<()> {
-    let panel = |label: &str, name: &str, is_shown: &dyn Fn(&Point) -> bool| {
-        let curve = |points: &[Point]| {
-            let of = |point: &Point| {
-                Some((
-                    point.temperature,
-                    point
-                        .observables
-                        .named()
-                        .into_iter()
-                        .find(|named| named.0 == name)?
-                        .1,
-                ))
-            };
-            let shown = points.iter().filter(|point| is_shown(point)).filter_map(of);
-            let (places, errors) = shown
-                .map(|(x, y)| ((x, y.mean), y.error.unwrap_or(f64::NAN)))
-                .unzip();
-            Curve {
-                label: points[0].shape.to_string(),
-                points: places,
-                errors,
-                ..Default::default()
-            }
-        };
-        Panel::new(
-            "temperature",
-            label,
-            report
-                .points
-                .chunk_by(|a, b| a.shape == b.shape)
-                .map(curve)
-                .collect(),
-        )
-    };
-    let has = |name: &str| {
-        report.points[0]
-            .observables
-            .named()
-            .iter()
-            .any(|named| named.0 == name)
-    };
-    let mut panels: Vec<Panel> = [
-        ("energy per spin", "energy"),
-        ("|magnetisation| per spin", "abs_magnetization"),
-        ("specific heat", "specific_heat"),
-        ("susceptibility", "susceptibility"),
-        ("Binder cumulant", "binder"),
-        ("|staggered magnetisation|", "abs_staggered_magnetization"),
-        ("staggered Binder cumulant", "staggered_binder"),
-        ("squared overlap", "square_overlap"),
-        ("Binder ratio of the overlap", "overlap_binder"),
-    ]
-    .into_iter()
-    .filter(|(_, name)| has(name))
-    .map(|(label, name)| panel(label, name, &|_| true))
-    .collect();
+    let points = &report.points;
+    let mut panels: Vec<Panel> = QUANTITIES
+        .iter()
+        .filter(|quantity| points[0].observables.get(quantity.name).is_some())
+        .map(|quantity| panel(points, quantity, |_| true))
+        .collect();
+
     let mut title = "Averages, with standard errors".to_owned();
     if let Some(critical) = report.critical_temperature {
         title += &format!("; Tc = {critical}");
-        let is_near = |point: &Point| (point.temperature / critical.mean - 1.0).abs() < 0.015;
-        if report
-            .points
-            .iter()
-            .any(|point| point.refined && is_near(point))
-        {
-            panels.push(panel(
-                "Binder cumulant near Tc",
-                if has("staggered_binder") {
-                    "staggered_binder"
-                } else {
-                    "binder"
-                },
-                &is_near,
-            ));
+        if let Some(close_up) = close_up(points, critical.mean) {
+            panels.push(close_up);
         }
     }
-    Figure {
+
+    let rows = panels.len().div_ceil(FIGURE_COLUMNS) as u32;
+    let figure = Figure {
         title,
-        size: (1300, 40 + 380 * panels.len().div_ceil(2) as u32),
-        columns: 2,
+        size: (FIGURE_WIDTH, TITLE_HEIGHT + PANEL_HEIGHT * rows),
+        columns: FIGURE_COLUMNS,
         panels,
+    };
+    figure.write(file)
+}
+
+/// The cumulants near the critical temperature, if the scan added any points there.
+fn close_up(points: &[Point], critical_temperature: f64) -> Option<Panel> {
+    let is_near =
+        |point: &Point| (point.temperature / critical_temperature - 1.0).abs() < CLOSE_UP_RADIUS;
+    if !points.iter().any(|point| point.refined && is_near(point)) {
+        return None;
     }
-    .write(file)
+    let name = if points[0].observables.staggered_binder.is_some() {
+        "staggered_binder"
+    } else {
+        "binder"
+    };
+    let cumulant = Quantity::new(name, "Binder cumulant near Tc");
+    Some(panel(points, &cumulant, is_near))
+}
+
+/// The points must be sorted by size.
+fn panel(points: &[Point], quantity: &Quantity, is_shown: impl Fn(&Point) -> bool) -> Panel {
+    let mut curves = Vec::new();
+    for of_one_size in points.chunk_by(|a, b| a.shape == b.shape) {
+        let mut curve = Curve {
+            label: of_one_size[0].shape.to_string(),
+            ..Default::default()
+        };
+        for point in of_one_size.iter().filter(|point| is_shown(point)) {
+            if let Some(estimate) = point.observables.get(quantity.name) {
+                curve.points.push((point.temperature, estimate.mean));
+                curve.errors.push(estimate.error.unwrap_or(f64::NAN));
+            }
+        }
+        curves.push(curve);
+    }
+    Panel::new("temperature", quantity.label, curves)
 }

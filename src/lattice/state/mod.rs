@@ -1,23 +1,34 @@
 //! Chains of one lattice on one backend.
+//!
+//! This file defines [`Lattice`], which sweeps and measures them. `start` adds their first states,
+//! and `snapshot` writes their spins to files.
 
+pub(crate) mod measurement;
 pub(crate) mod snapshot;
 pub(crate) mod start;
 
 use crate::error::require;
 use crate::gpu::Gpu;
-use crate::lattice::averages::observables::Meter;
 use crate::lattice::kernel::bits::Bits;
-use crate::lattice::kernel::{Counts, Kernels, Step};
+use crate::lattice::kernel::{Counts, Gauge, Kernels, Step};
+use crate::lattice::model::Model;
 use crate::lattice::packed::Packed;
 use crate::lattice::sites::Sites;
-use crate::lattice::{Measurement, Model, Start};
+use crate::lattice::state::measurement::Measurement;
 use crate::run::expect_fit;
-use crate::{Control, Device, Engine, Result, RunOptions, Schedule, random};
+use crate::{Control, Device, Engine, Result, RunOptions, Schedule, memory, random};
 use std::ops::Range;
 use std::sync::Arc;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-/// The sweep number that draws a random start. No run gets this far.
-const START_SWEEP: u64 = u64::MAX;
+/// Spin updates between checks for an interruption.
+const UPDATES_PER_CHECK: u64 = 1 << 26;
+/// What a sweep costs however small the lattice is, in spin updates.
+const SWEEP_OVERHEAD_UPDATES: u64 = 1024;
+/// A sweep of fewer spins takes the CPU less time than a GPU's dispatches take.
+const MIN_GPU_SPINS: f64 = 4e6;
+/// A run that takes one core fewer seconds is over sooner than a GPU is opened.
+const MIN_GPU_CORE_SECONDS: f64 = 3.0;
 
 /// Independent chains of one model, to be swept, measured and read.
 ///
@@ -33,13 +44,16 @@ const START_SWEEP: u64 = u64::MAX;
 /// ```
 pub struct Lattice {
     pub(crate) model: Model,
+    /// The numbers of the chains, which address their random numbers.
     pub(crate) chains: Range<u32>,
     pub(crate) seed: u64,
     pub(crate) kernels: Box<dyn Kernels>,
-    device: Device,
-    meter: Meter,
+    /// The number of sweeps that have been started.
     pub(crate) sweeps: u64,
-    /// Measurements that have arrived and not been taken.
+    device: Device,
+    /// The units of the kernels' counts.
+    gauge: Gauge,
+    /// The counts of measurements that have arrived and have not been taken.
     counts: Vec<Counts>,
 }
 
@@ -47,17 +61,12 @@ impl Lattice {
     /// The chains with these numbers, all spins down. Under `auto`, the size alone picks the backend.
     pub fn new(model: &Model, chains: Range<u32>, seed: u64, engine: &Engine) -> Result<Self> {
         model.validate()?;
-        Self::on(
-            model,
-            chains.clone(),
-            seed,
-            engine,
-            engine.gpu_for(gains_from_gpu(model, chains.len(), f64::INFINITY)),
-        )
+        let gpu = engine.gpu_for(gains_from_gpu(model, chains.len(), f64::INFINITY));
+        Self::with_gpu(model, chains, seed, engine, gpu)
     }
 
-    /// The model must have been validated.
-    pub(crate) fn on(
+    /// Like [`Self::new`], on this GPU or, with none, on the CPU. The model must have been validated.
+    pub(crate) fn with_gpu(
         model: &Model,
         chains: Range<u32>,
         seed: u64,
@@ -65,31 +74,24 @@ impl Lattice {
         gpu: Option<Arc<Gpu>>,
     ) -> Result<Self> {
         require!(!chains.is_empty(), "--chains must be at least 1");
-        RunOptions {
-            first_chain: chains.start,
-            ..Default::default()
-        }
-        .chain_range(chains.len() as u32)?;
+        let chains = checked_chains(chains.start, chains.len() as u32)?;
         let model = model.seeded(seed);
         let build = |gpu| -> Result<Box<dyn Kernels>> {
-            Ok(match model.is_packed() {
-                true => Box::new(Packed::new(&model, chains.clone(), engine, gpu)?),
-                false => Box::new(Sites::new(&model, chains.clone(), engine, gpu)?),
-            })
+            if model.is_packed() {
+                Ok(Box::new(Packed::new(&model, chains.clone(), engine, gpu)?))
+            } else {
+                Ok(Box::new(Sites::new(&model, chains.clone(), engine, gpu)?))
+            }
         };
         let (kernels, device) = engine.place(gpu, |gpu| build(Some(gpu)), || build(None))?;
-        let meter = Meter {
-            gauge: kernels.gauge(),
-            spins: model.size.spins() as i64,
-        };
         Ok(Self {
             model,
             chains,
             seed,
+            gauge: kernels.gauge(),
             kernels,
-            device,
-            meter,
             sweeps: 0,
+            device,
             counts: Vec::new(),
         })
     }
@@ -104,25 +106,12 @@ impl Lattice {
         &self.device
     }
 
-    /// Sets every chain to its first state. [`Start::Auto`] suits it to `temperature`.
-    /// The count of sweeps, and with it the random numbers, goes on.
-    pub fn restart(&mut self, start: &Start, temperature: f64) -> Result<()> {
-        start.apply(self, temperature)
-    }
-
-    pub(crate) fn randomize(&mut self) -> Result<()> {
-        self.kernels
-            .randomize(random::key(self.seed, START_SWEEP - self.sweeps))
-    }
-
     /// Makes one sweep at each temperature.
     pub fn sweep(&mut self, temperatures: impl IntoIterator<Item = f64>) -> Result<()> {
+        let batch_limit = self.kernels.batch_limit();
         let mut temperatures = temperatures.into_iter().peekable();
         while temperatures.peek().is_some() {
-            let batch: Vec<_> = temperatures
-                .by_ref()
-                .take(self.kernels.batch_limit())
-                .collect();
+            let batch: Vec<f64> = temperatures.by_ref().take(batch_limit).collect();
             require!(
                 batch.iter().all(|&temperature| temperature >= 0.0),
                 "a temperature must be at least 0"
@@ -134,43 +123,40 @@ impl Lattice {
 
     /// Follows a schedule, until that ends or the run is interrupted.
     pub fn run(&mut self, schedule: &Schedule, sweeps: u64, control: &Control) -> Result<()> {
-        /// Spin updates between looks at the control.
-        const BETWEEN_LOOKS: u64 = 1 << 26;
-        let (mut temperatures, spins) = (
-            schedule.temperatures(sweeps).peekable(),
-            self.model.size.spins() * self.chains.len() as u64,
-        );
+        let spins = self.model.size.spins() * self.chains.len() as u64;
+        let sweeps_per_check = (UPDATES_PER_CHECK / (spins + SWEEP_OVERHEAD_UPDATES)).max(1);
+        let mut temperatures = schedule.temperatures(sweeps).peekable();
         while temperatures.peek().is_some() && !control.is_interrupted() {
-            self.sweep(
-                temperatures
-                    .by_ref()
-                    .take((BETWEEN_LOOKS / (spins + 1024)).max(1) as usize),
-            )?;
+            self.sweep(temperatures.by_ref().take(sweeps_per_check as usize))?;
         }
         Ok(())
     }
 
-    /// Starts a batch, measuring after the sweeps that `measures` picks by the count then done.
+    /// Starts a sweep at each temperature, and may return before they are done. `is_measured` is
+    /// given the sweep count after each sweep, and says whether to measure then.
     pub(crate) fn advance(
         &mut self,
         temperatures: &[f64],
-        mut measures: impl FnMut(u64) -> bool,
+        mut is_measured: impl FnMut(u64) -> bool,
     ) -> Result<()> {
-        let step = |&temperature: &f64| {
+        let mut steps = Vec::with_capacity(temperatures.len());
+        for temperature in temperatures {
             let key = random::key(self.seed, self.sweeps);
             self.sweeps += 1;
-            Step {
+            steps.push(Step {
                 key,
+                // A temperature of -0 would reverse the sign of every cost divided by it.
                 temperature: Some(temperature.abs()),
-                measure: measures(self.sweeps),
-            }
-        };
-        let steps: Vec<_> = temperatures.iter().map(step).collect();
-        steps
-            .chunks(self.kernels.batch_limit())
-            .try_for_each(|steps| self.kernels.advance(steps, &mut self.counts))
+                measure: is_measured(self.sweeps),
+            });
+        }
+        for batch in steps.chunks(self.kernels.batch_limit()) {
+            self.kernels.advance(batch, &mut self.counts)?;
+        }
+        Ok(())
     }
 
+    /// Waits until all sweeps and measurements that were started are done.
     pub(crate) fn settle(&mut self) -> Result<()> {
         self.kernels.settle(&mut self.counts)
     }
@@ -180,14 +166,18 @@ impl Lattice {
         &mut self,
         mut take: impl FnMut(&[Measurement]) -> Result<()>,
     ) -> Result<()> {
-        let members = self.kernels.members();
-        let mut measurements = Vec::with_capacity(self.chains.len());
-        for counts in self.counts.chunks(
-            (self.chains.start as usize % members + self.chains.len()).next_multiple_of(members),
-        ) {
-            let wanted = &counts[self.chains.start as usize % members..][..self.chains.len()];
+        // The kernels count whole groups of chains, so there may be padding on both sides of ours.
+        let chains = self.chains.len();
+        let group_size = self.kernels.members();
+        let padding_before = self.chains.start as usize % group_size;
+        let counted_chains = (padding_before + chains).next_multiple_of(group_size);
+
+        let spins = self.model.size.spins() as i64;
+        let convert = |counts| Measurement::from_counts(counts, &self.gauge, spins);
+        let mut measurements = Vec::with_capacity(chains);
+        for counts in self.counts.chunks(counted_chains) {
             measurements.clear();
-            measurements.extend(wanted.iter().map(|counts| self.meter.read(counts)));
+            measurements.extend(counts[padding_before..][..chains].iter().map(convert));
             take(&measurements)?;
         }
         self.counts.clear();
@@ -196,23 +186,21 @@ impl Lattice {
 
     /// Each chain's energy and magnetisation, summed on the device.
     pub fn measure(&mut self) -> Result<Vec<Measurement>> {
-        self.kernels.advance(
-            &[Step {
-                key: [0; 4],
-                temperature: None,
-                measure: true,
-            }],
-            &mut self.counts,
-        )?;
-        self.latest()
+        let measure_only = Step {
+            key: [0; 4],
+            temperature: None,
+            measure: true,
+        };
+        self.kernels.advance(&[measure_only], &mut self.counts)?;
+        self.latest_measurement()
     }
 
-    /// Waits for the last measurement that was asked for.
-    pub(crate) fn latest(&mut self) -> Result<Vec<Measurement>> {
+    /// Waits for the last measurement that was asked for, and drops any earlier ones.
+    pub(crate) fn latest_measurement(&mut self) -> Result<Vec<Measurement>> {
         self.settle()?;
         let mut latest = Vec::new();
         self.take_measurements(|measurements| {
-            latest = measurements.into();
+            latest = measurements.to_vec();
             Ok(())
         })?;
         Ok(latest)
@@ -221,16 +209,18 @@ impl Lattice {
     /// Streams all rows of spins, +1 and -1, in the order chain, z, y.
     pub fn for_each_row(&self, mut visit: impl FnMut(&[i8]) -> Result<()>) -> Result<()> {
         let mut rows = self.kernels.rows()?;
-        self.chains.clone().try_for_each(|chain| {
-            self.model
-                .size
-                .rows()
-                .try_for_each(|(y, z)| visit(rows.row(chain, y, z)?))
-        })
+        for chain in self.chains.clone() {
+            for (y, z) in self.model.size.rows() {
+                visit(rows.row(chain, y, z)?)?;
+            }
+        }
+        Ok(())
     }
 
+    /// All spins at one bit each, as a checkpoint holds them.
     pub(crate) fn bits(&self) -> Result<Bits> {
-        let (size, mut rows) = (self.model.size, self.kernels.rows()?);
+        let size = self.model.size;
+        let mut rows = self.kernels.rows()?;
         let mut bits = Bits::new(size.spins() as usize, self.chains.len())?;
         for (index, chain) in self.chains.clone().enumerate() {
             for (y, z) in size.rows() {
@@ -240,17 +230,19 @@ impl Lattice {
         Ok(bits)
     }
 
+    /// Goes on from the [`Self::bits`] that the chains had after so many sweeps.
     pub(crate) fn restore(&mut self, bits: &Bits, sweeps: u64) -> Result<()> {
         expect_fit(bits.holds(self.model.size.spins() as usize, self.chains.len()))?;
         self.sweeps = sweeps;
         self.kernels.load(bits)
     }
 
-    /// Replaces the spins with +1 and -1 in the order chain, z, y, x: one lattice for all chains, or one for each.
+    /// Replaces the spins with +1 and -1 in the order chain, z, y, x: one lattice for all chains,
+    /// or one for each.
     pub fn set_spins(&mut self, spins: &[i8]) -> Result<()> {
         let sites = self.model.size.spins() as usize;
         require!(
-            [sites, sites * self.chains.len()].contains(&spins.len()),
+            spins.len() == sites || spins.len() == sites * self.chains.len(),
             "give {sites} spins, or as many for each chain"
         );
         require!(
@@ -258,19 +250,16 @@ impl Lattice {
             "spins are +1 and -1"
         );
         let mut bits = Bits::new(sites, spins.len() / sites)?;
-        spins
-            .chunks(sites)
-            .enumerate()
-            .for_each(|(chain, spins)| bits.raise(chain, 0, spins));
+        for (chain, spins) in spins.chunks(sites).enumerate() {
+            bits.raise(chain, 0, spins);
+        }
         self.kernels.load(&bits)
     }
 
     /// All spins, +1 and -1, in the order chain, z, y, x.
     pub fn spins(&self) -> Result<Vec<i8>> {
-        crate::memory::reserve(
-            u128::from(self.model.size.spins()) * self.chains.len() as u128,
-            "a byte a spin",
-        )?;
+        let bytes = u128::from(self.model.size.spins()) * self.chains.len() as u128;
+        memory::reserve(bytes, "a byte a spin")?;
         let mut spins = Vec::new();
         self.for_each_row(|row| {
             spins.extend_from_slice(row);
@@ -281,7 +270,7 @@ impl Lattice {
 
     /// XXH3-128 of the bytes of [`spins`](Self::spins), in hexadecimal.
     pub fn state_hash(&self) -> Result<String> {
-        let mut hash = xxhash_rust::xxh3::Xxh3Default::new();
+        let mut hash = Xxh3Default::new();
         self.for_each_row(|row| {
             hash.update(bytemuck::cast_slice(row));
             Ok(())
@@ -290,18 +279,25 @@ impl Lattice {
     }
 }
 
-/// What [`Lattice::state_hash`] gives, of spins that have been fetched.
+/// The same hash as [`Lattice::state_hash`], of spins that have been fetched already.
 pub(crate) fn state_hash(spins: &[i8]) -> String {
-    format!(
-        "{:032x}",
-        xxhash_rust::xxh3::xxh3_128(bytemuck::cast_slice(spins))
-    )
+    let hash = xxh3_128(bytemuck::cast_slice(spins));
+    format!("{hash:032x}")
 }
 
-/// `seconds` is what the run would take one core. A smaller sweep takes the CPU less time than a
-/// GPU's dispatches, and a shorter run less than opening the device.
-pub(crate) fn gains_from_gpu(model: &Model, chains: usize, seconds: f64) -> bool {
-    model.size.spins() as f64 * chains as f64 >= 4e6 && seconds >= 3.0
+/// The numbers of `count` chains from `first_chain` on, or an error if they pass the last there is.
+pub(crate) fn checked_chains(first_chain: u32, count: u32) -> Result<Range<u32>> {
+    let options = RunOptions {
+        first_chain,
+        ..Default::default()
+    };
+    options.chain_range(count)
+}
+
+/// Whether a GPU is likely to finish sooner a run that would take one core `core_seconds`.
+pub(crate) fn gains_from_gpu(model: &Model, chains: usize, core_seconds: f64) -> bool {
+    let spins = model.size.spins() as f64 * chains as f64;
+    spins >= MIN_GPU_SPINS && core_seconds >= MIN_GPU_CORE_SECONDS
 }
 
 #[cfg(test)]
@@ -309,30 +305,37 @@ mod tests {
     use super::*;
     use crate::{Backend, EngineOptions};
 
+    fn engine(backend: Backend) -> Engine {
+        let options = EngineOptions {
+            backend,
+            ..Default::default()
+        };
+        Engine::new(options).unwrap()
+    }
+
+    /// The hash of a chain after four hot sweeps, whose numbers begin at `first_sweep`.
+    fn hash_after_sweeps(engine: &Engine, model: &Model, first_sweep: u64) -> String {
+        let mut lattice = Lattice::new(model, 0..1, 1, engine).unwrap();
+        lattice.sweeps = first_sweep;
+        lattice.sweep([9.0; 4]).unwrap();
+        lattice.state_hash().unwrap()
+    }
+
     #[test]
     fn sweeps_past_32_bits_have_their_own_random_numbers_on_both_backends() {
-        let engines = [Backend::Cpu, Backend::Gpu].map(|backend| {
-            Engine::new(EngineOptions {
-                backend,
-                ..Default::default()
-            })
-            .unwrap()
-        });
+        let cpu = engine(Backend::Cpu);
+        let gpu = engine(Backend::Gpu);
+        // An even side runs on the packed kernels, and an odd side on the site kernels.
         for size in ["64", "33"] {
-            let after = |engine: &Engine, sweeps: u64| {
-                let mut lattice =
-                    Lattice::new(&Model::new(size.parse().unwrap()), 0..1, 1, engine).unwrap();
-                lattice.sweeps = sweeps;
-                lattice
-                    .sweep([9.0; 4])
-                    .and_then(|()| lattice.state_hash())
-                    .unwrap()
-            };
+            let model = Model::new(size.parse().unwrap());
             assert_eq!(
-                after(&engines[0], (1 << 32) - 2),
-                after(&engines[1], (1 << 32) - 2)
+                hash_after_sweeps(&cpu, &model, (1 << 32) - 2),
+                hash_after_sweeps(&gpu, &model, (1 << 32) - 2)
             );
-            assert_ne!(after(&engines[0], 1 << 32), after(&engines[0], 0));
+            assert_ne!(
+                hash_after_sweeps(&cpu, &model, 1 << 32),
+                hash_after_sweeps(&cpu, &model, 0)
+            );
         }
     }
 }

@@ -1,14 +1,19 @@
-//! The spins as files: a picture of the first chain, or an array of all.
+//! The spins as files: a picture of the first chain, or an array of all chains.
 
 use crate::error::require;
 use crate::files::output::{Destination, Frame, write_npy_header, write_png};
+use crate::lattice::kernel::Rows;
 use crate::lattice::kernel::bits::pack;
-use crate::lattice::{Lattice, Size};
+use crate::lattice::model::size::Size;
+use crate::lattice::state::Lattice;
 use crate::{Error, Result};
-
 use png::{BitDepth, ColorType};
 use std::io::{self, Write};
 use std::ops::Range;
+use std::str::FromStr;
+
+/// Half the grey level of white, which maps a mean spin of -1 to 1 onto 0 to 255.
+const HALF_WHITE: f64 = 127.5;
 
 /// A rectangle of sites. As text: `X,Y,WIDTH,HEIGHT`, counted from 0 at the top left.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,7 +24,15 @@ pub struct Crop {
     pub y: Range<usize>,
 }
 
-impl std::str::FromStr for Crop {
+impl Crop {
+    /// Whether the rectangle has any sites, and lies inside a lattice.
+    fn fits(&self, size: Size) -> bool {
+        let is_empty = self.x.is_empty() || self.y.is_empty();
+        !is_empty && self.x.end <= size.width && self.y.end <= size.height
+    }
+}
+
+impl FromStr for Crop {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -27,21 +40,20 @@ impl std::str::FromStr for Crop {
             .split(',')
             .map(|number| number.trim().parse().ok())
             .collect();
-        let span = |start: u32, length: u32| start as usize..start.saturating_add(length) as usize;
-        match numbers.as_deref() {
-            Some(&[x, y, width, height]) => Ok(Self {
-                x: span(x, width),
-                y: span(y, height),
-            }),
-            _ => Err(Error::Invalid("a crop is written X,Y,WIDTH,HEIGHT".into())),
-        }
+        let Some(&[x, y, width, height]) = numbers.as_deref() else {
+            return Err(Error::Invalid("a crop is written X,Y,WIDTH,HEIGHT".into()));
+        };
+        Ok(Self {
+            x: x as usize..x.saturating_add(width) as usize,
+            y: y as usize..y.saturating_add(height) as usize,
+        })
     }
 }
 
 /// What a snapshot shows. Up is white.
 #[derive(Clone, Debug, Default)]
 pub struct View {
-    /// The whole lattice by default.
+    /// The sites that are shown, by default the whole lattice.
     pub crop: Option<Crop>,
     /// Sites along each side of a pixel, whose grey is their mean. One by default.
     pub scale: Option<usize>,
@@ -51,19 +63,19 @@ pub struct View {
 
 impl View {
     pub(crate) fn validate(&self, size: Size) -> Result<()> {
-        let fits = |span: &Range<usize>, side: usize| !span.is_empty() && span.end <= side;
-        require!(
-            self.crop
-                .as_ref()
-                .is_none_or(|crop| fits(&crop.x, size.width) && fits(&crop.y, size.height)),
-            "--snapshot-crop must be a rectangle inside the {size} lattice"
-        );
+        if let Some(crop) = &self.crop {
+            require!(
+                crop.fits(size),
+                "--snapshot-crop must be a rectangle inside the {size} lattice"
+            );
+        }
         require!(self.scale != Some(0), "--snapshot-scale must be at least 1");
-        require!(
-            self.slice
-                .is_none_or(|z| size.depth.is_some_and(|depth| z < depth)),
-            "--snapshot-slice must be a plane of a 3D lattice, counted from 0; this one is {size}"
-        );
+        if let Some(z) = self.slice {
+            require!(
+                size.depth.is_some_and(|depth| z < depth),
+                "--snapshot-slice must be a plane of a 3D lattice, counted from 0; this one is {size}"
+            );
+        }
         Ok(())
     }
 
@@ -74,86 +86,123 @@ impl View {
         })
     }
 
+    fn scale(&self) -> usize {
+        self.scale.unwrap_or(1)
+    }
+
+    /// The size and pixel format of the picture.
     pub(crate) fn frame(&self, size: Size) -> Frame {
-        let (Crop { x, y }, scale) = (self.crop(size), self.scale.unwrap_or(1));
+        let crop = self.crop(size);
+        let scale = self.scale();
         let depth = if scale == 1 {
             BitDepth::One
         } else {
             BitDepth::Eight
         };
         Frame {
-            width: x.len().div_ceil(scale),
-            height: y.len().div_ceil(scale),
+            width: crop.x.len().div_ceil(scale),
+            height: crop.y.len().div_ceil(scale),
             colour: ColorType::Grayscale,
             depth,
         }
     }
 
-    /// Writes the rows of the frame.
+    /// Writes the rows of pixels of the first chain, in the format of [`Self::frame`].
     pub(crate) fn paint(&self, lattice: &Lattice, out: &mut dyn Write) -> io::Result<()> {
-        let (size, mut rows) = (
-            lattice.model.size,
-            lattice.kernels.rows().map_err(io::Error::other)?,
-        );
-        let (Crop { x, y }, scale, z) = (
-            self.crop(size),
-            self.scale.unwrap_or(1),
-            self.slice.unwrap_or(size.layers() / 2),
-        );
-        let (mut pixels, mut sums) = (Vec::new(), vec![0i32; if scale > 1 { x.len() } else { 0 }]);
-        for top in y.clone().step_by(scale) {
-            let band = top..y.end.min(top.saturating_add(scale));
+        let size = lattice.model.size;
+        let mut plane = CroppedPlane {
+            rows: lattice.kernels.rows().map_err(io::Error::other)?,
+            chain: lattice.chains.start,
+            z: self.slice.unwrap_or(size.layers() / 2),
+            crop: self.crop(size),
+        };
+        match self.scale() {
+            1 => plane.paint_bits(out),
+            scale => plane.paint_greys(scale, out),
+        }
+    }
+
+    fn encode_png(&self, lattice: &Lattice, out: &mut dyn Write) -> io::Result<()> {
+        let frame = self.frame(lattice.model.size);
+        write_png(out, frame, |pixels| self.paint(lattice, pixels))
+    }
+
+    /// Writes a PNG picture of the first chain.
+    pub(crate) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
+        destination.write(|out| self.encode_png(lattice, out))
+    }
+}
+
+/// The spins that a picture shows, to be read row by row.
+struct CroppedPlane<'a> {
+    rows: Box<dyn Rows + 'a>,
+    chain: u32,
+    z: usize,
+    crop: Crop,
+}
+
+impl CroppedPlane<'_> {
+    fn row(&mut self, y: usize) -> io::Result<&[i8]> {
+        let whole_row = self
+            .rows
+            .row(self.chain, y, self.z)
+            .map_err(io::Error::other)?;
+        Ok(&whole_row[self.crop.x.clone()])
+    }
+
+    /// Writes a bit for each site. PNG puts the leftmost pixel in a byte's highest bit.
+    fn paint_bits(&mut self, out: &mut dyn Write) -> io::Result<()> {
+        let row_bytes = self.crop.x.len().div_ceil(8);
+        let mut pixels = Vec::new();
+        for y in self.crop.y.clone() {
             pixels.clear();
-            for y in band.clone() {
-                let spins = &rows
-                    .row(lattice.chains.start, y, z)
-                    .map_err(io::Error::other)?[x.clone()];
-                if scale == 1 {
-                    spins
-                        .chunks(32)
-                        .for_each(|spins| pixels.extend(pack(spins).reverse_bits().to_be_bytes()));
-                    pixels.truncate(x.len().div_ceil(8));
-                }
-                sums.iter_mut()
-                    .zip(spins)
-                    .for_each(|(sum, &spin)| *sum += i32::from(spin));
+            for spins in self.row(y)?.chunks(32) {
+                pixels.extend(pack(spins).reverse_bits().to_be_bytes());
             }
-            pixels.extend(sums.chunks(scale).map(|sums| grey(sums, band.len())));
-            sums.fill(0);
-            out.write_all(&pixels)?;
+            out.write_all(&pixels[..row_bytes])?;
         }
         Ok(())
     }
 
-    pub(crate) fn write(&self, lattice: &Lattice, destination: &Destination) -> Result<()> {
-        destination.write(|out| {
-            write_png(out, self.frame(lattice.model.size), |out| {
-                self.paint(lattice, out)
-            })
-        })
+    /// Writes a byte of grey for each square of `scale` by `scale` sites.
+    fn paint_greys(&mut self, scale: usize, out: &mut dyn Write) -> io::Result<()> {
+        let mut column_sums = vec![0i32; self.crop.x.len()];
+        let mut pixels = Vec::new();
+        for top in self.crop.y.clone().step_by(scale) {
+            let bottom = self.crop.y.end.min(top.saturating_add(scale));
+            column_sums.fill(0);
+            for y in top..bottom {
+                for (sum, &spin) in column_sums.iter_mut().zip(self.row(y)?) {
+                    *sum += i32::from(spin);
+                }
+            }
+            let height = bottom - top;
+            pixels.clear();
+            pixels.extend(column_sums.chunks(scale).map(|sums| grey(sums, height)));
+            out.write_all(&pixels)?;
+        }
+        Ok(())
     }
 }
 
-fn grey(column_sums: &[i32], rows: usize) -> u8 {
-    let mean = column_sums.iter().map(|&sum| i64::from(sum)).sum::<i64>() as f64
-        / (column_sums.len() * rows) as f64;
-    (127.5 * (mean + 1.0) + 0.5) as u8
+/// The nearest grey level to the mean spin of a block, whose columns are `height` sites tall.
+fn grey(column_sums: &[i32], height: usize) -> u8 {
+    let spin_sum: i64 = column_sums.iter().map(|&sum| i64::from(sum)).sum();
+    let mean = spin_sum as f64 / (column_sums.len() * height) as f64;
+    (HALF_WHITE * (mean + 1.0) + 0.5) as u8
 }
 
-/// int8, +1 and -1, of shape chains x (depth x) height x width.
+/// Writes all spins as int8, +1 and -1, in an array of shape chains x (depth x) height x width.
 pub(crate) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<()> {
-    let sides = lattice.model.size.sides().rev();
-    let shape: Vec<u64> = std::iter::once(lattice.chains.len())
-        .chain(sides)
-        .map(|side| side as u64)
-        .collect();
+    let mut shape = vec![lattice.chains.len() as u64];
+    shape.extend(lattice.model.size.sides().rev().map(|side| side as u64));
     destination.write(|out| {
         write_npy_header::<i8>(out, &shape)?;
-        let write = |row: &[i8]| {
+        let write_row = |row: &[i8]| {
             out.write_all(bytemuck::cast_slice(row))
                 .map_err(|cause| destination.failed(cause))
         };
-        lattice.for_each_row(write).map_err(io::Error::other)
+        lattice.for_each_row(write_row).map_err(io::Error::other)
     })
 }
 
@@ -162,13 +211,15 @@ impl Lattice {
     pub fn picture(&self, view: &View) -> Result<Vec<u8>> {
         view.validate(self.model.size)?;
         let mut bytes = Vec::new();
-        let written = write_png(&mut bytes, view.frame(self.model.size), |out| {
-            view.paint(self, out)
-        });
-        written.map(|()| bytes).map_err(|cause| {
-            cause
-                .downcast()
-                .unwrap_or_else(|cause| Error::System(cause.to_string()))
-        })
+        view.encode_png(self, &mut bytes).map_err(recover_error)?;
+        Ok(bytes)
+    }
+}
+
+/// Takes back an error of this crate that had to pass through a writer as an I/O error.
+fn recover_error(cause: io::Error) -> Error {
+    match cause.downcast() {
+        Ok(error) => error,
+        Err(cause) => Error::System(cause.to_string()),
     }
 }

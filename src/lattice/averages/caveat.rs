@@ -1,0 +1,73 @@
+//! Why averages may not be equilibrium values, in which case they are reported without errors.
+
+use crate::stats::{Diagnosis, MIN_TERMS};
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+/// Why averages have no errors.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Caveat {
+    /// A series of measurements failed a test of convergence.
+    Diagnosis(Diagnosis),
+    #[serde(rename = "Changing")]
+    ChangingTemperature,
+    #[serde(rename = "Zero")]
+    ZeroTemperature,
+    /// The chains stay in one of two ordered states that both matter.
+    OneSign,
+    /// A single chain in a rugged landscape has no other to be compared with.
+    OneChain,
+    /// There are too few samples of the disorder for their scatter to give an error.
+    FewSamples,
+}
+
+impl Caveat {
+    /// The state hardly ever changed.
+    pub const FROZEN: Self = Self::Diagnosis(Diagnosis::Frozen);
+
+    pub fn warning(self) -> String {
+        format!("these are not equilibrium values: {self}")
+    }
+}
+
+impl fmt::Display for Caveat {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Diagnosis(diagnosis) => diagnosis.fmt(out),
+            Self::ChangingTemperature => out.write_str("the temperature changes"),
+            Self::ZeroTemperature => {
+                out.write_str("at T = 0 a chain stays in the first minimum that it finds")
+            }
+            Self::OneSign => out.write_str(
+                "in this weak field both signs matter, and the chains do not pass between them",
+            ),
+            Self::OneChain => out
+                .write_str("one chain cannot show whether it is stuck in a valley; raise --chains"),
+            Self::FewSamples => write!(
+                out,
+                "errors need at least {MIN_TERMS} samples of the disorder"
+            ),
+        }
+    }
+}
+
+/// Whether estimates come with their standard errors.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ErrorBars {
+    Reported,
+    Withheld,
+}
+
+impl ErrorBars {
+    /// Any caveat withholds every error.
+    pub fn unless(caveat: Option<Caveat>) -> Self {
+        match caveat {
+            None => Self::Reported,
+            Some(_) => Self::Withheld,
+        }
+    }
+
+    pub fn are_reported(self) -> bool {
+        self == Self::Reported
+    }
+}
