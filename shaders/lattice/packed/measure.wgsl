@@ -1,76 +1,108 @@
-// Counts up spins and unsatisfied bonds, from the sites of colour 1: every bond has exactly one such end.
-// Twin of src/lattice/packed/cpu/measure.rs.
+// Counts up spins and unsatisfied bonds. Twin of src/lattice/packed/cpu/measure.rs.
+//
+// Every bond has exactly one end of colour 1, so the count walks over that colour alone.
 
-// Three sums for each member of the workgroup's first group. On a large lattice that is the only
-// group, and a workgroup then makes three atomic additions to global memory, not three a thread.
-var<workgroup> pooled: array<atomic<u32>, 96>;
+// The order of a chain's sums, which is that of the fields of `Counts`.
+const UP_COLOUR_0 = 0u;
+const UP_COLOUR_1 = 1u;
+const UNSATISFIED = 2u;
+const SUMS_PER_CHAIN = 3u;
+const MAX_MEMBERS = 32u;
 
-// The bits of a row that are sites, given whether they stand for odd x.
+// The sums of each member of the workgroup's first group. On a large lattice that is its only
+// group, so the whole workgroup makes three atomic additions to global memory.
+var<workgroup> pooled: array<atomic<u32>, SUMS_PER_CHAIN * MAX_MEMBERS>;
+
+struct Sums {
+    up_colour_0: u32,
+    up_colour_1: u32,
+    unsatisfied: u32,
+}
+
+// The bits of the walk's row that are sites, given a mask of whether they stand for odd x.
 fn sites(walk: Walk, odd_x: u32) -> u32 {
+    // Short strips end two rows early.
     let strips = select(~0u, shard.long_strips, walk.row + 2u >= shard.rows);
     if !OPEN {
         return strips;
     }
-    return strips & select(~0u, ~shard.last_strip, walk.row > shard.last_row) & (walk.paired | ~odd_x);
+    let before_end = select(~0u, ~shard.last_strip, walk.row > shard.last_row);
+    return strips & before_end & (walk.paired | ~odd_x);
 }
 
-// Up spins of each colour and unsatisfied bonds, among the `member` bits of one word down one tile.
-fn count(start: Walk, member: u32) -> vec3<u32> {
+// The number of unsatisfied bonds at those of `spins` that are in `counted`.
+fn count_unsatisfied(neighbours: Neighbours, spins: u32, counted: u32) -> u32 {
+    let unlike = (neighbours.in_plane ^ vec4(spins)) & neighbours.in_plane_present;
+    let in_plane = countOneBits(unlike & vec4(counted));
+    var total = in_plane.x + in_plane.y + in_plane.z + in_plane.w;
+    if CUBIC {
+        let unlike_lines = (neighbours.lines ^ vec2(spins)) & neighbours.lines_present;
+        let lines = countOneBits(unlike_lines & vec2(counted));
+        total += lines.x + lines.y;
+    }
+    return total;
+}
+
+// Counts one member's bits of one word, down one tile.
+fn count_tile(start: Walk, member_bits: u32) -> Sums {
     var walk = start;
-    var sums = vec3(0u);
+    var sums = Sums();
     while walk.row < walk.end_row {
         let spins = own[walk.at];
-        let own_sites = sites(walk, walk.odd_x) & member;
-        let others_up = walk.centre & sites(walk, ~walk.odd_x) & member;
+        let own_sites = sites(walk, walk.odd_x) & member_bits;
+        let others_up = walk.centre & sites(walk, ~walk.odd_x) & member_bits;
         let neighbours = step_walk(&walk);
-        let in_plane = countOneBits((neighbours.in_plane ^ vec4(spins)) & neighbours.in_plane_present & vec4(own_sites));
-        sums += vec3(countOneBits(others_up), countOneBits(spins & own_sites), in_plane.x + in_plane.y + in_plane.z + in_plane.w);
-        if CUBIC {
-            let lines = countOneBits((neighbours.lines ^ vec2(spins)) & neighbours.lines_present & vec2(own_sites));
-            sums.z += lines.x + lines.y;
-        }
+        sums.up_colour_0 += countOneBits(others_up);
+        sums.up_colour_1 += countOneBits(spins & own_sites);
+        sums.unsatisfied += count_unsatisfied(neighbours, spins, own_sites);
     }
     return sums;
 }
 
-// Adds to one of a group's 64-bit sums, numbered 3 * member + quantity.
-fn deliver(group: u32, sum: u32, amount: u32) {
-    let groups = shard.stride / (shard.columns * shard.lines);
-    let low = 2u + 2u * (3u * (this_step.measurement * groups + group) * shard.members + sum);
-    if atomicAdd(&results[low], amount) > ~amount {
-        atomicAdd(&results[low + 1u], 1u);
+// Adds to one of a group's 64-bit sums, which are numbered by member and then in the order above.
+fn add_to_results(group: u32, sum: u32, amount: u32) {
+    let groups = shard.stride / plane_words();
+    let group_index = this_step.measurement * groups + group;
+    let low_word = FIRST_COUNTS_WORD + 2u * (SUMS_PER_CHAIN * group_index * shard.members + sum);
+    let carries = atomicAdd(&results[low_word], amount) > ~amount;
+    if carries {
+        atomicAdd(&results[low_word + 1u], 1u);
     }
 }
 
 @compute @workgroup_size(THREADS)
-fn measure(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
-    let pools = thread < 3u * shard.members;
-    if pools {
+fn measure(
+    @builtin(workgroup_id) workgroup: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
+    let owns_pooled_sum = thread < SUMS_PER_CHAIN * shard.members;
+    if owns_pooled_sum {
         atomicStore(&pooled[thread], 0u);
     }
     workgroupBarrier();
+
     let first = first_word(workgroup);
-    let first_group = first / (shard.columns * shard.lines);
+    let pooled_group = first / plane_words();
     if first + thread < shard.stride {
         let walk = start_walk(workgroup, first + thread);
         for (var member = 0u; member < shard.members; member++) {
-            let sums = count(walk, shard.member_mask << member);
-            if walk.group == first_group {
-                atomicAdd(&pooled[3u * member], sums.x);
-                atomicAdd(&pooled[3u * member + 1u], sums.y);
-                atomicAdd(&pooled[3u * member + 2u], sums.z);
+            let sums = count_tile(walk, shard.member_mask << member);
+            let first_sum = SUMS_PER_CHAIN * member;
+            if walk.group == pooled_group {
+                atomicAdd(&pooled[first_sum + UP_COLOUR_0], sums.up_colour_0);
+                atomicAdd(&pooled[first_sum + UP_COLOUR_1], sums.up_colour_1);
+                atomicAdd(&pooled[first_sum + UNSATISFIED], sums.unsatisfied);
             } else {
-                deliver(walk.group, 3u * member, sums.x);
-                deliver(walk.group, 3u * member + 1u, sums.y);
-                deliver(walk.group, 3u * member + 2u, sums.z);
+                add_to_results(walk.group, first_sum + UP_COLOUR_0, sums.up_colour_0);
+                add_to_results(walk.group, first_sum + UP_COLOUR_1, sums.up_colour_1);
+                add_to_results(walk.group, first_sum + UNSATISFIED, sums.unsatisfied);
             }
         }
     }
     workgroupBarrier();
-    if pools && first < shard.stride {
-        deliver(first_group, thread, atomicLoad(&pooled[thread]));
+
+    if owns_pooled_sum && first < shard.stride {
+        add_to_results(pooled_group, thread, atomicLoad(&pooled[thread]));
     }
-    if thread == 0u {
-        atomicAdd(&results[0], 1u);
-    }
+    finish_workgroup(thread);
 }

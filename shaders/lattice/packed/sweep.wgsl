@@ -1,109 +1,147 @@
-// Updates one colour: a thread takes one word down one tile. Twin of src/lattice/packed/cpu/sweep.rs;
-// src/lattice/packed/thresholds.rs explains how a spin decides.
+// Updates the spins of one colour. A thread takes one word down one tile.
+//
+// Twin of src/lattice/packed/cpu/sweep.rs and decide.rs. src/lattice/packed/thresholds.rs explains
+// classes, exceptions and tosses.
 
-// With no field and no faces, up and down are alike and fewer classes differ.
+// Whether there is no field and no face. Up and down are then alike, so the classes with k up
+// neighbours and with k down neighbours have the same probabilities.
 override SYMMETRIC: bool;
 override METROPOLIS: bool;
 
-// The entries of a class, after its eight leading digits.
+// The entries of a class that follow its eight leading digits. They mirror the fields of `Class`.
 const TAIL = 8u;
 const PREFERS_UP = 9u;
 const HEAT_BATH = 10u;
+const VECTORS_PER_CLASS = 3u;
+const CLASSES = 13u;
 // Mirrors `random::Purpose::LatticeSweep`.
 const PURPOSE = 0u;
 
-// Thirteen classes of twelve entries. Mirrors `lattice::Thresholds`.
-@group(0) @binding(7) var<uniform> thresholds: array<vec4<u32>, 39>;
+// Mirrors `Thresholds`. The elements of a uniform array must be 16 bytes apart.
+@group(0) @binding(7) var<uniform> thresholds: array<vec4<u32>, CLASSES * VECTORS_PER_CLASS>;
 
-// Each spin's class, as bit planes: twice its up neighbours, plus `odd`.
+// Each spin's class, as bit planes. The class is twice `up`, plus `odd`.
 struct Classes {
+    // The number of neighbours that count as up.
     up: Tally,
+    // The spins that lack an odd number of neighbours.
     odd: u32,
 }
 
-struct Tosses {
+// What chance has decided so far for the spins of a word.
+struct Outcome {
+    // The spins that have an exception.
     exception: u32,
+    // The spins that have their answer.
     settled: u32,
-    latest: u32,
+    // The latest toss drawn, which in the end is the first toss: a fair coin for each spin.
+    first_toss: u32,
 }
 
 // Missing neighbours count as down and up in turn, so they cancel but for an odd one.
-fn or_stand_in(word: u32, present: u32, odd: ptr<function, u32>) -> u32 {
+fn fill_missing(word: u32, present: u32, odd: ptr<function, u32>) -> u32 {
     let counted = choose(present, word, *odd);
     *odd ^= ~present;
     return counted;
 }
 
 fn classify(neighbours: Neighbours) -> Classes {
-    var four = neighbours.in_plane;
-    var two = neighbours.lines;
+    var in_plane = neighbours.in_plane;
+    var lines = neighbours.lines;
     var odd = 0u;
     if OPEN {
-        four.x = or_stand_in(four.x, neighbours.in_plane_present.x, &odd);
-        four.y = or_stand_in(four.y, neighbours.in_plane_present.y, &odd);
-        four.z = or_stand_in(four.z, neighbours.in_plane_present.z, &odd);
-        four.w = or_stand_in(four.w, neighbours.in_plane_present.w, &odd);
+        in_plane.x = fill_missing(in_plane.x, neighbours.in_plane_present.x, &odd);
+        in_plane.y = fill_missing(in_plane.y, neighbours.in_plane_present.y, &odd);
+        in_plane.z = fill_missing(in_plane.z, neighbours.in_plane_present.z, &odd);
+        in_plane.w = fill_missing(in_plane.w, neighbours.in_plane_present.w, &odd);
         if CUBIC {
-            two.x = or_stand_in(two.x, neighbours.lines_present.x, &odd);
-            two.y = or_stand_in(two.y, neighbours.lines_present.y, &odd);
+            lines.x = fill_missing(lines.x, neighbours.lines_present.x, &odd);
+            lines.y = fill_missing(lines.y, neighbours.lines_present.y, &odd);
         }
     }
-    return Classes(tally(four, two), odd);
+    return Classes(tally(in_plane, lines), odd);
 }
 
-fn threshold(index: u32, entry: u32) -> u32 {
-    return thresholds[3u * index + entry / 4u][entry % 4u];
+fn class_entry(class_index: u32, entry: u32) -> u32 {
+    return thresholds[VECTORS_PER_CLASS * class_index + entry / 4u][entry % 4u];
 }
 
+// The entry that each spin would have if `count` of its neighbours were up.
 fn with_up(classes: Classes, count: u32, entry: u32) -> u32 {
-    if OPEN && count < select(4u, 6u, CUBIC) {
-        return choose(classes.odd, threshold(2u * count + 1u, entry), threshold(2u * count, entry));
+    let coordination = select(4u, 6u, CUBIC);
+    let even = class_entry(2u * count, entry);
+    if OPEN && count < coordination {
+        return choose(classes.odd, class_entry(2u * count + 1u, entry), even);
     }
-    return threshold(2u * count, entry);
+    return even;
 }
 
-// Each spin's bit of one entry of its class.
-fn look_up(c: Classes, entry: u32) -> u32 {
+// Gives each spin its bit of one entry of its class, by a tree of choices over the bit planes.
+fn look_up(classes: Classes, entry: u32) -> u32 {
+    let up = classes.up;
+    let zero_up = with_up(classes, 0u, entry);
+    let one_up = with_up(classes, 1u, entry);
+
     if SYMMETRIC {
-        var even = with_up(c, 0u, entry);
+        // Mirrored classes are equal, and a tie takes a plain coin, so its entry is not used.
+        var even_up = zero_up;
         if CUBIC {
-            even = choose(c.up.twos ^ c.up.fours, with_up(c, 2u, entry), even);
+            even_up = choose(up.twos ^ up.fours, with_up(classes, 2u, entry), zero_up);
         }
-        return choose(c.up.ones, with_up(c, 1u, entry), even);
+        return choose(up.ones, one_up, even_up);
     }
-    let none_or_one = choose(c.up.ones, with_up(c, 1u, entry), with_up(c, 0u, entry));
-    let two_or_three = choose(c.up.ones, with_up(c, 3u, entry), with_up(c, 2u, entry));
-    var more = with_up(c, 4u, entry);
+
+    let zero_or_one = choose(up.ones, one_up, zero_up);
+    let two_or_three = choose(up.ones, with_up(classes, 3u, entry), with_up(classes, 2u, entry));
+    var four_or_more = with_up(classes, 4u, entry);
     if CUBIC {
-        more = choose(c.up.twos, with_up(c, 6u, entry), choose(c.up.ones, with_up(c, 5u, entry), more));
+        let four_or_five = choose(up.ones, with_up(classes, 5u, entry), four_or_more);
+        four_or_more = choose(up.twos, with_up(classes, 6u, entry), four_or_five);
     }
-    return choose(c.up.fours, more, choose(c.up.twos, two_or_three, none_or_one));
+    let below_four = choose(up.twos, two_or_three, zero_or_one);
+    return choose(up.fours, four_or_more, below_four);
 }
 
-fn toss(so_far: Tosses, classes: Classes, digit: u32, stream: ptr<function, vec4<u32>>) -> Tosses {
-    let word = draw(stream);
-    return Tosses(choose(word, look_up(classes, digit), so_far.exception), so_far.settled | word, word);
+// Tosses a coin for each spin. Those that see a 1 take this digit as their answer.
+fn toss(
+    so_far: Outcome,
+    classes: Classes,
+    digit: u32,
+    stream: ptr<function, vec4<u32>>,
+) -> Outcome {
+    let coins = draw(stream);
+    let exception = choose(coins, look_up(classes, digit), so_far.exception);
+    return Outcome(exception, so_far.settled | coins, coins);
 }
 
-// `bit` if that spin, which is still open after its tosses, is an exception.
+// Settles the spin at `bit` by a random word, and returns that bit if the spin has an exception.
 fn settle(classes: Classes, bit: u32, word: u32) -> u32 {
-    let up = Tally(all_if((classes.up.ones & bit) != 0u), all_if((classes.up.twos & bit) != 0u), all_if((classes.up.fours & bit) != 0u));
-    return select(0u, bit, word < look_up(Classes(up, all_if((classes.odd & bit) != 0u)), TAIL));
+    // With that spin's class in all 32 bits, the look-up yields its whole tail.
+    let up = Tally(
+        all_if((classes.up.ones & bit) != 0u),
+        all_if((classes.up.twos & bit) != 0u),
+        all_if((classes.up.fours & bit) != 0u),
+    );
+    let odd = all_if((classes.odd & bit) != 0u);
+    let tail = look_up(Classes(up, odd), TAIL);
+    return select(0u, bit, word < tail);
 }
 
-fn decide(classes: Classes, stream: ptr<function, vec4<u32>>, at: u32) -> u32 {
+fn draw_exceptions(classes: Classes, stream: ptr<function, vec4<u32>>) -> Outcome {
     // The last word drawn is the first toss, so each one simply overrules those before it.
-    // Written out, since drivers need not unroll a loop.
-    var tosses = toss(Tosses(), classes, 7u, stream);
-    tosses = toss(tosses, classes, 6u, stream);
-    tosses = toss(tosses, classes, 5u, stream);
-    tosses = toss(tosses, classes, 4u, stream);
-    tosses = toss(tosses, classes, 3u, stream);
-    tosses = toss(tosses, classes, 2u, stream);
-    tosses = toss(tosses, classes, 1u, stream);
-    tosses = toss(tosses, classes, 0u, stream);
-    var exception = tosses.exception;
-    var settled = tosses.settled;
+    // The tosses are written out, since a driver need not unroll a loop.
+    var outcome = toss(Outcome(), classes, 7u, stream);
+    outcome = toss(outcome, classes, 6u, stream);
+    outcome = toss(outcome, classes, 5u, stream);
+    outcome = toss(outcome, classes, 4u, stream);
+    outcome = toss(outcome, classes, 3u, stream);
+    outcome = toss(outcome, classes, 2u, stream);
+    outcome = toss(outcome, classes, 1u, stream);
+    outcome = toss(outcome, classes, 0u, stream);
+
+    // One more word is always drawn, and further ones only while spins are open.
+    var exception = outcome.exception;
+    var settled = outcome.settled;
     loop {
         let lowest_open = ~settled & (settled + 1u);
         exception |= settle(classes, lowest_open, draw(stream));
@@ -112,39 +150,59 @@ fn decide(classes: Classes, stream: ptr<function, vec4<u32>>, at: u32) -> u32 {
             break;
         }
     }
+    return Outcome(exception, settled, outcome.first_toss);
+}
 
+// Returns the spins that replace `own[at]`. Only Metropolis needs to load the old ones.
+fn decide(classes: Classes, stream: ptr<function, vec4<u32>>, at: u32) -> u32 {
+    let outcome = draw_exceptions(classes, stream);
     let up = classes.up;
+
     var preferred: u32;
     var heat_bath: u32;
     if SYMMETRIC {
-        preferred = select(up.fours | (up.ones & up.twos), up.fours, CUBIC) ^ threshold(0u, PREFERS_UP);
-        heat_bath = threshold(0u, HEAT_BATH);
+        // The majority of the neighbours and the sign of J give the preference. Class 0, with all
+        // neighbours down, prefers up if J is negative.
+        let majority = select(up.fours | (up.ones & up.twos), up.fours, CUBIC);
+        preferred = majority ^ class_entry(0u, PREFERS_UP);
+        heat_bath = class_entry(0u, HEAT_BATH);
     } else {
         preferred = look_up(classes, PREFERS_UP);
         heat_bath = look_up(classes, HEAT_BATH);
     }
+
+    var turned = outcome.exception;
     if METROPOLIS {
-        exception &= heat_bath | ~(own[at] ^ preferred);
+        let can_turn = heat_bath | ~(own[at] ^ preferred);
+        turned &= can_turn;
     }
     if SYMMETRIC {
-        return choose(up.twos & select(~up.ones, up.ones, CUBIC), tosses.latest, preferred ^ exception);
+        let tie = up.twos & select(~up.ones, up.ones, CUBIC);
+        return choose(tie, outcome.first_toss, preferred ^ turned);
     }
-    return preferred ^ exception;
+    return preferred ^ turned;
+}
+
+fn seed_stream(walk: Walk) -> vec4<u32> {
+    let group = shard.first_group + walk.group;
+    let counter = vec4(walk.word_in_group, walk.tile, group, PURPOSE + shard.colour);
+    return threefry(this_step.key, counter);
 }
 
 @compute @workgroup_size(THREADS)
-fn sweep(@builtin(workgroup_id) workgroup: vec3<u32>, @builtin(local_invocation_index) thread: u32) {
+fn sweep(
+    @builtin(workgroup_id) workgroup: vec3<u32>,
+    @builtin(local_invocation_index) thread: u32,
+) {
     let word = first_word(workgroup) + thread;
     if word < shard.stride {
         var walk = start_walk(workgroup, word);
-        let counter = vec4(walk.word_in_group, walk.tile, shard.first_group + walk.group, PURPOSE + shard.colour);
-        var stream = threefry(this_step.key, counter);
+        var stream = seed_stream(walk);
         while walk.row < walk.end_row {
             let at = walk.at;
-            own[at] = decide(classify(step_walk(&walk)), &stream, at);
+            let classes = classify(step_walk(&walk));
+            own[at] = decide(classes, &stream, at);
         }
     }
-    if thread == 0u {
-        atomicAdd(&results[0], 1u);
-    }
+    finish_workgroup(thread);
 }

@@ -1,8 +1,12 @@
-//! Spins in their logical order, a bit each: what files, checkpoints and the kernels exchange.
+//! Spins in their logical order, one bit each: the form that files, checkpoints and the kernels
+//! exchange.
 
 use crate::{Result, memory};
 
-/// Bit i of a chain's words is set if site i, in the order z, y, x, is up. Bits past the last site are 0.
+/// The spins of some chains, each of which starts on a new word.
+///
+/// Bit i of a chain's words is set if site i, in the order z, y, x, is up. Bits past the last site
+/// are 0.
 #[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Bits {
     sites: usize,
@@ -11,70 +15,84 @@ pub(crate) struct Bits {
 }
 
 impl Bits {
-    /// All spins down.
+    /// Makes chains with all spins down.
     pub fn new(sites: usize, chains: usize) -> Result<Self> {
-        memory::reserve(
-            4 * sites.div_ceil(32) as u128 * chains as u128,
-            "a copy of the spins",
-        )?;
+        let chain_words = sites.div_ceil(32);
+        let bytes = 4 * chain_words as u128 * chains as u128;
+        memory::reserve(bytes, "a copy of the spins")?;
         Ok(Self {
             sites,
-            words: vec![0; sites.div_ceil(32) * chains],
+            words: vec![0; chain_words * chains],
         })
     }
 
+    /// Whether these are the spins of exactly so many sites and chains.
     pub fn holds(&self, sites: usize, chains: usize) -> bool {
-        self.sites == sites && self.words.len() == sites.div_ceil(32) * chains
+        self.sites == sites && self.words.len() == self.chain_words() * chains
     }
 
-    /// Past its last chain the chains repeat, so one lattice can stand for all.
+    /// Returns one chain's words. Past the last chain the chains repeat, so one lattice can stand
+    /// for all.
     pub fn chain(&self, chain: usize) -> &[u32] {
-        let words = self.sites.div_ceil(32);
-        &self.words[chain * words % self.words.len()..][..words]
+        let length = self.chain_words();
+        let start = (chain * length) % self.words.len();
+        &self.words[start..start + length]
     }
 
-    /// Turns up those sites, from `first` on, whose spin is +1.
+    /// Turns up those sites, from site `first` on, whose entry in `spins` is +1.
     pub fn raise(&mut self, chain: usize, first: usize, spins: &[i8]) {
-        let words = &mut self.words[chain * self.sites.div_ceil(32) + first / 32..];
+        let start = chain * self.chain_words() + first / 32;
+        let words = &mut self.words[start..];
         for (index, spins) in spins.chunks(32).enumerate() {
             let bits = u64::from(pack(spins)) << (first % 32);
             words[index] |= bits as u32;
-            if bits >> 32 != 0 {
-                words[index + 1] |= (bits >> 32) as u32;
+            let spill = (bits >> 32) as u32;
+            if spill != 0 {
+                words[index + 1] |= spill;
             }
         }
     }
+
+    fn chain_words(&self) -> usize {
+        self.sites.div_ceil(32)
+    }
 }
 
-/// A bit for each of up to 32 spins, the first in the lowest.
+/// Packs up to 32 spins into a word, with a set bit for +1 and the first spin lowest.
 #[inline]
 pub(crate) fn pack(spins: &[i8]) -> u32 {
-    // The product gathers the sign bits of eight bytes in its top byte.
-    let byte = |eight: [i8; 8]| {
-        let ups = (!u64::from_le_bytes(bytemuck::cast(eight)) >> 7) & 0x0101_0101_0101_0101;
-        (ups.wrapping_mul(0x0102_0408_1020_4080) >> 56) as u32
-    };
-    let (whole, rest) = spins.as_chunks();
-    let last = rest
-        .iter()
-        .rev()
-        .fold(0, |bits, &spin| bits << 1 | u32::from(spin > 0));
-    whole
-        .iter()
-        .rev()
-        .fold(last, |bits, &eight| bits << 8 | byte(eight))
+    let (octets, rest) = spins.as_chunks();
+    let mut bits = 0;
+    for &spin in rest.iter().rev() {
+        bits = (bits << 1) | u32::from(spin > 0);
+    }
+    for &octet in octets.iter().rev() {
+        bits = (bits << 8) | pack_eight(octet);
+    }
+    bits
 }
 
-/// The spins of the sites from `first` on.
+#[inline(always)]
+fn pack_eight(spins: [i8; 8]) -> u32 {
+    const LOW_BIT_OF_EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+    /// A product with this gathers the low bits of all eight bytes in its top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+
+    let bytes = u64::from_le_bytes(bytemuck::cast(spins));
+    // A spin is up if the sign bit of its byte is clear.
+    let ups = (!bytes >> 7) & LOW_BIT_OF_EACH_BYTE;
+    (ups.wrapping_mul(GATHER) >> 56) as u32
+}
+
+/// Fills `spins` with +1 and -1 for the sites from site `first` on.
 pub(crate) fn unpack(words: &[u32], first: usize, spins: &mut [i8]) {
     for (index, spins) in spins.chunks_mut(32).enumerate() {
         let at = first / 32 + index;
-        let pair =
-            u64::from(words[at]) | words.get(at + 1).map_or(0, |&next| u64::from(next) << 32);
-        let bits = (pair >> (first % 32)) as u32;
-        spins
-            .iter_mut()
-            .enumerate()
-            .for_each(|(site, spin)| *spin = 2 * i8::from(bits & (1 << site) != 0) - 1);
+        let low = u64::from(words[at]);
+        let high = words.get(at + 1).map_or(0, |&next| u64::from(next) << 32);
+        let bits = ((low | high) >> (first % 32)) as u32;
+        for (site, spin) in spins.iter_mut().enumerate() {
+            *spin = 2 * i8::from(bits & (1 << site) != 0) - 1;
+        }
     }
 }

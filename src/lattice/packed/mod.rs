@@ -1,4 +1,7 @@
-//! Square and cubic checkerboards with bonds of +-J and one field, where a word's 32 spins decide at once.
+//! Multi-spin coding: kernels in which the 32 spins of a word decide at once.
+//!
+//! They run square and cubic checkerboards with bonds of ±J and one field. `layout` explains where
+//! each spin lives, and `thresholds` how it decides.
 
 mod backend;
 mod bonds;
@@ -6,23 +9,26 @@ mod cpu;
 mod gpu;
 mod layout;
 mod raster;
+mod region;
 mod thresholds;
 
 pub(super) use gpu::kernels;
 
-use super::{Boundary, Model};
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::{Bits, unpack};
 use crate::lattice::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
+use crate::lattice::model::{Boundary, Model};
 use crate::random::Key;
 use crate::{Engine, Result, memory};
-use backend::{Backend, COLOURS, Region};
-use layout::Layout;
+use backend::{Array, Backend};
+use layout::{COLOURS, Layout};
 use raster::{Raster, window};
+use region::Region;
 use std::ops::Range;
 use std::sync::Arc;
 use thresholds::Thresholds;
 
+/// Chains of one model in the packed layout, on the CPU or a GPU.
 pub(super) struct Packed {
     model: Model,
     layout: Layout,
@@ -38,61 +44,86 @@ impl Packed {
         gpu: Option<Arc<Gpu>>,
     ) -> Result<Self> {
         let layout = Layout::new(model);
-        let backend: Box<dyn Backend> = match gpu {
-            Some(gpu) => Box::new(gpu::Device::new(
-                model,
-                layout,
-                layout.groups(&chains),
-                gpu,
-            )?),
-            None => Box::new(cpu::Cpu::new(
-                model,
-                layout,
-                layout.groups(&chains),
-                engine,
-            )?),
+        let groups = layout.groups(&chains);
+        let mut backend: Box<dyn Backend> = match gpu {
+            Some(gpu) => Box::new(gpu::GpuBackend::new(model, layout, groups, gpu)?),
+            None => Box::new(cpu::CpuBackend::new(model, layout, groups, engine)?),
         };
-        let mut packed = Self {
+        if layout.bond_arrays > 0 {
+            bonds::store_bonds(model, &layout, &chains, backend.as_mut())?;
+        }
+        Ok(Self {
             model: model.clone(),
             layout,
             chains,
             backend,
-        };
-        if layout.bond_arrays > 0 {
-            packed.store_bonds()?;
-        }
-        Ok(packed)
+        })
+    }
+
+    fn groups(&self) -> Range<usize> {
+        self.layout.groups(&self.chains)
     }
 
     fn whole(&self) -> Region {
-        Region {
-            groups: self.layout.groups(&self.chains),
-            rows: 0..self.layout.rows,
-        }
+        self.layout.whole(self.groups())
     }
 
-    /// Sets the bits of one chain's up spins, in both colours of a region.
+    /// The number of bonds in one chain.
+    fn bond_count(&self) -> u64 {
+        let spins = self.model.size.spins();
+        let along_axis = |side: usize| match self.model.boundary {
+            Boundary::Periodic => spins,
+            Boundary::Open => spins - spins / side as u64,
+        };
+        self.model.size.sides().map(along_axis).sum()
+    }
+
+    /// Sets the bits of one chain's up spins in `words`, which hold a region of one colour and then
+    /// of the other. `read_row` gives the spins of the row along x that starts at a site.
     fn scatter(
         &self,
         region: &Region,
         chain: usize,
         words: &mut [u32],
-        mut row: impl FnMut(usize, &mut [i8]),
+        mut read_row: impl FnMut(usize, &mut [i8]),
     ) {
-        let (layout, size, mut spins) = (&self.layout, self.model.size, vec![0; self.layout.width]);
+        let layout = &self.layout;
+        let size = self.model.size;
+        let colour_words = region.words(layout.plane());
+        let group = chain / layout.members;
+        let member = chain % layout.members;
+
+        let mut row = vec![0; layout.width];
         for (y, z) in size.rows() {
+            read_row(size.index([0, y, z]), &mut row);
             let place = layout.place(y, z);
-            let start = region.index(place.row, chain / layout.members, layout.plane())
-                + place.line * layout.columns;
-            row(size.index([0, y, z]), &mut spins);
-            for parity in 0..2 {
-                let words = &mut words
-                    [(place.colour + parity) % 2 * region.words(layout.plane()) + start..];
-                for (word, &spin) in words.iter_mut().zip(spins.iter().skip(parity).step_by(2)) {
-                    *word |= u32::from(spin > 0) << (place.bit + chain % layout.members);
+            let start = layout.line_start(region, group, &place);
+            for x_parity in 0..2 {
+                let colour = (place.colour + x_parity) % 2;
+                let line = &mut words[colour * colour_words + start..];
+                let spins = row.iter().skip(x_parity).step_by(2);
+                for (word, &spin) in line.iter_mut().zip(spins) {
+                    *word |= u32::from(spin > 0) << (place.bit + member);
                 }
             }
         }
+    }
+
+    /// The words of one colour of a region in which each chain is all up or all down.
+    fn uniform_words(&self, region: &Region, is_up: &dyn Fn(u32) -> bool) -> Vec<u32> {
+        let layout = &self.layout;
+        let mut row = Vec::with_capacity(region.row_words(layout.plane()));
+        for group in region.groups.clone() {
+            let mut word = 0;
+            for member in 0..layout.members {
+                let chain = group * layout.members + member;
+                if is_up(chain as u32) {
+                    word |= layout.member_mask() << member;
+                }
+            }
+            row.extend(std::iter::repeat_n(word, layout.plane()));
+        }
+        row.repeat(region.rows.len())
     }
 }
 
@@ -103,19 +134,9 @@ impl Kernels for Packed {
 
     /// The kernels count unsatisfied bonds.
     fn gauge(&self) -> Gauge {
-        let (spins, is_open) = (
-            self.model.size.spins(),
-            self.model.boundary == Boundary::Open,
-        );
-        let bonds: u64 = self
-            .model
-            .size
-            .sides()
-            .map(|side| spins - if is_open { spins / side as u64 } else { 0 })
-            .sum();
         Gauge {
             unit: 2.0 * self.model.coupling,
-            zero: bonds as f64 / 2.0,
+            zero: self.bond_count() as f64 / 2.0,
             field: self.model.field,
         }
     }
@@ -125,21 +146,24 @@ impl Kernels for Packed {
     }
 
     fn advance(&mut self, steps: &[Step], counts: &mut Vec<Counts>) -> Result<()> {
-        let (mut own, mut thresholds) = (Vec::with_capacity(steps.len()), Vec::new());
-        for same in steps.chunk_by(|a, b| a.temperature == b.temperature) {
-            let index = same[0].temperature.map(|_| thresholds.len());
-            own.extend(same.iter().map(|step| backend::Step {
-                key: step.key,
-                thresholds: index,
-                measure: step.measure,
-            }));
-            thresholds.extend(
-                same[0]
-                    .temperature
-                    .map(|temperature| Thresholds::new(&self.model, temperature)),
-            );
+        let mut backend_steps = Vec::with_capacity(steps.len());
+        let mut thresholds = Vec::new();
+        // Consecutive sweeps at one temperature share their thresholds.
+        for run in steps.chunk_by(|a, b| a.temperature == b.temperature) {
+            let mut index = None;
+            if let Some(temperature) = run[0].temperature {
+                index = Some(thresholds.len());
+                thresholds.push(Thresholds::new(&self.model, temperature));
+            }
+            for step in run {
+                backend_steps.push(backend::Step {
+                    key: step.key,
+                    thresholds: index,
+                    measure: step.measure,
+                });
+            }
         }
-        self.backend.advance(&own, &thresholds, counts)
+        self.backend.advance(&backend_steps, &thresholds, counts)
     }
 
     fn settle(&mut self, counts: &mut Vec<Counts>) -> Result<()> {
@@ -152,35 +176,33 @@ impl Kernels for Packed {
             thresholds: Some(0),
             measure: false,
         };
-        self.backend
-            .advance(&[step], &[Thresholds::coin()], &mut Vec::new())?;
-        self.backend.settle(&mut Vec::new())
+        let thresholds = [Thresholds::coin()];
+        let mut discarded = Vec::new();
+        self.backend.advance(&[step], &thresholds, &mut discarded)?;
+        self.backend.settle(&mut discarded)
     }
 
+    /// Works one window at a time, so that the host never holds a large lattice whole.
     fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, staggered: bool) -> Result<()> {
-        let (layout, plane) = (self.layout, self.layout.plane());
-        let word = |group: usize| {
-            let up = (0..layout.members)
-                .filter(|member| is_up((group * layout.members + member) as u32));
-            up.fold(0, |word, member| word | (layout.member_mask() << member))
-        };
-        let (mut groups, mut row) = (layout.groups(&self.chains), 0);
-        while !groups.is_empty() {
-            let region = window(&layout, groups.clone(), row);
-            let one_row: Vec<u32> = region
-                .groups
-                .clone()
-                .flat_map(|group| std::iter::repeat_n(word(group), plane))
-                .collect();
-            let mut words = one_row.repeat(region.rows.len());
-            self.backend.store(&region, 0, &words)?;
+        let mut groups_left = self.groups();
+        let mut next_row = 0;
+        while !groups_left.is_empty() {
+            let region = window(&self.layout, groups_left.clone(), next_row);
+            let mut words = self.uniform_words(&region, is_up);
+            self.backend
+                .store(&region, Array::Spins { colour: 0 }, &words)?;
             if staggered {
-                words.iter_mut().for_each(|word| *word = !*word);
+                for word in &mut words {
+                    *word = !*word;
+                }
             }
-            self.backend.store(&region, 1, &words)?;
-            row = region.rows.end % layout.rows;
-            if row == 0 {
-                groups.start = region.groups.end;
+            self.backend
+                .store(&region, Array::Spins { colour: 1 }, &words)?;
+
+            next_row = region.rows.end;
+            if next_row == self.layout.rows {
+                next_row = 0;
+                groups_left.start = region.groups.end;
             }
         }
         Ok(())
@@ -188,55 +210,51 @@ impl Kernels for Packed {
 
     fn load(&mut self, bits: &Bits) -> Result<()> {
         let region = self.whole();
-        memory::reserve(
-            self.layout.group_bytes() * region.groups.len() as u128,
-            "a copy of the spins",
-        )?;
+        let bytes = self.layout.group_bytes() * region.groups.len() as u128;
+        memory::reserve(bytes, "a copy of the spins")?;
         let mut words = vec![0; COLOURS * region.words(self.layout.plane())];
         for (index, chain) in self.chains.clone().enumerate() {
-            self.scatter(&region, chain as usize, &mut words, |first, spins| {
-                unpack(bits.chain(index), first, spins)
+            let chain_bits = bits.chain(index);
+            self.scatter(&region, chain as usize, &mut words, |first_site, spins| {
+                unpack(chain_bits, first_site, spins)
             });
         }
         self.set_words(&words)
     }
 
     fn rows(&self) -> Result<Box<dyn Rows + '_>> {
-        Ok(Box::new(Raster::new(self)?))
+        let raster = Raster::new(&self.layout, self.backend.as_ref(), self.groups())?;
+        Ok(Box::new(raster))
     }
 
     fn packing(&self) -> Packing {
-        let (region, plane) = (
-            Region {
-                groups: 0..1,
-                ..self.whole()
-            },
-            self.layout.plane(),
-        );
-        let mut sites = vec![0; COLOURS * region.words(plane)];
-        self.scatter(&region, 0, &mut sites, |_, spins| spins.fill(1));
+        // The sites of member 0 are the bits that chain 0 sets when all its spins are up.
+        let first_group = self.layout.whole(0..1);
+        let mut sites = vec![0; COLOURS * self.layout.group_words()];
+        self.scatter(&first_group, 0, &mut sites, |_, spins| spins.fill(1));
         Packing {
             members: self.layout.members,
-            plane,
+            plane: self.layout.plane(),
             sites,
         }
     }
 
     fn words(&self) -> Result<Vec<u32>> {
-        let (region, length) = (self.whole(), self.whole().words(self.layout.plane()));
-        let mut words = vec![0; COLOURS * length];
-        words
-            .chunks_mut(length)
-            .enumerate()
-            .try_for_each(|(colour, words)| self.backend.fetch(&region, colour, words))?;
+        let region = self.whole();
+        let colour_words = region.words(self.layout.plane());
+        let mut words = vec![0; COLOURS * colour_words];
+        for (colour, words) in words.chunks_mut(colour_words).enumerate() {
+            self.backend.fetch(&region, colour, words)?;
+        }
         Ok(words)
     }
 
     fn set_words(&mut self, words: &[u32]) -> Result<()> {
-        let (region, mut colours) = (
-            self.whole(),
-            words.chunks(words.len() / COLOURS).enumerate(),
-        );
-        colours.try_for_each(|(colour, words)| self.backend.store(&region, colour, words))
+        let region = self.whole();
+        for (colour, words) in words.chunks(words.len() / COLOURS).enumerate() {
+            self.backend
+                .store(&region, Array::Spins { colour }, words)?;
+        }
+        Ok(())
     }
 }

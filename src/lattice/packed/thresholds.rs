@@ -9,64 +9,113 @@
 //! binary digit of the probability as its answer. One random word is a toss for 32 spins. The one
 //! spin in 256 that is still open after eight tosses compares a whole word with the next 32 digits.
 
-use crate::lattice::{Boundary, Model, Update};
+use crate::lattice::model::{Boundary, Model, Update};
 
+/// The coin tosses that every spin makes.
 pub(super) const TOSSES: usize = 8;
-/// A class is the sum of a site's neighbours, plus the number of an inner site's neighbours.
+/// The binary digits of a probability: one for each toss, and a word of further ones.
+const DIGITS: usize = TOSSES + 32;
+/// A site's *class* is the sum of its neighbours plus the coordination number, from 0 to 12.
 const CLASSES: usize = 13;
 
-/// The entries of a class, after its `TOSSES` leading digits. All but the tail are masks, 0 or !0.
-pub(super) const TAIL: usize = TOSSES;
-pub(super) const PREFERS_UP: usize = TOSSES + 1;
-pub(super) const HEAT_BATH: usize = TOSSES + 2;
-
-/// Mirrored by `thresholds` in sweep.wgsl.
+/// How the sites of each class decide. Mirrored by `thresholds` in sweep.wgsl.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(super) struct Thresholds(pub [[u32; 12]; CLASSES]);
+pub(super) struct Thresholds {
+    pub classes: [Class; CLASSES],
+}
+
+/// How the sites of one class decide. All words but the tail are masks, 0 or !0.
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(super) struct Class {
+    /// The leading binary digits of the probability of an exception.
+    digits: [u32; TOSSES],
+    /// The next 32 digits of that probability.
+    tail: u32,
+    pub prefers_up: u32,
+    /// Whether the class follows Gibbs's rule, under which a spin's own sign does not matter.
+    pub heat_bath: u32,
+    /// A shader reads the class as three vectors of four words.
+    padding: u32,
+}
+
+/// Names one word of a [`Class`].
+#[derive(Clone, Copy)]
+pub(super) enum Entry {
+    Digit(usize),
+    Tail,
+    PrefersUp,
+    HeatBath,
+}
 
 impl Thresholds {
     pub fn new(model: &Model, temperature: f64) -> Self {
         let coordination = 2 * model.directions().len();
-        let mut classes = [[0; 12]; CLASSES];
-        let step = if model.boundary == Boundary::Open {
-            1
-        } else {
-            2
+        // Only a site on an open face can have an odd number of neighbours.
+        let step = match model.boundary {
+            Boundary::Open => 1,
+            Boundary::Periodic => 2,
         };
+        let mut classes = [Class::default(); CLASSES];
         for class in (0..=2 * coordination).step_by(step) {
-            let field = model.coupling * (class as f64 - coordination as f64) + model.field;
-            let heat_bath =
-                model.rule == Update::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
-            let odds = if field == 0.0 {
-                1.0
-            } else {
-                libm::exp(-2.0 * field.abs() / temperature.abs())
-            };
-            classes[class] = entries(
-                if heat_bath { odds / (1.0 + odds) } else { odds },
-                field > 0.0,
-                heat_bath,
-            );
+            let neighbour_sum = class as f64 - coordination as f64;
+            let field = model.coupling * neighbour_sum + model.field;
+            classes[class] = Class::in_field(model, field, temperature);
         }
-        Self(classes)
+        Self { classes }
     }
 
-    /// Every spin becomes up or down by a fair coin.
+    /// The thresholds under which every spin becomes up or down by a fair coin.
     pub fn coin() -> Self {
-        Self([entries(0.5, false, true); CLASSES])
+        let class = Class::new(0.5, 0.0, Update::Gibbs);
+        Self {
+            classes: [class; CLASSES],
+        }
     }
 }
 
-fn entries(exception: f64, prefers_up: bool, heat_bath: bool) -> [u32; 12] {
-    const DIGITS: usize = TOSSES + 32;
-    let digits = ((exception * (1u64 << DIGITS) as f64 + 0.5) as u64).min((1 << DIGITS) - 1);
-    let mask = |set: bool| u32::from(set).wrapping_neg();
-    std::array::from_fn(|entry| match entry {
-        0..TOSSES => mask((digits >> (DIGITS - 1 - entry)) & 1 == 1),
-        TAIL => digits as u32,
-        PREFERS_UP => mask(prefers_up),
-        HEAT_BATH => mask(heat_bath),
-        _ => 0,
-    })
+impl Class {
+    /// The class of the sites whose local field is `field`.
+    fn in_field(model: &Model, field: f64, temperature: f64) -> Self {
+        let odds = if field == 0.0 {
+            1.0
+        } else {
+            libm::exp(-2.0 * field.abs() / temperature.abs())
+        };
+        // Metropolis would make a cheap flip all but certain, and stripes would flip for ever.
+        let is_cheap = 2.0 * field.abs() <= model.coupling.abs();
+        if model.rule == Update::Gibbs || is_cheap {
+            Self::new(odds / (1.0 + odds), field, Update::Gibbs)
+        } else {
+            Self::new(odds, field, Update::Metropolis)
+        }
+    }
+
+    /// Rounds the probability of an exception to fixed point.
+    fn new(probability: f64, field: f64, rule: Update) -> Self {
+        const ONE: u64 = 1 << DIGITS;
+        let fixed = ((probability * ONE as f64 + 0.5) as u64).min(ONE - 1);
+        Self {
+            digits: std::array::from_fn(|digit| all_if((fixed >> (DIGITS - 1 - digit)) & 1 == 1)),
+            tail: fixed as u32,
+            prefers_up: all_if(field > 0.0),
+            heat_bath: all_if(rule == Update::Gibbs),
+            padding: 0,
+        }
+    }
+
+    #[inline(always)]
+    pub fn get(&self, entry: Entry) -> u32 {
+        match entry {
+            Entry::Digit(digit) => self.digits[digit],
+            Entry::Tail => self.tail,
+            Entry::PrefersUp => self.prefers_up,
+            Entry::HeatBath => self.heat_bath,
+        }
+    }
+}
+
+fn all_if(condition: bool) -> u32 {
+    if condition { !0 } else { 0 }
 }

@@ -1,131 +1,160 @@
 //! A lattice's bonds and colours, as masks over its sites in their logical order.
 //!
-//! The bonds of one direction fall into a few *links*, within each of which the neighbour's number is
-//! the site's plus one offset. So neighbours are found by shifting the whole array, whatever the sides.
+//! The bonds of one direction fall into a few *links*, within each of which the neighbour's number
+//! is the site's plus one offset. So neighbours are found by shifting the whole array, whatever the
+//! sides.
+//!
+//! A site has a *slot* for each bond that it could have. Slot 2d is the bond along the model's
+//! direction d, and slot 2d + 1 the bond against it. One more slot after those is for its field.
 
-use crate::lattice::Model;
-use crate::lattice::kernel::bits::Bits;
+use crate::lattice::model::{Model, Update};
+use std::ops::Range;
 
-/// Arrays are whole numbers of this many words.
+/// The words in a *span*, which the CPU loads as one vector. Masks are whole numbers of spans.
 pub(super) const SPAN: usize = 16;
-/// The triangular lattice's: a diagonal can wrap in four ways.
+/// The words in a *tile*, which 32 random streams serve, one for each bit.
+pub(super) const TILE: usize = 32;
+/// The triangular lattice has the most links, since a diagonal can wrap in four ways.
 pub(super) const MAX_LINKS: usize = 16;
+/// The cubic and triangular lattices have the most bonds at a site.
+pub(super) const MAX_BOND_SLOTS: usize = 6;
 
+/// The bonds in one slot that have one offset.
 pub(super) struct Link {
+    /// The neighbour's number less the site's.
     pub offset: isize,
-    /// Twice the model's direction, plus 1 if against it.
-    pub way: usize,
+    pub slot: usize,
     /// The sites that have such a neighbour.
     pub mask: Vec<u32>,
 }
 
 pub(super) struct Stencil {
-    /// Words that hold sites, and those rounded up to whole spans.
+    /// The words that hold the sites of one chain.
     pub words: usize,
-    pub padded: usize,
-    pub ways: usize,
+    /// The length of a mask, which is `words` rounded up to whole spans.
+    pub padded_words: usize,
+    /// The slots for bonds that each site has.
+    pub bond_slots: usize,
+    /// Each link along a direction is followed by its reverse.
     pub links: Vec<Link>,
-    /// No two sites of a colour are neighbours.
+    /// The sites of each colour, no two of which are neighbours. Cluster updates have no colours.
     pub colours: Vec<Vec<u32>>,
-    /// The sites with x + y + z even and odd.
+    /// The sites, by the parity of x + y + z.
     pub parities: [Vec<u32>; 2],
 }
 
-pub(super) fn has(mask: &[u32], site: usize) -> bool {
-    mask[site / 32] >> (site % 32) & 1 == 1
+pub(super) fn contains(mask: &[u32], site: usize) -> bool {
+    (mask[site / 32] >> (site % 32)) & 1 == 1
 }
 
-fn set(mask: &mut [u32], site: usize) {
+fn insert(mask: &mut [u32], site: usize) {
     mask[site / 32] |= 1 << (site % 32);
 }
 
 impl Stencil {
     pub fn new(model: &Model) -> Self {
-        let (size, directions) = (model.size, model.directions().len());
-        let words = (size.spins() as usize).div_ceil(32);
-        let empty = vec![0; words.next_multiple_of(SPAN)];
-        let (mut links, mut parities) = (Vec::<Link>::new(), [empty.clone(), empty.clone()]);
-        for place in size
-            .rows()
-            .flat_map(|(y, z)| (0..size.width).map(move |x| [x, y, z]))
-        {
-            let site = size.index(place);
-            set(&mut parities[place.iter().sum::<usize>() % 2], site);
-            for direction in 0..directions {
-                let Some(other) = model
-                    .neighbour(place, direction)
-                    .map(|other| size.index(other))
-                else {
-                    continue;
-                };
-                let (offset, way) = (other as isize - site as isize, 2 * direction);
-                let known = links
-                    .iter()
-                    .step_by(2)
-                    .position(|link| (link.offset, link.way) == (offset, way));
-                let forward = known.map_or(links.len(), |pair| 2 * pair);
-                if known.is_none() {
-                    links.extend(
-                        [(offset, way), (-offset, way + 1)].map(|(offset, way)| Link {
-                            offset,
-                            way,
-                            mask: empty.clone(),
-                        }),
-                    );
-                }
-                set(&mut links[forward].mask, site);
-                set(&mut links[forward + 1].mask, other);
-            }
-        }
+        let size = model.size;
+        let sites = size.spins() as usize;
+        let directions = model.directions().len();
+        let words = sites.div_ceil(32);
+        let padded_words = words.next_multiple_of(SPAN);
         let mut stencil = Self {
             words,
-            padded: empty.len(),
-            ways: 2 * directions,
-            links,
+            padded_words,
+            bond_slots: 2 * directions,
+            links: Vec::new(),
             colours: Vec::new(),
-            parities,
+            parities: [vec![0; padded_words], vec![0; padded_words]],
         };
-        if model.rule != crate::lattice::Update::Cluster {
-            stencil.colour(size.spins() as usize);
+
+        for (y, z) in size.rows() {
+            for x in 0..size.width {
+                let site = size.index([x, y, z]);
+                insert(&mut stencil.parities[(x + y + z) % 2], site);
+                for direction in 0..directions {
+                    if let Some(other) = model.neighbour([x, y, z], direction) {
+                        stencil.add_bond(site, size.index(other), direction);
+                    }
+                }
+            }
+        }
+        if model.rule != Update::Cluster {
+            stencil.colour_greedily(sites);
         }
         stencil
     }
 
-    /// Gives each site in turn the least colour that no neighbour has.
-    fn colour(&mut self, sites: usize) {
-        let mut bits = vec![0u8; sites];
-        for site in 0..sites {
-            let earlier = self
-                .links
-                .iter()
-                .filter(|link| link.offset < 0 && has(&link.mask, site));
-            let colour = earlier
-                .fold(0, |taken, link| {
-                    taken | bits[site.wrapping_add_signed(link.offset)]
-                })
-                .trailing_ones() as usize;
-            bits[site] = 1 << colour;
-            if colour == self.colours.len() {
-                self.colours.push(vec![0; self.padded]);
-            }
-            set(&mut self.colours[colour], site);
-        }
+    /// The slot that holds a site's field.
+    #[inline(always)]
+    pub fn field_slot(&self) -> usize {
+        self.bond_slots
+    }
+
+    #[inline(always)]
+    pub fn tiles(&self) -> usize {
+        self.words.div_ceil(TILE)
+    }
+
+    /// The words of a tile. The last tile may be short.
+    #[inline(always)]
+    pub fn tile_words(&self, tile: usize) -> Range<usize> {
+        tile * TILE..self.words.min((tile + 1) * TILE)
     }
 
     /// The bits of a word that are sites.
+    #[inline(always)]
     pub fn sites(&self, word: usize) -> u32 {
         self.parities[0][word] | self.parities[1][word]
     }
 
-    /// For each of these chains in turn, its words.
-    pub fn gather(&self, bits: &Bits, chains: usize) -> Vec<u32> {
-        (0..chains)
-            .flat_map(|chain| {
-                bits.chain(chain)
-                    .iter()
-                    .enumerate()
-                    .map(|(word, bits)| bits & self.sites(word))
-            })
-            .collect()
+    /// Records, at both of its ends, the bond that leads from `site` to `other`.
+    #[inline]
+    fn add_bond(&mut self, site: usize, other: usize, direction: usize) {
+        let offset = other as isize - site as isize;
+        let slot = 2 * direction;
+        let mut forward_links = self.links.iter().step_by(2);
+        let known = forward_links.position(|link| link.offset == offset && link.slot == slot);
+        let forward = match known {
+            Some(pair) => 2 * pair,
+            None => self.add_link_pair(offset, slot),
+        };
+        insert(&mut self.links[forward].mask, site);
+        insert(&mut self.links[forward + 1].mask, other);
+    }
+
+    /// Adds an empty link and its reverse, and returns the index of the first.
+    fn add_link_pair(&mut self, offset: isize, slot: usize) -> usize {
+        let forward = self.links.len();
+        self.links.push(Link {
+            offset,
+            slot,
+            mask: vec![0; self.padded_words],
+        });
+        self.links.push(Link {
+            offset: -offset,
+            slot: slot + 1,
+            mask: vec![0; self.padded_words],
+        });
+        forward
+    }
+
+    /// Gives each site in turn the least colour that no earlier neighbour has.
+    fn colour_greedily(&mut self, sites: usize) {
+        // A site of colour c has bit c set.
+        let mut colour_bits = vec![0u8; sites];
+        for site in 0..sites {
+            let mut taken = 0;
+            for link in &self.links {
+                if link.offset < 0 && contains(&link.mask, site) {
+                    taken |= colour_bits[site.wrapping_add_signed(link.offset)];
+                }
+            }
+            let colour = taken.trailing_ones() as usize;
+            colour_bits[site] = 1 << colour;
+            if colour == self.colours.len() {
+                self.colours.push(vec![0; self.padded_words]);
+            }
+            insert(&mut self.colours[colour], site);
+        }
     }
 }

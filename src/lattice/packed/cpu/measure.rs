@@ -1,80 +1,102 @@
 //! Counts up spins and unsatisfied bonds. Twin of measure.wgsl.
+//!
+//! Every bond has exactly one end of colour 1, so the count walks over that colour alone.
 
-use super::walk::{GROUP_SHIFT, Grid, Row, load, tally};
+use super::bitwise::{Tally, load, tally};
+use super::grid::{GROUP_SHIFT, Grid};
+use super::walk::Row;
 use crate::lattice::kernel::Counts;
+use crate::lattice::packed::layout::{COLOURS, neighbour};
 use fearless_simd::{Level, dispatch, prelude::*};
 use std::ops::Range;
 
+/// One measurement of one block.
 pub(super) struct Measure<'a> {
     pub grid: &'a Grid,
-    pub colours: [&'a [u32]; 2],
-    /// Those of colour 1.
+    pub colours: [&'a [u32]; COLOURS],
+    /// The signs of the bonds at colour 1. It is empty if all are positive.
     pub bonds: &'a [u32],
+}
+
+/// The bits that are to be counted in one vector of words.
+#[derive(Clone, Copy)]
+struct Planes<V> {
+    /// The up spins of each colour.
+    up: [V; COLOURS],
+    /// The number of unsatisfied bonds at each site of colour 1.
+    unsatisfied: Tally<V>,
+}
+
+/// Counts in 32 bits, either for each lane of a vector or as single numbers.
+#[derive(Clone, Copy)]
+struct Sums<V> {
+    up: [V; COLOURS],
+    unsatisfied: V,
 }
 
 impl Measure<'_> {
     /// Adds these words of each row of a tile to the counts of the block's chains.
     pub fn count(&self, level: Level, tile: usize, words: Range<usize>, counts: &mut [Counts]) {
-        dispatch!(level, simd => match (self.grid.layout.cubic, self.grid.layout.open) {
-            (false, false) => self.count_as::<_, false, false>(simd, tile, words, counts),
-            (false, true) => self.count_as::<_, false, true>(simd, tile, words, counts),
-            (true, false) => self.count_as::<_, true, false>(simd, tile, words, counts),
-            (true, true) => self.count_as::<_, true, true>(simd, tile, words, counts),
+        let layout = &self.grid.layout;
+        dispatch!(level, simd => match (layout.cubic, layout.open) {
+            (false, false) => self.count_tile::<_, false, false>(simd, tile, words, counts),
+            (false, true) => self.count_tile::<_, false, true>(simd, tile, words, counts),
+            (true, false) => self.count_tile::<_, true, false>(simd, tile, words, counts),
+            (true, true) => self.count_tile::<_, true, true>(simd, tile, words, counts),
         });
     }
 
     #[inline(always)]
-    fn count_as<S: Simd, const CUBIC: bool, const OPEN: bool>(
+    fn count_tile<S: Simd, const CUBIC: bool, const OPEN: bool>(
         &self,
         simd: S,
         tile: usize,
         words: Range<usize>,
         counts: &mut [Counts],
     ) {
-        let (layout, places) = (&self.grid.layout, self.grid.places.as_slice());
-        let (members, member_mask, zero) = (
-            layout.members,
-            layout.member_mask(),
-            S::u32s::splat(simd, 0),
-        );
+        let layout = &self.grid.layout;
+        let places = self.grid.places.as_slice();
+        let members = layout.members;
+        let member_mask = layout.member_mask();
+        let zero = S::u32s::splat(simd, 0);
+        let nothing = Sums {
+            up: [zero; COLOURS],
+            unsatisfied: zero,
+        };
         // A large lattice keeps one running sum. Small ones change chain from vector to vector.
-        let single = members == 1 && counts.len() == 1;
-        for upper in layout.rows_of(tile..tile + 1).step_by(2) {
-            // Every bond has exactly one end of colour 1.
-            let rows = [upper, upper + 1]
-                .map(|row| Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row));
-            let mut running = [zero; 3];
+        let is_one_chain = members == 1 && counts.len() == 1;
+
+        // Taking two rows at a time halves the number of sums across lanes.
+        for row in layout.rows_of(tile..tile + 1).step_by(2) {
+            let upper_row = Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row);
+            let lower_row =
+                Row::<S, CUBIC, OPEN>::new(simd, self.grid, self.colours[0], 1, row + 1);
+            let mut running = nothing;
             for word in words.clone().step_by(S::u32s::LEN) {
                 let places = load(simd, places, word);
-                let planes = [
-                    self.planes(simd, &rows[0], word, places),
-                    self.planes(simd, &rows[1], word, places),
-                ];
-                if single && word + S::u32s::LEN <= words.end {
-                    running = add_bits(add_bits(running, planes[0], !0), planes[1], !0);
+                let upper = self.planes(simd, &upper_row, word, places);
+                let lower = self.planes(simd, &lower_row, word, places);
+                if is_one_chain && word + S::u32s::LEN <= words.end {
+                    running = running.plus(upper, !0).plus(lower, !0);
                     continue;
                 }
                 for member in 0..members {
                     let mask = member_mask << member;
-                    self.deliver::<S>(
-                        word,
-                        add_bits(add_bits([zero; 3], planes[0], mask), planes[1], mask),
-                        member,
-                        counts,
-                    );
+                    let sums = nothing.plus(upper, mask).plus(lower, mask);
+                    self.add_to_chains::<S>(word, sums, member, counts);
                 }
             }
-            if single {
-                counts[0].add(&as_counts([
-                    running[0].reduce_sum(),
-                    running[1].reduce_sum(),
-                    running[2].reduce_sum(),
-                ]));
+            if is_one_chain {
+                let total = Sums {
+                    up: [running.up[0].reduce_sum(), running.up[1].reduce_sum()],
+                    unsatisfied: running.unsatisfied.reduce_sum(),
+                };
+                total.add_to(&mut counts[0]);
             }
         }
     }
 
-    /// The up spins of each colour, then the ones, twos and fours of each site's unsatisfied bonds.
+    /// Finds the bits to count in the vector that starts at `word` of a row.
     #[inline(always)]
     fn planes<S: Simd, const CUBIC: bool, const OPEN: bool>(
         &self,
@@ -82,81 +104,104 @@ impl Measure<'_> {
         row: &Row<S, CUBIC, OPEN>,
         word: usize,
         places: S::u32s,
-    ) -> [S::u32s; 5] {
+    ) -> Planes<S::u32s> {
         let own = load(simd, self.colours[1], row.start + word);
         let neighbours = row.neighbours(word, places);
-        let (sites, other_sites) = (
-            row.sites(places, neighbours.odd_x),
-            row.sites(places, !neighbours.odd_x),
-        );
-        let mut unlike = if self.bonds.is_empty() {
+        let own_sites = row.sites(places, neighbours.odd_x);
+        let other_sites = row.sites(places, !neighbours.odd_x);
+
+        // A bond is unsatisfied if the spin differs from its neighbour times the bond's sign.
+        let mut bonds = if self.bonds.is_empty() {
             neighbours.words
         } else {
-            row.signed(neighbours.words, self.bonds, word)
+            row.apply_bond_signs(neighbours.words, self.bonds, word)
         };
-        for (word, present) in
-            unlike
-                .iter_mut()
-                .zip(neighbours.present)
-                .take(if CUBIC { 6 } else { 4 })
-        {
-            *word = (*word ^ own) & present;
+        let with_presence = bonds.iter_mut().zip(neighbours.present);
+        for (bond, present) in with_presence.take(neighbour::count(CUBIC)) {
+            *bond = (*bond ^ own) & present;
         }
-        let unlike = tally(unlike);
-        [
-            neighbours.words[0] & other_sites,
-            own & sites,
-            unlike.ones & sites,
-            unlike.twos & sites,
-            unlike.fours & sites,
-        ]
+        let unsatisfied = tally(bonds);
+
+        let other = neighbours.words[neighbour::CENTRE];
+        Planes {
+            up: [other & other_sites, own & own_sites],
+            unsatisfied: Tally {
+                ones: unsatisfied.ones & own_sites,
+                twos: unsatisfied.twos & own_sites,
+                fours: unsatisfied.fours & own_sites,
+            },
+        }
     }
 
-    /// Hands each lane's sums over two rows to its chain. Lanes past the last group are padding.
+    /// Adds each lane's sums over two rows to the counts of one member of the lane's group.
     #[inline(always)]
-    fn deliver<S: Simd>(
+    fn add_to_chains<S: Simd>(
         &self,
         word: usize,
-        sums: [S::u32s; 3],
+        sums: Sums<S::u32s>,
         member: usize,
         counts: &mut [Counts],
     ) {
         let places = &self.grid.places[word..word + S::u32s::LEN];
-        let chain =
-            |place: u32| (place >> GROUP_SHIFT) as usize * self.grid.layout.members + member;
-        if chain(places[0]) == chain(places[S::u32s::LEN - 1]) {
-            let up = (sums[0] | (sums[1] << 16)).reduce_sum();
-            counts[chain(places[0])].add(&as_counts([up & 0xFFFF, up >> 16, sums[2].reduce_sum()]));
+        let first_chain = self.chain_at(places[0], member);
+        let last_chain = self.chain_at(places[S::u32s::LEN - 1], member);
+        if first_chain == last_chain {
+            // Both counts of up spins fit in 16 bits, so one sum across the lanes serves both.
+            let both_up = (sums.up[0] | (sums.up[1] << 16)).reduce_sum();
+            let total = Sums {
+                up: [both_up & 0xFFFF, both_up >> 16],
+                unsatisfied: sums.unsatisfied.reduce_sum(),
+            };
+            total.add_to(&mut counts[first_chain]);
             return;
         }
+
         for (lane, &place) in places.iter().enumerate() {
-            if let Some(counts) = counts.get_mut(chain(place)) {
-                counts.add(&as_counts([sums[0][lane], sums[1][lane], sums[2][lane]]));
+            // Lanes past the last group are padding.
+            if let Some(counts) = counts.get_mut(self.chain_at(place, member)) {
+                let of_lane = Sums {
+                    up: [sums.up[0][lane], sums.up[1][lane]],
+                    unsatisfied: sums.unsatisfied[lane],
+                };
+                of_lane.add_to(counts);
             }
         }
     }
-}
 
-#[inline(always)]
-fn as_counts(sums: [u32; 3]) -> Counts {
-    Counts {
-        up: [sums[0].into(), sums[1].into()],
-        energy: sums[2].into(),
+    /// The index, within the block, of one member of the group at a place.
+    #[inline(always)]
+    fn chain_at(&self, place: u32, member: usize) -> usize {
+        (place >> GROUP_SHIFT) as usize * self.grid.layout.members + member
     }
 }
 
-#[inline(always)]
-fn add_bits<S: Simd, V: SimdInt<S, Element = u32>>(
-    sums: [V; 3],
-    planes: [V; 5],
-    mask: u32,
-) -> [V; 3] {
-    let unlike = (planes[2] & mask).count_ones()
-        + ((planes[3] & mask).count_ones() << 1)
-        + ((planes[4] & mask).count_ones() << 2);
-    [
-        sums[0] + (planes[0] & mask).count_ones(),
-        sums[1] + (planes[1] & mask).count_ones(),
-        sums[2] + unlike,
-    ]
+impl<V> Sums<V> {
+    /// Adds, lane by lane, those bits of `planes` that are in `mask`.
+    #[inline(always)]
+    fn plus<S: Simd>(self, planes: Planes<V>, mask: u32) -> Self
+    where
+        V: SimdInt<S, Element = u32>,
+    {
+        let Tally { ones, twos, fours } = planes.unsatisfied;
+        let unsatisfied = (ones & mask).count_ones()
+            + ((twos & mask).count_ones() << 1)
+            + ((fours & mask).count_ones() << 2);
+        Self {
+            up: [
+                self.up[0] + (planes.up[0] & mask).count_ones(),
+                self.up[1] + (planes.up[1] & mask).count_ones(),
+            ],
+            unsatisfied: self.unsatisfied + unsatisfied,
+        }
+    }
+}
+
+impl Sums<u32> {
+    #[inline(always)]
+    fn add_to(self, counts: &mut Counts) {
+        counts.add(&Counts {
+            up: [self.up[0].into(), self.up[1].into()],
+            energy: self.unsatisfied.into(),
+        });
+    }
 }

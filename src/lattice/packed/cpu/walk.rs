@@ -1,117 +1,36 @@
 //! Gathers the neighbours of a vector of words. Twin of walk.wgsl, but rows are walked from end to
 //! end, which suits a CPU's prefetcher as walking down columns suits a GPU.
 
-use crate::lattice::packed::layout::{Layout, Seams};
+use super::bitwise::{choose, load, spread};
+use super::grid::{FIRST_COLUMN, FIRST_LINE, Grid, LAST_COLUMN, LAST_LINE, ODD_LINE, PAIRED};
+use crate::lattice::packed::layout::{Seams, neighbour};
 use crate::random::rotate_left;
 use fearless_simd::prelude::*;
 
-/// Flags of a word's place in its row. Above them stands its group's number in the block.
-const FIRST_COLUMN: u32 = 1;
-const LAST_COLUMN: u32 = 2;
-const FIRST_LINE: u32 = 4;
-const LAST_LINE: u32 = 8;
-const ODD_LINE: u32 = 16;
-/// The column has a site with odd x. The last column of an odd width has none.
-const PAIRED: u32 = 32;
-pub(super) const GROUP_SHIFT: u32 = 6;
-
-/// The shape of a block's two arrays.
-pub(super) struct Grid {
-    pub layout: Layout,
-    pub seams: Seams,
-    /// Words from one row to the next.
-    pub stride: usize,
-    /// Words before the first row and after the last, for lanes that load what they then discard.
-    pub margin: usize,
-    /// The flags and group of each word of a row.
-    pub places: Vec<u32>,
-}
-
-impl Grid {
-    pub fn new(layout: Layout, groups: usize) -> Self {
-        let (stride, margin) = Self::padding(&layout, groups);
-        let place = |word: usize| {
-            let (column, line) = (word % layout.columns, word / layout.columns % layout.lines);
-            let flags = [
-                (column == 0, FIRST_COLUMN),
-                (column + 1 == layout.columns, LAST_COLUMN),
-                (line == 0, FIRST_LINE),
-                (line + 1 == layout.lines, LAST_LINE),
-                (line % 2 == 1, ODD_LINE),
-                (2 * column + 1 < layout.width, PAIRED),
-            ];
-            let group = (word / layout.plane()) as u32;
-            flags
-                .iter()
-                .filter(|flag| flag.0)
-                .fold(group << GROUP_SHIFT, |place, flag| place | flag.1)
-        };
-        Self {
-            layout,
-            seams: layout.seams(),
-            stride,
-            margin,
-            places: (0..stride).map(place).collect(),
-        }
-    }
-
-    /// The stride and the margin, in whole cache lines.
-    pub fn padding(layout: &Layout, groups: usize) -> (usize, usize) {
-        let lines = (groups * layout.plane()).div_ceil(16);
-        // An odd number of lines keeps a tile's rows from competing for the same cache sets.
-        (
-            16 * if lines >= 8 { lines | 1 } else { lines },
-            layout.plane().next_multiple_of(16),
-        )
-    }
-}
-
-/// The other colour's words around one vector. Those past the coordination number are zero.
+/// The other colour's words around one vector, in the order of `layout::neighbour`.
 pub(super) struct Neighbours<V> {
-    pub words: [V; 6],
-    /// With open boundaries, the bits of `words` that are sites.
-    pub present: [V; 6],
-    /// Lanes whose own site has odd x.
+    /// The spins. In two dimensions the last two are zero.
+    pub words: [V; neighbour::MAX],
+    /// The bits of `words` that are sites. Only an open boundary clears any.
+    pub present: [V; neighbour::MAX],
+    /// A mask of the lanes whose own sites have odd x.
     pub odd_x: V,
 }
 
-/// Bit planes of the number of set bits among up to six words.
-#[derive(Clone, Copy)]
-pub(super) struct Tally<V> {
-    pub ones: V,
-    pub twos: V,
-    pub fours: V,
-}
-
-/// `yes` where `mask` has a 1, and `no` elsewhere.
-#[inline(always)]
-pub(super) fn choose<S: Simd, V: SimdInt<S>>(mask: V, yes: V, no: V) -> V {
-    no ^ (mask & (yes ^ no))
-}
-
-#[inline(always)]
-pub(super) fn tally<S: Simd, V: SimdInt<S>>([a, b, c, d, e, f]: [V; 6]) -> Tally<V> {
-    let (low, low_carry) = (a ^ b ^ c, choose(a ^ b, c, a));
-    let (high, high_carry) = (d ^ e ^ f, choose(d ^ e, f, d));
-    let carry = low & high;
-    Tally {
-        ones: low ^ high,
-        twos: low_carry ^ high_carry ^ carry,
-        fours: choose(low_carry ^ high_carry, carry, low_carry),
-    }
-}
-
-/// One row of sites of one colour. It holds copies, which the compiler can keep in registers.
+/// One row of sites of one colour. It copies what it needs from the grid, so that the compiler can
+/// keep that in registers.
 #[derive(Clone, Copy)]
 pub(super) struct Row<'a, S: Simd, const CUBIC: bool, const OPEN: bool> {
     simd: S,
+    /// The whole array of the other colour.
     other: &'a [u32],
     seams: Seams,
     row: u32,
     /// Whether the sites of even lines have odd x.
     odd: bool,
-    /// Where this row and row 0 start in the arrays.
+    /// The index at which this row starts in the array of either colour.
     pub start: usize,
+    /// The index at which row 0 starts.
     top: usize,
     stride: usize,
     columns: usize,
@@ -135,104 +54,141 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
         }
     }
 
-    /// The neighbours of the vector that starts at `word`, whose lanes have these `places`.
+    /// The neighbours of the vector that starts at `word` of the row, whose lanes have `places`.
     #[inline(always)]
     pub fn neighbours(&self, word: usize, places: S::u32s) -> Neighbours<S::u32s> {
-        let (at, zero) = (self.start + word, self.splat(0));
-        // A site with even x has its neighbours in this column and the one before; with odd x, the one after.
-        let odd_x = self.splat(u32::from(self.odd).wrapping_neg())
-            ^ if CUBIC {
-                self.mask(places, ODD_LINE)
-            } else {
-                zero
-            };
-        let across = self.columns - 1;
-        let side = match (CUBIC, self.odd) {
-            (false, false) => self.wrapped(places & FIRST_COLUMN, at + across, at - 1),
-            (false, true) => self.wrapped(places & LAST_COLUMN, at - across, at + 1),
-            (true, _) => {
-                let before = self.wrapped(places & FIRST_COLUMN, at + across, at - 1);
-                choose(
-                    odd_x,
-                    self.wrapped(places & LAST_COLUMN, at - across, at + 1),
-                    before,
-                )
-            }
-        };
-        let mut words = [
-            self.load(at),
-            self.above(word),
-            self.below(word),
-            side,
-            zero,
-            zero,
-        ];
-        if CUBIC {
-            let through = self.plane - self.columns;
-            words[4] = self.wrapped(places & FIRST_LINE, at + through, at - self.columns);
-            words[5] = self.wrapped(places & LAST_LINE, at - through, at + self.columns);
-        }
+        let at = self.start + word;
+        let odd_x = self.odd_x(places);
 
-        let mut present = [!zero; 6];
-        if OPEN {
-            present = [
-                self.mask(places, PAIRED),
-                self.splat(if self.row == 0 { !self.seams.first } else { !0 }),
-                self.splat(if self.row == self.seams.last_row {
-                    !self.seams.last
-                } else {
-                    !0
-                }),
-                !choose(
-                    odd_x,
-                    self.mask(places, LAST_COLUMN),
-                    self.mask(places, FIRST_COLUMN),
-                ),
-                !self.mask(places, FIRST_LINE),
-                !self.mask(places, LAST_LINE),
-            ];
+        let mut words = [self.splat(0); neighbour::MAX];
+        words[neighbour::SIDE] = self.side(at, places, odd_x);
+        words[neighbour::CENTRE] = self.load(at);
+        words[neighbour::ABOVE] = self.above(word);
+        words[neighbour::BELOW] = self.below(word);
+        if CUBIC {
+            words[neighbour::LINE_BEFORE] = self.line_before(at, places);
+            words[neighbour::LINE_AFTER] = self.line_after(at, places);
         }
         Neighbours {
             words,
-            present,
+            present: self.present(places, odd_x),
             odd_x,
         }
     }
 
-    /// The neighbours, turned over where the bond to them is negative.
+    /// Inverts each neighbour to which the bond is negative. `bonds` holds this colour's signs by
+    /// row, neighbour and word.
     #[inline(always)]
-    pub fn signed(&self, mut neighbours: [S::u32s; 6], bonds: &[u32], word: usize) -> [S::u32s; 6] {
-        let count = if CUBIC { 6 } else { 4 };
+    pub fn apply_bond_signs(
+        &self,
+        mut neighbours: [S::u32s; neighbour::MAX],
+        bonds: &[u32],
+        word: usize,
+    ) -> [S::u32s; neighbour::MAX] {
+        let count = neighbour::count(CUBIC);
         for (index, neighbour) in neighbours.iter_mut().enumerate().take(count) {
-            *neighbour ^= load(
-                self.simd,
-                bonds,
-                (self.row as usize * count + index) * self.stride + word,
-            );
+            let at = (self.row as usize * count + index) * self.stride + word;
+            *neighbour ^= load(self.simd, bonds, at);
         }
         neighbours
     }
 
-    /// The bits that are sites, given the lanes that stand for odd x.
+    /// The bits of a vector that are sites, given a mask of the lanes that stand for odd x.
     #[inline(always)]
     pub fn sites(&self, places: S::u32s, odd_x: S::u32s) -> S::u32s {
-        let strips = if self.row + 2 >= self.seams.rows {
-            self.seams.long
-        } else {
-            !0
-        };
-        let strips = self.splat(if self.row > self.seams.last_row {
-            strips & !self.seams.last
-        } else {
-            strips
-        });
+        let mut strips = !0;
+        // Short strips end two rows early.
+        if self.row + 2 >= self.seams.rows {
+            strips = self.seams.long_strips;
+        }
+        if self.row > self.seams.last_row {
+            strips &= !self.seams.last_strip;
+        }
+        let strips = self.splat(strips);
         if OPEN {
-            strips & (self.mask(places, PAIRED) | !odd_x)
+            strips & (self.flagged(places, PAIRED) | !odd_x)
         } else {
             strips
         }
     }
 
+    /// A mask of the lanes whose sites have odd x.
+    #[inline(always)]
+    fn odd_x(&self, places: S::u32s) -> S::u32s {
+        let on_even_lines = self.splat(u32::from(self.odd).wrapping_neg());
+        if CUBIC {
+            on_even_lines ^ self.flagged(places, ODD_LINE)
+        } else {
+            on_even_lines
+        }
+    }
+
+    /// For each neighbour, the bits that do not lie beyond an open face.
+    #[inline(always)]
+    fn present(&self, places: S::u32s, odd_x: S::u32s) -> [S::u32s; neighbour::MAX] {
+        let mut present = [self.splat(!0); neighbour::MAX];
+        if !OPEN {
+            return present;
+        }
+        let seams = self.seams;
+        let top_face = if self.row == 0 { seams.first_strip } else { 0 };
+        let is_last_row = self.row == seams.last_row;
+        let bottom_face = if is_last_row { seams.last_strip } else { 0 };
+        let side_face = choose(
+            odd_x,
+            self.flagged(places, LAST_COLUMN),
+            self.flagged(places, FIRST_COLUMN),
+        );
+        present[neighbour::CENTRE] = self.flagged(places, PAIRED);
+        present[neighbour::ABOVE] = self.splat(!top_face);
+        present[neighbour::BELOW] = self.splat(!bottom_face);
+        present[neighbour::SIDE] = !side_face;
+        present[neighbour::LINE_BEFORE] = !self.flagged(places, FIRST_LINE);
+        present[neighbour::LINE_AFTER] = !self.flagged(places, LAST_LINE);
+        present
+    }
+
+    /// The neighbours in the column before for sites with even x, and after for those with odd x.
+    #[inline(always)]
+    fn side(&self, at: usize, places: S::u32s, odd_x: S::u32s) -> S::u32s {
+        if CUBIC {
+            // A vector can span lines, and so hold both kinds of site.
+            let before = self.column_before(at, places);
+            let after = self.column_after(at, places);
+            choose(odd_x, after, before)
+        } else if self.odd {
+            self.column_after(at, places)
+        } else {
+            self.column_before(at, places)
+        }
+    }
+
+    #[inline(always)]
+    fn column_before(&self, at: usize, places: S::u32s) -> S::u32s {
+        let across = self.columns - 1;
+        self.load_wrapping(at - 1, places & FIRST_COLUMN, at + across)
+    }
+
+    #[inline(always)]
+    fn column_after(&self, at: usize, places: S::u32s) -> S::u32s {
+        let across = self.columns - 1;
+        self.load_wrapping(at + 1, places & LAST_COLUMN, at - across)
+    }
+
+    #[inline(always)]
+    fn line_before(&self, at: usize, places: S::u32s) -> S::u32s {
+        let across = self.plane - self.columns;
+        self.load_wrapping(at - self.columns, places & FIRST_LINE, at + across)
+    }
+
+    #[inline(always)]
+    fn line_after(&self, at: usize, places: S::u32s) -> S::u32s {
+        let across = self.plane - self.columns;
+        self.load_wrapping(at + self.columns, places & LAST_LINE, at - across)
+    }
+
+    /// The neighbours in the previous row. Above a strip's first row lies the end of the strip
+    /// before it.
     #[inline(always)]
     fn above(&self, word: usize) -> S::u32s {
         if self.row > 0 {
@@ -241,44 +197,43 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
         let rows = self.seams.rows as usize;
         let long_end = self.load(self.top + (rows - 1) * self.stride + word);
         let short_end = self.load(self.top + rows.saturating_sub(3) * self.stride + word);
-        rotate_left(
-            choose(self.splat(self.seams.long), long_end, short_end),
-            self.seams.strip_bits,
-        )
+        let ends = choose(self.splat(self.seams.long_strips), long_end, short_end);
+        rotate_left(ends, self.seams.strip_bits)
     }
 
+    /// The neighbours in the next row. Below a strip's last row lies the start of the next strip.
     #[inline(always)]
     fn below(&self, word: usize) -> S::u32s {
-        let (rows_left, next_row) = (self.seams.rows - self.row, self.start + self.stride + word);
+        // Counting this one, long strips end with one row left, and short strips with three.
+        let rows_left = self.seams.rows - self.row;
+        let next_row = self.start + self.stride + word;
         if rows_left > 3 || rows_left == 2 {
             return self.load(next_row);
         }
-        let next_strip = rotate_left(
-            self.load(self.top + word),
-            (32 - self.seams.strip_bits) % 32,
-        );
-        // Short strips end two rows early.
+        let starts = self.load(self.top + word);
+        let next_strip = rotate_left(starts, (32 - self.seams.strip_bits) % 32);
         if rows_left == 1 {
             next_strip
         } else {
-            choose(self.splat(self.seams.long), self.load(next_row), next_strip)
+            let long_strips = self.splat(self.seams.long_strips);
+            choose(long_strips, self.load(next_row), next_strip)
         }
     }
 
-    /// The words at `inner`, but those at `outer` in lanes that are flagged.
+    /// Loads from `inner`. Under periodic boundaries, the lanes in which `on_face` is not zero load
+    /// from `opposite` instead.
     #[inline(always)]
-    fn wrapped(&self, flagged: S::u32s, outer: usize, inner: usize) -> S::u32s {
+    fn load_wrapping(&self, inner: usize, on_face: S::u32s, opposite: usize) -> S::u32s {
         if OPEN {
-            self.load(inner)
-        } else {
-            flagged
-                .simd_ne(0)
-                .select(self.load(outer), self.load(inner))
+            return self.load(inner);
         }
+        let wraps = on_face.simd_ne(0);
+        wraps.select(self.load(opposite), self.load(inner))
     }
 
+    /// A mask of the lanes whose place has a flag.
     #[inline(always)]
-    fn mask(&self, places: S::u32s, flag: u32) -> S::u32s {
+    fn flagged(&self, places: S::u32s, flag: u32) -> S::u32s {
         spread(self.simd, places & flag)
     }
 
@@ -291,19 +246,4 @@ impl<'a, S: Simd, const CUBIC: bool, const OPEN: bool> Row<'a, S, CUBIC, OPEN> {
     fn splat(&self, word: u32) -> S::u32s {
         S::u32s::splat(self.simd, word)
     }
-}
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, words: &[u32], at: usize) -> S::u32s {
-    // One comparison, against a bound that does not change in the loop.
-    assert!(words.len() >= S::u32s::LEN && at <= words.len() - S::u32s::LEN);
-    S::u32s::from_slice(simd, &words[at..at + S::u32s::LEN])
-}
-
-/// All ones in the lanes that are not zero.
-#[inline(always)]
-pub(super) fn spread<S: Simd>(simd: S, words: S::u32s) -> S::u32s {
-    words
-        .simd_ne(0)
-        .select(S::u32s::splat(simd, !0), S::u32s::splat(simd, 0))
 }
