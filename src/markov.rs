@@ -243,7 +243,7 @@ pub fn run<S: Clone + Send, const K: usize>(
     let average = |quantity| {
         series.estimate(
             &series.plain(quantity),
-            is_steady && series.doubt(quantity).is_none(),
+            is_steady && series.diagnose(quantity).is_none(),
         )
     };
     let mut best = &chains[0].best;

@@ -2,8 +2,8 @@
 
 use super::description::{Columns, Declaration, Description, DescriptionError, Entry};
 use super::model::{Bounds, Conditional, MAX_BLOCK_SIZE, Model, Variable};
-use crate::files::input::excerpt;
 use crate::formula::{Expr, Graph, Id, Law, Scope, Value, is_name};
+use crate::text::excerpt;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;

@@ -4,7 +4,7 @@
 //! of files can turn that into a line number.
 
 use super::model::{Bounds, Variable};
-use crate::files::input::excerpt;
+use crate::text::excerpt;
 use indexmap::IndexMap;
 use serde::Deserialize;
 use std::fmt;

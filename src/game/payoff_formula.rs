@@ -1,8 +1,8 @@
 //! Evaluates an agent's payoff formula at every combination of actions in its neighbourhood.
 
 use crate::SimdLevel;
-use crate::files::input::excerpt;
 use crate::formula::{Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
+use crate::text::excerpt;
 use indexmap::IndexMap;
 
 /// The combinations of actions that are evaluated together.

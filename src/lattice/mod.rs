@@ -25,7 +25,9 @@
 // - `ensemble`: chains with their averages, at one temperature or on a ladder
 // - `job` and `scan`, then `ground`: whole runs, with their defaults and files
 
+#[cfg(feature = "wip-ground")]
 pub mod ground;
+#[cfg(feature = "wip-scan")]
 pub mod scan;
 
 mod averages;

@@ -12,6 +12,7 @@
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
+#[cfg(feature = "wip-sample")]
 pub mod sample;
 pub mod solve;
 

@@ -238,7 +238,7 @@ impl<const K: usize> Series<K> {
     }
 
     /// Says why this quantity's history does not look like equilibrium, if it does not.
-    pub fn doubt(&self, quantity: usize) -> Option<Diagnosis> {
+    pub fn diagnose(&self, quantity: usize) -> Option<Diagnosis> {
         if self.full_blocks().len() < MIN_BLOCKS {
             return Some(Diagnosis::TooShort);
         }
@@ -338,7 +338,7 @@ mod tests {
         ];
         for process in processes {
             let series = process.series();
-            assert_eq!(series.doubt(0), None);
+            assert_eq!(series.diagnose(0), None);
             let estimate = series.estimate(&series.plain(0), true);
             let ratio = estimate.error.unwrap() / process.exact_error();
             // With 390 blocks and a window of a few, the error's own relative error is about 0.07.
@@ -357,7 +357,7 @@ mod tests {
             samples: 500,
             rho: 0.99,
         };
-        assert_eq!(process.series().doubt(0), Some(Diagnosis::TooShort));
+        assert_eq!(process.series().diagnose(0), Some(Diagnosis::TooShort));
     }
 
     #[test]
@@ -368,7 +368,7 @@ mod tests {
             rho: 0.5,
         };
         let series = process.shifted_series(|chain, _| if chain == 3 { 1.0 } else { 0.0 });
-        assert_eq!(series.doubt(0), Some(Diagnosis::ChainsDisagree));
+        assert_eq!(series.diagnose(0), Some(Diagnosis::ChainsDisagree));
     }
 
     #[test]
@@ -379,7 +379,7 @@ mod tests {
             rho: 0.0,
         };
         let series = process.shifted_series(|_, sample| 0.3 * (-(sample as f64) / 50.0).exp());
-        assert_eq!(series.doubt(0), Some(Diagnosis::Drifting));
+        assert_eq!(series.diagnose(0), Some(Diagnosis::Drifting));
     }
 
     #[test]
@@ -389,6 +389,6 @@ mod tests {
             samples: 5_000,
             rho: 1.0,
         };
-        assert_eq!(process.series().doubt(0), Some(Diagnosis::Frozen));
+        assert_eq!(process.series().diagnose(0), Some(Diagnosis::Frozen));
     }
 }

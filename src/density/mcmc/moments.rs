@@ -94,7 +94,7 @@ impl Moments {
             return Some(FaultKind::Disagrees);
         }
 
-        match self.series.doubt(0) {
+        match self.series.diagnose(0) {
             None => None,
             Some(Diagnosis::Frozen) if has_no_r_hat => None,
             Some(Diagnosis::ChainsDisagree) => Some(FaultKind::Disagrees),

@@ -1,1 +1,6 @@
-//! Files of this family.
+//! The files of lattices.
+
+#[cfg(feature = "wip-ground")]
+mod ground;
+#[cfg(feature = "wip-scan")]
+pub mod scan;

@@ -1,1 +1,4 @@
-//! Files of this family.
+//! The files of quadratic models.
+
+#[cfg(feature = "wip-sample")]
+mod sample;

@@ -4,8 +4,8 @@
 use super::function::Function;
 use super::value::{Value, known_values};
 use super::vectors::Unroller;
-use crate::files::input::excerpt;
 use crate::formula::laws::Law;
+use crate::text::excerpt;
 
 /// A law's name with one of these endings is the name of its log density.
 const LOG_DENSITY_SUFFIXES: [&str; 4] = ["_lpdf", "_lpmf", "_logpdf", "_logpmf"];

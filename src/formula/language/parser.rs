@@ -3,7 +3,7 @@
 use super::error::FormulaError;
 use super::lexer::{Lexer, is_name};
 use super::tree::{COMPARISONS, Kind, Link, Tree};
-use crate::files::input::excerpt;
+use crate::text::excerpt;
 
 /// How deep brackets, calls, signs and powers may nest. The limit keeps the stack from overflowing.
 const MAX_DEPTH: usize = 100;

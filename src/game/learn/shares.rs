@@ -177,7 +177,7 @@ impl Shares {
                 self.visits
             ));
         }
-        match self.series.doubt(WELFARE_TIME) {
+        match self.series.diagnose(WELFARE_TIME) {
             None | Some(Diagnosis::Frozen) => None,
             Some(_) => {
                 Some("the runs are too short to have forgotten their start; raise --steps".into())

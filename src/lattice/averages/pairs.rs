@@ -137,7 +137,7 @@ impl Pairs {
     /// Why the overlap of a single sample has not converged, if it has not. An overlap that hardly
     /// changes is no fault.
     pub fn one_sample_caveat(&self) -> Option<Caveat> {
-        match self.series.doubt(Q_2)? {
+        match self.series.diagnose(Q_2)? {
             Diagnosis::Frozen => None,
             diagnosis => Some(Caveat::Diagnosis(diagnosis)),
         }

@@ -135,7 +135,7 @@ impl Thermal {
         };
         if model.has_field() {
             // The sign of m can mix far more slowly than its magnitude, so it has its own test.
-            let has_converged = self.series.doubt(M).is_none();
+            let has_converged = self.series.diagnose(M).is_none();
             observables.magnetization = Some(mean_of(M).trusted(has_converged));
         }
         if model.is_staggered() {
@@ -154,11 +154,11 @@ impl Thermal {
         } else {
             ABS_M
         };
-        if let Some(diagnosis) = self.series.doubt(order) {
+        if let Some(diagnosis) = self.series.diagnose(order) {
             return Some(Caveat::Diagnosis(diagnosis));
         }
         let has_energy = model.coupling != 0.0 || model.has_field();
-        if has_energy && let Some(diagnosis) = self.series.doubt(ENERGY) {
+        if has_energy && let Some(diagnosis) = self.series.diagnose(ENERGY) {
             return Some(Caveat::Diagnosis(diagnosis));
         }
         self.misses_a_sign(model, temperature)
@@ -185,7 +185,7 @@ impl Thermal {
     /// energy by half its error.
     fn misses_a_sign(&self, model: &Model, temperature: f64) -> bool {
         let gap_per_spin = model.sign_gap(temperature).abs() / model.size.spins() as f64;
-        if gap_per_spin == 0.0 || self.series.doubt(IS_UP).is_none() {
+        if gap_per_spin == 0.0 || self.series.diagnose(IS_UP).is_none() {
             return false;
         }
         let expected_up = model.probability_up(temperature);

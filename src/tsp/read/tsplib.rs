@@ -1,7 +1,7 @@
 //! TSPLIB95 files: coordinates under any of its rules, every matrix layout, and fixed edges.
 
 use super::check_unique;
-use crate::files::input::excerpt;
+use crate::text::excerpt;
 use crate::tsp::Instance;
 use crate::tsp::geometry::rule::{Rule, geo_degrees, geo_point};
 use crate::tsp::instance::{Distances, Id, MAX_CITIES, MAX_MATRIX_CITIES, MAX_ROUNDED_COORDINATE};
