@@ -19,6 +19,7 @@ mod program;
 pub(crate) use cpu::{Interpreter, exp};
 pub(crate) use expr::{Expr, Graph, Id, Nodes};
 pub(crate) use gpu::Shader;
+pub use language::Definition;
 pub(crate) use language::{Scope, Value, is_name};
 pub(crate) use laws::Law;
 pub(crate) use program::{Grid, LANES, Move, Pass, Program, Turn};

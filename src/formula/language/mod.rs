@@ -4,6 +4,7 @@
 //! with every vector written out element by element.
 
 mod calls;
+mod definition;
 mod error;
 mod function;
 mod lexer;
@@ -13,6 +14,7 @@ mod tree;
 mod value;
 mod vectors;
 
+pub use definition::Definition;
 pub(crate) use lexer::is_name;
 pub(crate) use scope::Scope;
 pub(crate) use value::Value;

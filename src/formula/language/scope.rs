@@ -1,6 +1,7 @@
 //! Reads formulas: looks their names up, and lowers their trees to nodes of a graph.
 
 use super::calls::{CallContext, law_parameters};
+use super::definition::Definition;
 use super::error::FormulaError;
 use super::parser::parse;
 use super::tree::{COMPARISONS, Kind, Link, Tree};
@@ -39,16 +40,16 @@ impl<'g> Scope<'g> {
         }
     }
 
-    /// Reads a definition, which is a number, a formula or an array of definitions.
-    pub fn definition(&mut self, value: &toml::Value) -> Result<Value<'g>, String> {
-        match value {
-            toml::Value::Integer(number) => Ok(self.unroller.constant(*number as f64)),
-            toml::Value::Float(number) if !number.is_nan() => Ok(self.unroller.constant(*number)),
-            toml::Value::String(formula) => read(formula, |tree| self.lower(tree)),
-            toml::Value::Array(items) => {
+    pub fn definition(&mut self, definition: &Definition) -> Result<Value<'g>, String> {
+        match definition {
+            Definition::Number(number) if number.is_nan() => {
+                Err("a definition is a number, a formula or an array of those".into())
+            }
+            Definition::Number(number) => Ok(self.unroller.constant(*number)),
+            Definition::Formula(formula) => read(formula, |tree| self.lower(tree)),
+            Definition::Array(items) => {
                 Value::try_list(items.iter().map(|item| self.definition(item)))
             }
-            _ => Err("a definition is a number, a formula or an array of those".into()),
         }
     }
 
