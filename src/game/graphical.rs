@@ -4,18 +4,18 @@
 use super::model::{Agent, Game, MAX_AGENTS, MAX_PAYOFFS, check_action_count, numbered_actions};
 use super::payoff_formula::{Definitions, Neighbourhood, tabulate};
 use crate::error::require;
-use crate::files::input::{excerpt, printable};
+use crate::text::{excerpt, printable};
 use crate::{Error, Result};
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 /// The weight of a neighbour for which none is given.
 const DEFAULT_WEIGHT: f64 = 1.0;
 
-/// A graphical game as its author describes it.
-#[derive(Deserialize)]
+/// A graphical game as its author describes it. It deserialises from the keys of the manual's TOML, in any format.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct GraphicalGame {
+pub struct GraphicalGame {
     /// The actions of every agent that has none of its own.
     actions: Option<Actions>,
     /// The payoff of every agent that has none of its own.
@@ -26,11 +26,11 @@ pub(super) struct GraphicalGame {
     #[serde(default)]
     define: Definitions,
     #[serde(default)]
-    agents: IndexMap<String, Entry>,
+    agents: IndexMap<Name, Entry>,
 }
 
 /// What the description says of one agent.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     actions: Option<Actions>,
@@ -40,28 +40,33 @@ struct Entry {
     neighbours: Vec<Name>,
 }
 
+/// The name of an agent or an action. A number is the same name as its digits.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "WrittenName")]
+struct Name(String);
+
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "expected a name or a whole number")]
-enum Name {
+enum WrittenName {
     Text(String),
     Number(i64),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number of actions, or their names")]
 enum Actions {
     Count(usize),
     Named(Vec<Name>),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a formula, or a list of payoffs")]
 enum Payoff {
     Formula(String),
     Table(Vec<f64>),
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected two agents, and perhaps a weight")]
 enum Edge {
     Weighted(Name, Name, f64),
@@ -76,6 +81,20 @@ struct Link {
 }
 
 impl GraphicalGame {
+    /// Agents that all have so many actions and one formula for their payoff. They are named by the numbers in
+    /// `edges`, each of which makes two agents neighbours.
+    pub fn uniform(action_count: usize, payoff: &str, edges: impl IntoIterator<Item = [usize; 2]>) -> Self {
+        let name = |agent: usize| Name(agent.to_string());
+        Self {
+            actions: Some(Actions::Count(action_count)),
+            payoff: Some(Payoff::Formula(payoff.into())),
+            edges: edges.into_iter().map(|[first, second]| Edge::Plain(name(first), name(second))).collect(),
+            define: Definitions::default(),
+            agents: IndexMap::default(),
+        }
+    }
+
+    /// Checks the description, and makes each agent's table of payoffs.
     pub fn into_game(mut self) -> Result<Game> {
         let mut links = self.one_way_links()?;
         links.extend(self.take_edges());
@@ -102,11 +121,11 @@ impl GraphicalGame {
     fn one_way_links(&self) -> Result<Vec<Link>> {
         let mut links = Vec::new();
         for (agent, entry) in self.agents.values().enumerate() {
-            for name in entry.neighbours.iter().map(Name::text) {
-                let Some(neighbour) = self.agents.get_index_of(&name) else {
+            for name in &entry.neighbours {
+                let Some(neighbour) = self.agents.get_index_of(name) else {
                     return Err(Error::Invalid(format!(
                         "the neighbour {} is not among [agents]",
-                        excerpt(&name)
+                        excerpt(name.text())
                     )));
                 };
                 links.push(Link {
@@ -125,8 +144,8 @@ impl GraphicalGame {
         for edge in std::mem::take(&mut self.edges) {
             let weight = edge.weight();
             let (Edge::Weighted(first, second, _) | Edge::Plain(first, second)) = edge;
-            let first = self.find_or_add_agent(&first);
-            let second = self.find_or_add_agent(&second);
+            let first = self.find_or_add_agent(first);
+            let second = self.find_or_add_agent(second);
             links.push(Link {
                 agent: first,
                 neighbour: second,
@@ -141,8 +160,8 @@ impl GraphicalGame {
         links
     }
 
-    fn find_or_add_agent(&mut self, name: &Name) -> usize {
-        let entry = self.agents.entry(name.text());
+    fn find_or_add_agent(&mut self, name: Name) -> usize {
+        let entry = self.agents.entry(name);
         let index = entry.index();
         entry.or_default();
         index
@@ -153,10 +172,10 @@ impl GraphicalGame {
         let mut agents = Vec::new();
         for (index, (name, entry)) in self.agents.iter().enumerate() {
             let Some(actions) = entry.actions.as_ref().or(self.actions.as_ref()) else {
-                return Err(missing_key(name, "actions"));
+                return Err(missing_key(name.text(), "actions"));
             };
             agents.push(Agent {
-                name: printable(name),
+                name: printable(name.text()),
                 actions: actions.names()?,
                 scope: vec![index],
                 payoffs: Vec::new(),
@@ -189,10 +208,16 @@ impl GraphicalGame {
 }
 
 impl Name {
-    fn text(&self) -> String {
-        match self {
-            Self::Text(text) => text.clone(),
-            Self::Number(number) => number.to_string(),
+    fn text(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<WrittenName> for Name {
+    fn from(written: WrittenName) -> Self {
+        match written {
+            WrittenName::Text(text) => Self(text),
+            WrittenName::Number(number) => Self(number.to_string()),
         }
     }
 }
@@ -203,7 +228,7 @@ impl Actions {
             Self::Count(count) => numbered_actions(*count),
             Self::Named(names) => {
                 check_action_count(names.len())?;
-                Ok(names.iter().map(|name| printable(&name.text())).collect())
+                Ok(names.iter().map(|name| printable(name.text())).collect())
             }
         }
     }

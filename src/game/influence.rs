@@ -2,9 +2,11 @@
 //! group of agents without influence on the rest.
 
 use super::model::Game;
+use super::names::Names;
 use crate::random::HostRng;
+use crate::{Warning, WarningKind};
 use rand::{RngExt, SeedableRng};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 /// The test gives up after reading this many payoffs, which takes a few hundredths of a second.
 const MAX_PAYOFFS_READ: usize = 3_000_000;
@@ -12,8 +14,9 @@ const MAX_PAYOFFS_READ: usize = 3_000_000;
 const MAX_EXHAUSTIVE_PROFILES: f64 = 1e5;
 
 /// Whether learning is sure to favour the profiles of greatest welfare as epsilon falls.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "verdict", rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Interdependence {
     /// The condition holds at every profile.
     Holds,
@@ -26,6 +29,22 @@ pub enum Interdependence {
         /// The agents of the group, by index.
         group: Vec<usize>,
     },
+}
+
+impl Interdependence {
+    /// The warning that the condition fails, if it does.
+    pub(crate) fn warning(&self, names: &Names) -> Option<Warning> {
+        let Self::Fails { profile, group } = self else {
+            return None;
+        };
+        let members: Vec<String> = group.iter().map(|&agent| names.agent(agent)).collect();
+        let text = format!(
+            "learning need not favour the greatest welfare: at ({}), no action of {{{}}} changes the payoff of another agent",
+            names.profile(profile),
+            members.join(", ")
+        );
+        Some(Warning::new(WarningKind::Input, text))
+    }
 }
 
 impl Game {
@@ -71,22 +90,6 @@ impl Game {
             .iter()
             .map(|agent| rng.random_range(0..agent.actions.len() as u32) as u8)
             .collect()
-    }
-
-    /// What the reader of a result should know of the game.
-    pub(crate) fn warnings(&self, interdependence: &Interdependence) -> Vec<String> {
-        let Interdependence::Fails { profile, group } = interdependence else {
-            return Vec::new();
-        };
-        let names: Vec<&str> = group
-            .iter()
-            .map(|&agent| self.agents()[agent].name.as_str())
-            .collect();
-        vec![format!(
-            "learning need not favour the greatest welfare: at ({}), no action of {{{}}} changes the payoff of another agent",
-            self.describe(profile),
-            names.join(", ")
-        )]
     }
 }
 

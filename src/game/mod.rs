@@ -3,25 +3,34 @@
 //!
 //! ```
 //! use heatbath::game::{Game, learn};
-//! use heatbath::{Control, Engine};
+//! use heatbath::{Array, Context, Job};
 //!
-//! let dilemma: Game = r#"NFG 1 R "" { "A" "B" } { 2 2 } 3/4 3/4 4/5 0 0 4/5 1/3 1/3"#.parse()?;
-//! let job = learn::Job { epsilons: vec![0.001], ..Default::default() };
-//! let report = learn::run(&dilemma, &job, &Engine::new(Default::default())?, &Control::new())?;
+//! // The prisoner's dilemma, in which action 0 is to cooperate.
+//! let row = Array::new(vec![2, 2], vec![0.75, 0.0, 0.8, 0.33])?;
+//! let column = Array::new(vec![2, 2], vec![0.75, 0.8, 0.0, 0.33])?;
+//! let dilemma = Game::from_payoffs(&[row, column])?;
+//!
+//! let mut job = learn::Job::default();
+//! job.epsilon = Some(vec![0.001]);
+//! let report = job.run(&dilemma, &Context::auto()?)?;
 //! assert_eq!(report.outcome.profiles[0].actions, [0, 0]);
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
 pub mod learn;
 
-mod files;
 mod graphical;
 mod influence;
 mod kernel;
-mod model;
+pub(crate) mod model;
+mod names;
 mod payoff_formula;
-mod strategic;
+pub(crate) mod rule;
+pub(crate) mod strategic;
 
+pub use graphical::GraphicalGame;
 pub use influence::Interdependence;
 pub(crate) use kernel::kernel;
 pub use model::{Agent, Game, PayoffMap};
+pub use names::Names;
+pub use rule::DEFAULT_EPSILON;

@@ -1,10 +1,10 @@
 //! A finite game, in which each agent's payoff is a table over the actions of the agents that it
 //! depends on. A profile is one action of each agent.
 
+use super::names::Names;
 use crate::Result;
 use crate::error::require;
-use serde::Serialize;
-use std::path::PathBuf;
+use serde::{Deserialize, Serialize, Serializer};
 
 pub(super) const MAX_AGENTS: usize = 256;
 /// An action is stored in a byte.
@@ -17,11 +17,10 @@ const MAX_MAGNITUDE: f64 = 1e100;
 const MIN_SPAN: f64 = 1e-300;
 /// Where the greatest payoff goes when payoffs are mapped. At 1, contentment would be certain.
 const GREATEST_MAPPED_PAYOFF: f64 = 0.99;
-/// The greatest exponent `c` of the chance to experiment.
-const MAX_EXPONENT: f64 = 1e6;
 
 /// One player.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Agent {
     /// The agent's name.
     pub name: String,
@@ -34,6 +33,11 @@ pub struct Agent {
 }
 
 impl Agent {
+    /// An agent with these fields, which [`Game::new`] checks.
+    pub fn new(name: String, actions: Vec<String>, scope: Vec<usize>, payoffs: Vec<f64>) -> Self {
+        Self { name, actions, scope, payoffs }
+    }
+
     /// Checks that the table of payoffs fits the scope, in a game of these agents.
     fn check_table(&self, agents: &[Agent]) -> Result<()> {
         let name = &self.name;
@@ -68,7 +72,7 @@ impl Agent {
 }
 
 /// The agents see `scale * payoff + shift`, which lies in [0, 1).
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the formula names them")]
 pub struct PayoffMap {
     pub scale: f64,
@@ -76,7 +80,7 @@ pub struct PayoffMap {
 }
 
 impl PayoffMap {
-    const IDENTITY: Self = Self {
+    pub(super) const IDENTITY: Self = Self {
         scale: 1.0,
         shift: 0.0,
     };
@@ -119,13 +123,32 @@ impl Axis {
     }
 }
 
-/// Agents with their payoffs. It parses from Gambit's .nfg text, or from a graphical game's TOML.
+/// Agents with their payoffs. With the feature `files` it parses from Gambit's .nfg text, or from a graphical
+/// game's TOML.
 #[derive(Clone, Debug)]
 pub struct Game {
     agents: Vec<Agent>,
     map: PayoffMap,
-    /// The file that the game was read from, which no output may overwrite.
-    pub(crate) path: Option<PathBuf>,
+}
+
+/// All of an agent that bears on a result, which leaves out its names.
+#[derive(Serialize)]
+struct AgentTable<'a> {
+    action_count: usize,
+    scope: &'a [usize],
+    #[serde(with = "crate::bytes")]
+    payoffs: &'a [f64],
+}
+
+/// This makes the game's digest.
+impl Serialize for Game {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.agents.iter().map(|agent| AgentTable {
+            action_count: agent.actions.len(),
+            scope: &agent.scope,
+            payoffs: &agent.payoffs,
+        }))
+    }
 }
 
 impl Game {
@@ -143,7 +166,6 @@ impl Game {
         Ok(Self {
             map: PayoffMap::fitting(&agents),
             agents,
-            path: None,
         })
     }
 
@@ -216,30 +238,29 @@ impl Game {
         profile
     }
 
-    /// The names of a profile's actions.
-    pub fn describe(&self, profile: &[u8]) -> String {
-        let names: Vec<&str> = self
-            .agents
-            .iter()
-            .zip(profile)
-            .map(|(agent, &action)| agent.actions[usize::from(action)].as_str())
-            .collect();
-        names.join(", ")
+    /// Whether these are one action of each agent.
+    pub(super) fn is_profile(&self, actions: &[u8]) -> bool {
+        let is_action = |(&action, agent): (&u8, &Agent)| usize::from(action) < agent.actions.len();
+        actions.len() == self.agents.len() && actions.iter().zip(&self.agents).all(is_action)
     }
 
-    /// The exponent `c` of the chance to experiment: the one given, or the number of agents plus 1.
-    pub(crate) fn exponent(&self, given: Option<f64>) -> Result<f64> {
-        let agents = self.agents.len() as f64;
-        let c = given.unwrap_or(agents + 1.0);
-        require!(
-            (agents..=MAX_EXPONENT).contains(&c),
-            "--c must be at least the number of agents, {agents}, and at most {MAX_EXPONENT:e}"
-        );
-        Ok(c)
+    /// The names of the agents and their actions.
+    pub fn names(&self) -> Names {
+        let mut names = Names::default();
+        for agent in &self.agents {
+            names.agents.push(agent.name.clone());
+            names.actions.push(agent.actions.clone());
+        }
+        names
+    }
+
+    /// The names of a profile's actions.
+    pub fn describe(&self, profile: &[u8]) -> String {
+        self.names().profile(profile)
     }
 }
 
-pub(super) fn check_agent_count(count: usize) -> Result<()> {
+pub(crate) fn check_agent_count(count: usize) -> Result<()> {
     require!(
         (1..=MAX_AGENTS).contains(&count),
         "a game has from 1 to {MAX_AGENTS} agents"
@@ -264,7 +285,7 @@ pub(super) fn check_payoff_count(count: f64) -> Result<()> {
 }
 
 /// Names for actions that go by their numbers, from 0.
-pub(super) fn numbered_actions(count: usize) -> Result<Vec<String>> {
+pub(crate) fn numbered_actions(count: usize) -> Result<Vec<String>> {
     check_action_count(count)?;
     Ok((0..count).map(|action| action.to_string()).collect())
 }

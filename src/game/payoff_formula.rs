@@ -1,7 +1,7 @@
 //! Evaluates an agent's payoff formula at every combination of actions in its neighbourhood.
 
 use crate::SimdLevel;
-use crate::formula::{Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
+use crate::formula::{Definition, Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
 use crate::text::excerpt;
 use indexmap::IndexMap;
 
@@ -13,7 +13,7 @@ const PAYOFF_DIGITS: f64 = 13.0;
 const NO_ACTION: f64 = -1.0;
 
 /// Named numbers, formulas and arrays that a payoff may use. Each may use those before it.
-pub(super) type Definitions = IndexMap<String, toml::Value>;
+pub(super) type Definitions = IndexMap<String, Definition>;
 
 /// An agent and its neighbours, as its formula sees them.
 pub(super) struct Neighbourhood<'a> {

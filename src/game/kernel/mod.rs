@@ -18,3 +18,4 @@ mod tables;
 pub(crate) use gpu::kernel;
 pub(super) use layout::{BestKind, RunView, Sample};
 pub(super) use runs::Runs;
+pub(super) use tables::WORTH_OF_ONE;

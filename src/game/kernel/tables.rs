@@ -7,7 +7,7 @@ use crate::random::Key;
 use bytemuck::{Pod, Zeroable};
 
 /// A mapped payoff of 1 in fixed point. The sum over 256 agents fits in a word.
-const WORTH_OF_ONE: f64 = (1 << 23) as f64;
+pub(in crate::game) const WORTH_OF_ONE: f64 = (1 << 23) as f64;
 /// Below this chance to experiment, two agents as good as never experiment together.
 const TINY_CHANCE: f64 = 1e-100;
 

@@ -3,7 +3,7 @@
 //! Times are in steps of the rule. They include the quiet steps that the kernel jumps over, which
 //! count by their expected number.
 
-use super::job::Best;
+use super::results::Best;
 use crate::Estimate;
 use crate::game::kernel::{BestKind, Runs};
 use crate::game::model::Game;
@@ -53,6 +53,12 @@ impl Arrivals {
 
     pub fn run_count(&self) -> usize {
         self.clocks.len()
+    }
+
+    /// The mean time that a run has had, unless it overflows.
+    pub fn mean_elapsed(&self) -> Option<f64> {
+        let total: f64 = self.clocks.iter().map(|clock| clock.elapsed).sum();
+        total.is_finite().then(|| total / self.run_count() as f64)
     }
 
     /// Adds the stretch that the runs have just taken. `leaving` is the chance that someone

@@ -1,118 +1,171 @@
-//! What `learn` is asked, and what it answers.
+//! The options of `learn`, and the courses that they ask for.
 
-use crate::game::{Interdependence, PayoffMap};
-use crate::{Device, Estimate, RunOptions, Schedule, Stop};
+use crate::error::require_option;
+use crate::game::rule::{DEFAULT_EPSILON, check_epsilon, is_epsilon};
+use crate::run::MAX_SWEEPS;
+use crate::{Error, Result, RunOptions, Schedule};
 use serde::{Deserialize, Serialize};
-use std::path::PathBuf;
 
-/// How to learn, and which files to write.
-#[derive(Clone, Debug, Default)]
+/// The most steps in a stretch, which keeps one dispatch short enough for a GPU's watchdog.
+const MAX_STRETCH: u32 = 1 << 20;
+
+/// How to learn. Each chain is one run of the rule.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct Job {
-    /// `sweeps` are the steps that are simulated, and a schedule's temperatures are epsilons, one for each stretch.
+    /// The seed, the runs and the time limit. Its `sweeps` is another name for `steps`.
+    #[serde(flatten)]
     pub run: RunOptions,
-    /// Each has runs of its own. With none, and no schedule, epsilon is 0.01.
-    pub epsilons: Vec<f64>,
-    /// A content agent experiments with the chance epsilon^c. By default, the number of agents plus 1.
+    /// The noise. Each value has runs of its own. With none, and no schedule, it is 0.01.
+    pub epsilon: Option<Vec<f64>>,
+    /// Epsilon over time, with one value for each stretch of `measure_every` steps.
+    pub schedule: Option<Schedule>,
+    /// A content agent experiments with the chance epsilon^c. By default it is the number of agents plus 1.
     pub c: Option<f64>,
-    /// Steps left out of the shares.
+    /// The steps that each run simulates, without those that it jumps over. By default a run at a constant epsilon
+    /// goes on until the shares are precise.
+    pub steps: Option<u64>,
+    /// The steps that are left out of the shares: by default half, or nine tenths under a schedule.
     pub burn_in: Option<u64>,
     /// The steps of a stretch, which gives one sample of each run.
     pub measure_every: Option<u32>,
-    /// A .csv of the profiles.
-    pub output: Option<PathBuf>,
-    /// A .csv of the welfare over time.
-    pub trace: Option<PathBuf>,
-    /// An .svg or .png of the welfare.
-    pub plot: Option<PathBuf>,
+    /// The steps and burn-in at each epsilon. Reported settings have it where those differed.
+    pub plan: Option<Vec<Length>>,
 }
 
-/// Every setting that bears on the result. Where several epsilons had different lengths, their outcomes have those.
-#[derive(Clone, Debug, Serialize)]
-#[expect(
-    missing_docs,
-    reason = "each is the resolved value of the option of the same name"
-)]
-pub struct Settings {
-    pub seed: u64,
-    pub chains: u32,
-    pub first_chain: u32,
-    pub epsilon: Option<Vec<f64>>,
-    pub schedule: Option<Schedule>,
-    pub c: f64,
+/// How long the runs at one epsilon are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Length {
+    /// The steps that each run simulates, burn-in included.
+    pub steps: u64,
+    /// The steps that are left out of the shares.
+    pub burn_in: u64,
+}
+
+impl Length {
+    /// So many steps, of which the first `burn_in` are left out.
+    pub fn new(steps: u64, burn_in: u64) -> Self {
+        Self { steps, burn_in }
+    }
+
+    fn is_sound(&self) -> bool {
+        self.burn_in < self.steps && self.steps <= MAX_SWEEPS
+    }
+}
+
+/// The runs at one epsilon, or along a schedule, as far as the options settle them.
+pub(super) struct Course {
+    /// The epsilon of each stretch.
+    pub schedule: Schedule,
     pub steps: Option<u64>,
     pub burn_in: Option<u64>,
-    pub measure_every: u32,
 }
 
-/// One action of each agent.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Profile {
-    /// Numbered from 0.
-    pub actions: Vec<u8>,
-    /// The sum of the payoffs, in the file's units.
-    pub welfare: f64,
-    /// The fraction of the time that it is played.
-    pub share: Estimate,
+impl Job {
+    /// The steps, under either of their names.
+    pub(super) fn given_steps(&self) -> Option<u64> {
+        self.steps.or(self.run.sweeps)
+    }
+
+    /// The epsilons that were listed, if any.
+    pub(super) fn given_epsilons(&self) -> &[f64] {
+        self.epsilon.as_deref().unwrap_or_default()
+    }
+
+    /// Checks the options, and gives at least one course.
+    pub(super) fn courses(&self) -> Result<Vec<Course>> {
+        self.validate_lengths()?;
+        let mut courses = Vec::new();
+        for schedule in self.schedules()? {
+            courses.push(Course {
+                schedule,
+                steps: self.given_steps(),
+                burn_in: self.burn_in,
+            });
+        }
+        if let Some(plan) = &self.plan {
+            follow_plan(&mut courses, plan)?;
+        }
+        Ok(courses)
+    }
+
+    fn validate_lengths(&self) -> Result<()> {
+        if self.steps.is_some() && self.run.sweeps.is_some() {
+            return Err(Error::conflict("steps", "sweeps", "they are one option"));
+        }
+        if let Some(stretch) = self.measure_every {
+            require_option!(
+                (1..=MAX_STRETCH).contains(&stretch),
+                "measure_every",
+                "between 1 and {MAX_STRETCH}"
+            );
+        }
+        if let Some(steps) = self.given_steps() {
+            require_option!(
+                (1..=MAX_SWEEPS).contains(&steps),
+                "steps",
+                "between 1 and 2^53"
+            );
+            require_option!(
+                self.burn_in.is_none_or(|burn_in| burn_in < steps),
+                "burn_in",
+                "less than the {steps} steps of the run"
+            );
+        }
+        Ok(())
+    }
+
+    fn schedules(&self) -> Result<Vec<Schedule>> {
+        match (&self.schedule, self.given_epsilons()) {
+            (None, []) => Ok(vec![constant(DEFAULT_EPSILON)?]),
+            (None, epsilons) => epsilons.iter().copied().map(constant).collect(),
+            (Some(schedule), []) => {
+                schedule.validate()?;
+                let first = schedule.first_temperature();
+                if !is_epsilon(first) {
+                    return Err(schedule_out_of_range(first));
+                }
+                Ok(vec![schedule.clone()])
+            }
+            (Some(_), _) => Err(Error::conflict(
+                "epsilon",
+                "schedule",
+                "each sets the noise",
+            )),
+        }
+    }
 }
 
-/// A profile of the greatest welfare that any run came to.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Best {
-    /// Numbered from 0.
-    pub actions: Vec<u8>,
-    /// In the file's units.
-    pub welfare: f64,
-    /// The runs that came to one as good.
-    pub reached_by: u32,
-    /// The steps that this takes, those jumped over included: all runs' wait, over the number that arrived.
-    pub time: Estimate,
+fn constant(epsilon: f64) -> Result<Schedule> {
+    check_epsilon(epsilon)?;
+    Schedule::constant(epsilon)
 }
 
-/// What the runs at one epsilon did.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    /// Under a schedule, the last.
-    pub epsilon: f64,
-    /// Simulated in each run, burn-in included.
-    pub steps: u64,
-    /// Left out of the averages.
-    pub burn_in: u64,
-    /// The mean over time.
-    pub welfare: Estimate,
-    /// The fraction of the time that all are content.
-    pub content: Estimate,
-    /// Of all profiles played.
-    pub best: Option<Best>,
-    /// Of those with which all were content.
-    pub best_settled: Option<Best>,
-    /// Up to 1,024, those of greatest share first.
-    pub profiles: Vec<Profile>,
-    /// Why there are no errors, if there are none.
-    #[serde(skip_serializing_if = "Option::is_none", default)]
-    pub doubt: Option<String>,
+pub(super) fn schedule_out_of_range(epsilon: f64) -> Error {
+    let reason = format!("it takes epsilon to {epsilon}, which must lie between 0 and 1");
+    Error::unusable("schedule", reason)
 }
 
-/// What was learnt.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    /// What ran.
-    #[serde(flatten)]
-    pub device: Device,
-    /// What the reader of the numbers should know.
-    pub warnings: Vec<String>,
-    /// How to repeat it.
-    pub settings: Settings,
-    /// Why it ended.
-    pub stop: Stop,
-    /// How the agents saw the payoffs.
-    pub payoff_map: PayoffMap,
-    /// The condition of the guarantee.
-    pub interdependence: Interdependence,
-    /// Those jumped over do not count.
-    pub agent_steps_per_second: f64,
-    /// At the last epsilon.
-    #[serde(flatten)]
-    pub outcome: Outcome,
-    /// At each before it.
-    pub earlier: Vec<Outcome>,
+/// Gives each course its length. Reported settings also state the steps or burn-in that all epsilons had in common,
+/// so those options may be given too, if they agree.
+fn follow_plan(courses: &mut [Course], plan: &[Length]) -> Result<()> {
+    require_option!(
+        plan.len() == courses.len() && plan.iter().all(Length::is_sound),
+        "plan",
+        "one length for each epsilon, with at most 2^53 steps and a shorter burn-in"
+    );
+    for (course, length) in courses.iter_mut().zip(plan) {
+        if course.steps.is_some_and(|steps| steps != length.steps) {
+            return Err(Error::conflict("plan", "steps", "they disagree"));
+        }
+        if course.burn_in.is_some_and(|steps| steps != length.burn_in) {
+            return Err(Error::conflict("plan", "burn_in", "they disagree"));
+        }
+        course.steps = Some(length.steps);
+        course.burn_in = Some(length.burn_in);
+    }
+    Ok(())
 }

@@ -2,24 +2,25 @@
 //! temperature. It decides when the burn-in ends, and when a run of no given length has done enough.
 
 use super::arrivals::Arrivals;
-use super::job::{Job, Outcome};
+use super::format1;
+use super::job::{Course, Job, schedule_out_of_range};
+use super::results::Outcome;
 use super::shares::{Noise, Shares};
-use crate::error::require;
-use crate::files::output::{Destination, SavedTrace, Trace};
 use crate::game::kernel::{BestKind, Runs};
 use crate::game::model::Game;
-use crate::run::{Batch, Chains, Cursor, Flow, Origin, expect_fit};
-use crate::{Control, Engine, Result, Schedule, random};
+use crate::game::rule::exponent;
+use crate::run::{Batch, Chains, Cursor, Deadline, DeviceClass, Flow, Launch, Plan, Session, Tracer, expect_fit};
+use crate::{Device, Error, Result, Saved, random};
 use serde::{Deserialize, Serialize};
 
-const TRACE_HEADER: [&str; 4] = ["step", "epsilon", "welfare", "content"];
+const TRACE_COLUMNS: [&str; 4] = ["step", "epsilon", "welfare", "content"];
 
 /// A GPU repays its opening with this many runs, or with a time limit of this many seconds.
 const GPU_MIN_RUNS: u32 = 8192;
 const GPU_MIN_SECONDS: f64 = 5.0;
 
 /// The stretches of a run along a schedule that nothing else bounds.
-pub(super) const DEFAULT_STRETCHES: u64 = 1024;
+const DEFAULT_STRETCHES: u64 = 1024;
 /// By default, a run of a given length is cut into at least this many stretches.
 const MIN_STRETCHES: u64 = 128;
 const MAX_BATCH_STRETCHES: u64 = 1024;
@@ -66,8 +67,12 @@ impl DeviceDefaults {
         speed: 0.1,
     };
 
-    fn of(origin: &Origin) -> Self {
-        origin.pick(Self::CPU, Self::HARDWARE_GPU, Self::SOFTWARE_GPU)
+    fn of(launch: &Launch) -> Self {
+        match launch.device_class() {
+            DeviceClass::Cpu => Self::CPU,
+            DeviceClass::Hardware => Self::HARDWARE_GPU,
+            DeviceClass::Software => Self::SOFTWARE_GPU,
+        }
     }
 
     fn steps_per_stretch(&self, steps: Option<u64>) -> u32 {
@@ -79,7 +84,7 @@ impl DeviceDefaults {
     }
 }
 
-/// What has been measured at the current epsilon, or along the schedule.
+/// What has been measured in the current course.
 #[derive(Clone, Serialize, Deserialize)]
 struct Measurements {
     shares: Shares,
@@ -112,111 +117,141 @@ impl Measurements {
 
 /// The contents of a checkpoint.
 #[derive(Serialize, Deserialize)]
-struct Saved {
+pub(super) struct State {
     cursor: Cursor,
     finished: Vec<Outcome>,
     #[serde(rename = "books")]
     measurements: Measurements,
     #[serde(with = "crate::bytes")]
     words: Vec<u32>,
-    trace: SavedTrace,
 }
 
 pub(super) struct Learner<'a> {
     game: &'a Game,
-    job: &'a Job,
-    pub origin: Origin,
+    courses: Vec<Course>,
+    is_timed: bool,
+    pub launch: Launch,
+    /// The exponent of epsilon in the chance to experiment.
+    pub c: f64,
     /// The steps of a stretch.
     pub stretch: u32,
-    pub runs: Runs<'a>,
-    pub trace: Trace<4>,
-    /// The outcomes at the epsilons that are done.
+    runs: Runs<'a>,
+    tracer: Tracer<'a>,
+    /// The outcomes of the courses that are done.
     finished: Vec<Outcome>,
     measurements: Measurements,
 }
 
 impl<'a> Learner<'a> {
-    /// Starts fresh runs, or resumes saved ones. The cursor says where the loop goes on.
-    pub fn new(
-        game: &'a Game,
-        job: &'a Job,
-        c: f64,
-        trace: Option<&Destination>,
-        engine: &'a Engine,
-        control: &Control,
-    ) -> Result<(Self, Cursor)> {
+    /// Checks the job, and puts its runs at their start.
+    pub fn new(job: &Job, game: &'a Game, session: &Session<'a>) -> Result<Self> {
+        let courses = job.courses()?;
+        let c = exponent(game, job.c)?;
         let has_many_runs = job.run.chains.is_some_and(|runs| runs >= GPU_MIN_RUNS);
         let has_long_limit = job
             .run
             .time_limit
             .is_some_and(|limit| limit >= GPU_MIN_SECONDS);
-        let gpu = engine.gpu_for(has_many_runs || has_long_limit);
-        let identity = (
-            "learn",
-            game.agents(),
-            &job.epsilons,
-            c,
-            job.burn_in,
-            job.measure_every,
-        );
-        let origin = control.begin(&job.run, gpu.as_deref(), &identity)?;
+        let gpu = session.engine.gpu_for(has_many_runs || has_long_limit);
+        let launch = session.begin(&job.run, gpu.as_deref(), || format1::digest(job, game, c))?;
 
-        let defaults = DeviceDefaults::of(&origin);
+        let defaults = DeviceDefaults::of(&launch);
         let chains = job
             .run
             .chain_range(job.run.chains.unwrap_or(defaults.runs))?;
         let run_count = chains.len();
-        let default_stretch = defaults.steps_per_stretch(job.run.sweeps);
-        let mut learner = Self {
+        let fewest_steps = courses.iter().filter_map(|course| course.steps).min();
+        let default_stretch = defaults.steps_per_stretch(fewest_steps);
+        Ok(Self {
             game,
-            job,
-            origin,
+            courses,
+            is_timed: job.run.time_limit.is_some(),
+            launch,
+            c,
             stretch: job.measure_every.unwrap_or(default_stretch),
-            runs: Runs::new(game, chains, c, engine, gpu)?,
-            trace: Trace::new(trace, TRACE_HEADER)?,
+            runs: Runs::new(game, chains, c, session.engine, gpu)?,
+            tracer: session.start_trace(&TRACE_COLUMNS)?,
             finished: Vec::new(),
             measurements: Measurements::new(game, run_count),
-        };
-        let cursor = match control.restore()? {
-            Some(saved) => learner.restore(saved)?,
-            None => Cursor::default(),
-        };
-        Ok((learner, cursor))
+        })
     }
 
-    fn restore(&mut self, saved: Saved) -> Result<Cursor> {
-        expect_fit(saved.measurements.fits(self.game, self.chains()))?;
-        self.runs.restore(saved.words)?;
-        self.trace.restore(saved.trace)?;
-        self.finished = saved.finished;
-        self.measurements = saved.measurements;
-        Ok(saved.cursor)
+    /// Takes up saved runs. The cursor says where the current course goes on.
+    pub fn restore(&mut self, state: State) -> Result<Cursor> {
+        expect_fit(state.finished.len() < self.courses.len())?;
+        expect_fit(state.measurements.fits(self.game, self.run_count()))?;
+        expect_fit(state.measurements.first_stretch <= state.cursor.done)?;
+        self.runs.restore(state.words)?;
+        self.finished = state.finished;
+        self.measurements = state.measurements;
+        Ok(state.cursor)
     }
 
-    /// The number of runs.
-    pub fn chains(&self) -> usize {
+    pub fn run_count(&self) -> usize {
         self.measurements.arrivals.run_count()
     }
 
-    pub fn finished(&self) -> &[Outcome] {
+    pub fn agents_in_all_runs(&self) -> f64 {
+        (self.run_count() * self.game.agents().len()) as f64
+    }
+
+    pub fn device(&self) -> Device {
+        self.runs.device.clone()
+    }
+
+    /// The outcomes of the courses that are done.
+    pub fn outcomes(&self) -> &[Outcome] {
         &self.finished
     }
 
-    /// Records the outcome after so many stretches, and makes ready for the next epsilon. Returns
+    pub fn into_outcomes(self) -> Vec<Outcome> {
+        self.finished
+    }
+
+    /// The courses that are not done, the current one included.
+    pub fn courses_left(&self) -> usize {
+        self.courses.len() - self.finished.len()
+    }
+
+    fn course(&self) -> &Course {
+        &self.courses[self.finished.len()]
+    }
+
+    /// The stretches of the current course, as sweeps.
+    pub fn plan(&self, deadline: Option<Deadline>, from: Cursor) -> Result<Plan> {
+        let Course { schedule, steps, .. } = self.course();
+        let is_unbounded =
+            self.noise() == Noise::Changing && !self.is_timed && schedule.own_sweeps().is_none();
+        let stretches = match steps {
+            Some(steps) => Some(steps.div_ceil(self.stretch.into())),
+            None => is_unbounded.then_some(DEFAULT_STRETCHES),
+        };
+        if schedule.is_paced() && stretches.is_some() && stretches != schedule.own_sweeps() {
+            let reason = "a schedule with @pace sets the length of the run";
+            return Err(Error::conflict("schedule", "steps", reason));
+        }
+        Ok(Plan {
+            phase: "learning",
+            schedule: schedule.clone(),
+            sweeps: stretches,
+            deadline,
+            from,
+        })
+    }
+
+    /// Records the outcome after so many stretches, and makes ready for the next course. Returns
     /// the steps that each run took.
-    pub fn finish(&mut self, stretches: u64) -> u64 {
-        let fresh = Measurements::new(self.game, self.chains());
+    pub fn finish_course(&mut self, stretches: u64) -> u64 {
+        let fresh = Measurements::new(self.game, self.run_count());
         let measured = std::mem::replace(&mut self.measurements, fresh);
+        let arrivals = &measured.arrivals;
         let steps = self.steps_in(stretches);
         self.finished.push(Outcome {
             steps,
             burn_in: self.steps_in(measured.first_stretch),
-            best: measured
-                .arrivals
-                .best(BestKind::Played, self.game, &self.runs),
-            best_settled: measured
-                .arrivals
-                .best(BestKind::Settled, self.game, &self.runs),
+            best: arrivals.best(BestKind::Played, self.game, &self.runs),
+            best_settled: arrivals.best(BestKind::Settled, self.game, &self.runs),
+            elapsed: arrivals.mean_elapsed(),
             ..measured.shares.outcome(measured.epsilon, self.noise())
         });
         self.runs.reset();
@@ -225,40 +260,31 @@ impl<'a> Learner<'a> {
 
     /// The steps in the first so many stretches. The last stretch of a run may be short.
     fn steps_in(&self, stretches: u64) -> u64 {
-        let steps = stretches * u64::from(self.stretch);
-        self.job.run.sweeps.map_or(steps, |limit| steps.min(limit))
-    }
-
-    fn agent_steps_per_stretch(&self) -> f64 {
-        (self.chains() * self.game.agents().len()) as f64 * f64::from(self.stretch)
+        let steps = stretches.saturating_mul(self.stretch.into());
+        self.course().steps.map_or(steps, |limit| steps.min(limit))
     }
 
     fn noise(&self) -> Noise {
-        match &self.job.run.schedule {
-            Some(schedule) if schedule.as_constant().is_none() => Noise::Changing,
-            _ => Noise::Constant,
+        match self.course().schedule.as_constant() {
+            Some(_) => Noise::Constant,
+            None => Noise::Changing,
         }
     }
 
     /// Whether nothing sets the length of the run, so that it goes on until it is precise.
     fn is_open_ended(&self) -> bool {
-        let run = &self.job.run;
-        run.sweeps.is_none() && run.time_limit.is_none() && self.noise() == Noise::Constant
+        self.course().steps.is_none() && !self.is_timed && self.noise() == Noise::Constant
     }
 
     /// The length of a run that is neither open-ended nor timed.
     fn planned_steps(&self) -> u64 {
-        let run = &self.job.run;
-        if let Some(steps) = run.sweeps {
-            return steps;
-        }
-        let scheduled = run.schedule.as_ref().and_then(Schedule::own_sweeps);
-        self.steps_in(scheduled.unwrap_or(DEFAULT_STRETCHES))
+        let Course { schedule, steps, .. } = self.course();
+        steps.unwrap_or_else(|| self.steps_in(schedule.own_sweeps().unwrap_or(DEFAULT_STRETCHES)))
     }
 
     /// Whether all before this stretch is burn-in, so that the shares begin anew with it.
     fn ends_burn_in(&self, stretch: u64, fraction_done: f64) -> bool {
-        if self.job.burn_in.is_none() && self.is_open_ended() {
+        if self.course().burn_in.is_none() && self.is_open_ended() {
             // Each doubling of the run discards its first half.
             return stretch >= FIRST_STRETCHES / 2 && stretch.is_power_of_two();
         }
@@ -266,14 +292,14 @@ impl<'a> Learner<'a> {
             return false;
         }
         let steps_done = self.steps_in(stretch);
-        if let Some(burn_in) = self.job.burn_in {
+        if let Some(burn_in) = self.course().burn_in {
             return steps_done >= burn_in;
         }
         let burn_in_fraction = match self.noise() {
             Noise::Constant => CONSTANT_BURN_IN,
             Noise::Changing => CHANGING_BURN_IN,
         };
-        if self.job.run.time_limit.is_some() {
+        if self.is_timed {
             fraction_done >= burn_in_fraction
         } else {
             steps_done as f64 >= burn_in_fraction * self.planned_steps() as f64
@@ -286,7 +312,7 @@ impl<'a> Learner<'a> {
         let steps = (end_step - self.steps_in(stretch)) as u32;
         // The runs at each epsilon have random numbers of their own.
         let key_index = stretch + ((self.finished.len() as u64) << STRETCH_BITS);
-        let key = random::key(self.origin.seed, key_index);
+        let key = random::key(self.launch.seed, key_index);
         let leaving = self.runs.advance(key, epsilon, steps)?;
 
         let measurements = &mut self.measurements;
@@ -295,8 +321,8 @@ impl<'a> Learner<'a> {
         let means = measurements
             .shares
             .add(self.game, &self.runs, steps, leaving);
-        self.trace
-            .push([end_step as f64, epsilon, means.welfare, means.content])
+        self.tracer
+            .push(&[end_step as f64, epsilon, means.welfare, means.content])
     }
 
     /// Whether the greatest shares have errors, and those are small enough.
@@ -310,13 +336,17 @@ impl<'a> Learner<'a> {
             .iter()
             .take(WATCHED_PROFILES)
             .filter_map(|profile| profile.share.error);
-        outcome.doubt.is_none() && errors.all(|error| error < TARGET_ERROR)
+        outcome.diagnosis.is_none() && errors.all(|error| error < TARGET_ERROR)
     }
 }
 
 impl Chains for Learner<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("agent-steps", self.agent_steps_per_stretch())
+    fn unit(&self) -> &'static str {
+        "agent-steps"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.agents_in_all_runs() * f64::from(self.stretch)
     }
 
     fn batch_limit(&self) -> u64 {
@@ -333,12 +363,11 @@ impl Chains for Learner<'_> {
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
         for (stretch, &epsilon) in (batch.first..).zip(batch.temperatures) {
-            require!(
-                epsilon < 1.0,
-                "the schedule takes epsilon to {epsilon}; it must stay below 1"
-            );
+            if epsilon >= 1.0 || epsilon.is_nan() {
+                return Err(schedule_out_of_range(epsilon));
+            }
             if self.ends_burn_in(stretch, batch.fraction) {
-                self.measurements.shares = Shares::new(self.game, self.chains());
+                self.measurements.shares = Shares::new(self.game, self.run_count());
                 self.measurements.first_stretch = stretch;
                 self.measurements.is_burnt_in = true;
             }
@@ -349,8 +378,8 @@ impl Chains for Learner<'_> {
 
     /// Decides whether an open-ended run doubles once more.
     fn pause(&mut self, done: u64) -> Result<Flow> {
-        let doubled_work = 2.0 * self.agent_steps_per_stretch() * done as f64;
-        let allowed_work = CPU_AGENT_STEPS * DeviceDefaults::of(&self.origin).speed;
+        let doubled_work = 2.0 * self.work_per_sweep() * done as f64;
+        let allowed_work = CPU_AGENT_STEPS * DeviceDefaults::of(&self.launch).speed;
         if self.measurements.is_burnt_in && (doubled_work > allowed_work || self.is_precise()) {
             Ok(Flow::TargetReached)
         } else {
@@ -358,13 +387,13 @@ impl Chains for Learner<'_> {
         }
     }
 
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        control.save(&Saved {
+    fn save(&mut self, cursor: Cursor) -> Result<Option<Saved>> {
+        let state = State {
             cursor,
             finished: self.finished.clone(),
             measurements: self.measurements.clone(),
             words: self.runs.save(),
-            trace: self.trace.save()?,
-        })
+        };
+        Saved::new(&state).map(Some)
     }
 }

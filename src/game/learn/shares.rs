@@ -4,11 +4,12 @@
 //! for `(1 - leaving) / leaving` quiet steps, which could overflow. So time is counted here in
 //! units in which a simulated step lasts `leaving`, and a visit's quiet steps `1 - leaving`.
 
-use super::job::{Outcome, Profile};
+use super::diagnosis::Diagnosis;
+use super::results::{Outcome, Profile, keep_greatest};
 use crate::Estimate;
 use crate::game::kernel::{RunView, Runs, Sample};
 use crate::game::model::Game;
-use crate::stats::{Derived, Diagnosis, Series};
+use crate::stats::{self, Derived, Series};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -19,8 +20,6 @@ const MAX_SETS: usize = 64;
 const MAX_PLAYED_PROFILES: usize = 1 << 13;
 /// A profile with which all were content is followed while there are fewer than this many.
 const MAX_VISITED_PROFILES: usize = 1 << 16;
-/// An outcome lists this many profiles at most.
-const MAX_LISTED_PROFILES: usize = 1024;
 /// With fewer visits, their weight in the long run is unknown.
 const ENOUGH_VISITS: f64 = 200.0;
 /// Visits that take less than this share of the time do not matter.
@@ -144,8 +143,7 @@ impl Shares {
                 share: estimator.share(times),
             })
             .collect();
-        profiles.sort_by(|a, b| b.share.mean.total_cmp(&a.share.mean));
-        profiles.truncate(MAX_LISTED_PROFILES);
+        keep_greatest(&mut profiles);
 
         Outcome {
             epsilon,
@@ -156,7 +154,9 @@ impl Shares {
             best: None,
             best_settled: None,
             profiles,
-            doubt: diagnosis,
+            diagnosis,
+weight: Some(estimator.total_time),
+elapsed: None,
         }
     }
 
@@ -165,23 +165,18 @@ impl Shares {
     }
 
     /// Why errors cannot be given, if they cannot.
-    fn diagnose(&self, noise: Noise) -> Option<String> {
+    fn diagnose(&self, noise: Noise) -> Option<Diagnosis> {
         if noise == Noise::Changing {
-            return Some("epsilon changes, and the shares are those at its end".into());
+            return Some(Diagnosis::ChangingEpsilon);
         }
         // In a long enough run, even that many unseen visits would weigh next to nothing.
         let are_visits_negligible = ENOUGH_VISITS < NEGLIGIBLE_SHARE * self.total_time();
         if self.visits < ENOUGH_VISITS && !are_visits_negligible {
-            return Some(format!(
-                "all agents were content only {} times, too few to weigh how long they stay so; raise --epsilon or --steps",
-                self.visits
-            ));
+            return Some(Diagnosis::FewVisits(self.visits as u32));
         }
         match self.series.diagnose(WELFARE_TIME) {
-            None | Some(Diagnosis::Frozen) => None,
-            Some(_) => {
-                Some("the runs are too short to have forgotten their start; raise --steps".into())
-            }
+            None | Some(stats::Diagnosis::Frozen) => None,
+            Some(_) => Some(Diagnosis::TooShort),
         }
     }
 
@@ -193,20 +188,12 @@ impl Shares {
             && self
                 .profiles
                 .keys()
-                .all(|actions| is_profile(game, actions))
+                .all(|actions| game.is_profile(actions))
             && self
                 .profiles
                 .values()
                 .all(|times| times.by_set.len() == set_count)
     }
-}
-
-fn is_profile(game: &Game, actions: &[u8]) -> bool {
-    actions.len() == game.agents().len()
-        && actions
-            .iter()
-            .zip(game.agents())
-            .all(|(&action, agent)| usize::from(action) < agent.actions.len())
 }
 
 /// Adds one stretch to the shares, run by run.

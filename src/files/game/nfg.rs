@@ -4,9 +4,9 @@
 //! payoff for each profile. The outcome version lists outcomes in braces, each with every player's
 //! payoff, and then the number of an outcome for each profile.
 
-use crate::files::input::{excerpt, printable};
 use crate::game::model::{Game, check_agent_count, numbered_actions};
 use crate::game::strategic::PayoffTable;
+use crate::text::{excerpt, printable};
 use crate::{Error, Result};
 use std::path::Path;
 
