@@ -103,6 +103,11 @@ impl Schedule {
         }
     }
 
+    /// Whether a time limit has stretched or squeezed the curve, which then sets the length of the run.
+    pub(crate) fn is_paced(&self) -> bool {
+        self.pace.is_some()
+    }
+
     /// The number of sweeps that a schedule brings with it: a list's length, or that of a run fitted to a time limit.
     pub fn own_sweeps(&self) -> Option<u64> {
         match &self.pace {
