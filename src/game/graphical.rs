@@ -83,12 +83,19 @@ struct Link {
 impl GraphicalGame {
     /// Agents that all have so many actions and one formula for their payoff. They are named by the numbers in
     /// `edges`, each of which makes two agents neighbours.
-    pub fn uniform(action_count: usize, payoff: &str, edges: impl IntoIterator<Item = [usize; 2]>) -> Self {
+    pub fn uniform(
+        action_count: usize,
+        payoff: &str,
+        edges: impl IntoIterator<Item = [usize; 2]>,
+    ) -> Self {
         let name = |agent: usize| Name(agent.to_string());
         Self {
             actions: Some(Actions::Count(action_count)),
             payoff: Some(Payoff::Formula(payoff.into())),
-            edges: edges.into_iter().map(|[first, second]| Edge::Plain(name(first), name(second))).collect(),
+            edges: edges
+                .into_iter()
+                .map(|[first, second]| Edge::Plain(name(first), name(second)))
+                .collect(),
             define: Definitions::default(),
             agents: IndexMap::default(),
         }

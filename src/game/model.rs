@@ -35,7 +35,12 @@ pub struct Agent {
 impl Agent {
     /// An agent with these fields, which [`Game::new`] checks.
     pub fn new(name: String, actions: Vec<String>, scope: Vec<usize>, payoffs: Vec<f64>) -> Self {
-        Self { name, actions, scope, payoffs }
+        Self {
+            name,
+            actions,
+            scope,
+            payoffs,
+        }
     }
 
     /// Checks that the table of payoffs fits the scope, in a game of these agents.

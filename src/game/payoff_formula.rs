@@ -1,7 +1,9 @@
 //! Evaluates an agent's payoff formula at every combination of actions in its neighbourhood.
 
 use crate::SimdLevel;
-use crate::formula::{Definition, Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value};
+use crate::formula::{
+    Definition, Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value,
+};
 use crate::text::excerpt;
 use indexmap::IndexMap;
 

@@ -22,7 +22,11 @@ impl Game {
         }
 
         let names = (0..agent_count).map(|agent| agent.to_string()).collect();
-        let actions = shape.iter().copied().map(numbered_actions).collect::<Result<_>>()?;
+        let actions = shape
+            .iter()
+            .copied()
+            .map(numbered_actions)
+            .collect::<Result<_>>()?;
         let mut table = PayoffTable::new(names, actions)?;
         let mut row = vec![0.0; agent_count];
         for profile in 0..table.profile_count() {

@@ -1,6 +1,8 @@
 //! Writes the table of profiles, the trace, and the plot of the welfare.
 
-use crate::files::output::{Curve, Destination, Figure, PLOT_FORMATS, Panel, SavedTrace, TraceFile};
+use crate::files::output::{
+    Curve, Destination, Figure, PLOT_FORMATS, Panel, SavedTrace, TraceFile,
+};
 use crate::files::paths::{Outputs, Paths};
 use crate::game::Game;
 use crate::game::learn::{Job, Outcome, Results};
@@ -93,7 +95,11 @@ impl Observer<Job> for Writer {
     }
 
     fn closing_seconds(&self) -> f64 {
-        if self.plot.is_some() { PLOT_SECONDS } else { 0.0 }
+        if self.plot.is_some() {
+            PLOT_SECONDS
+        } else {
+            0.0
+        }
     }
 
     fn save(&mut self) -> Result<Saved> {

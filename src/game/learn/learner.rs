@@ -9,7 +9,9 @@ use super::shares::{Noise, Shares};
 use crate::game::kernel::{BestKind, Runs};
 use crate::game::model::Game;
 use crate::game::rule::exponent;
-use crate::run::{Batch, Chains, Cursor, Deadline, DeviceClass, Flow, Launch, Plan, Session, Tracer, expect_fit};
+use crate::run::{
+    Batch, Chains, Cursor, Deadline, DeviceClass, Flow, Launch, Plan, Session, Tracer, expect_fit,
+};
 use crate::{Device, Error, Result, Saved, random};
 use serde::{Deserialize, Serialize};
 
@@ -219,7 +221,9 @@ impl<'a> Learner<'a> {
 
     /// The stretches of the current course, as sweeps.
     pub fn plan(&self, deadline: Option<Deadline>, from: Cursor) -> Result<Plan> {
-        let Course { schedule, steps, .. } = self.course();
+        let Course {
+            schedule, steps, ..
+        } = self.course();
         let is_unbounded =
             self.noise() == Noise::Changing && !self.is_timed && schedule.own_sweeps().is_none();
         let stretches = match steps {
@@ -278,7 +282,9 @@ impl<'a> Learner<'a> {
 
     /// The length of a run that is neither open-ended nor timed.
     fn planned_steps(&self) -> u64 {
-        let Course { schedule, steps, .. } = self.course();
+        let Course {
+            schedule, steps, ..
+        } = self.course();
         steps.unwrap_or_else(|| self.steps_in(schedule.own_sweeps().unwrap_or(DEFAULT_STRETCHES)))
     }
 

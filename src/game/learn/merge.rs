@@ -17,7 +17,9 @@ pub(super) fn join(parts: Vec<Report<Job>>) -> Result<Findings<Job>> {
     let first = &parts[0];
     let course_count = first.outcomes().count();
     require!(
-        parts.iter().all(|part| part.outcomes().count() == course_count),
+        parts
+            .iter()
+            .all(|part| part.outcomes().count() == course_count),
         "the parts have different numbers of outcomes"
     );
     let mut outcomes: Vec<Outcome> = (0..course_count)
@@ -189,7 +191,10 @@ impl<'a> Pool<'a> {
 
     /// The best of the parts' best profiles. The runs of a part that has none as good waited in vain throughout.
     fn best(&self, best_of: fn(&Outcome) -> Option<&Best>) -> Option<Best> {
-        let bests = self.pieces.iter().filter_map(|piece| best_of(piece.outcome));
+        let bests = self
+            .pieces
+            .iter()
+            .filter_map(|piece| best_of(piece.outcome));
         let top = bests.max_by(|a, b| a.welfare.total_cmp(&b.welfare))?;
 
         let mut reached_by = 0u32;

@@ -65,10 +65,12 @@ impl Split for Job {
             return Err(Error::missing("chains", "the job is split by its runs"));
         };
         let seed = self.run.seed_or_drawn();
-        let parts = even_ranges(chains, parts, 1).into_iter().map(|chains| Self {
-            run: self.run.for_part(seed, chains),
-            ..self.clone()
-        });
+        let parts = even_ranges(chains, parts, 1)
+            .into_iter()
+            .map(|chains| Self {
+                run: self.run.for_part(seed, chains),
+                ..self.clone()
+            });
         Ok(parts.collect())
     }
 

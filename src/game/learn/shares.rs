@@ -155,8 +155,8 @@ impl Shares {
             best_settled: None,
             profiles,
             diagnosis,
-weight: Some(estimator.total_time),
-elapsed: None,
+            weight: Some(estimator.total_time),
+            elapsed: None,
         }
     }
 
@@ -185,10 +185,7 @@ elapsed: None,
         let set_count = run_count.min(MAX_SETS);
         self.set_times.len() == set_count
             && self.series.is_like(&Series::new(run_count))
-            && self
-                .profiles
-                .keys()
-                .all(|actions| game.is_profile(actions))
+            && self.profiles.keys().all(|actions| game.is_profile(actions))
             && self
                 .profiles
                 .values()

@@ -70,7 +70,9 @@ impl Task for Study<'_> {
     fn step(&mut self) -> Result<Status> {
         let share_of_time = 1.0 / self.learner.courses_left() as f64;
         let deadline = self.session.control.share_of(self.deadline, share_of_time);
-        let plan = self.learner.plan(deadline, std::mem::take(&mut self.cursor))?;
+        let plan = self
+            .learner
+            .plan(deadline, std::mem::take(&mut self.cursor))?;
         let swept = self.session.sweep(&mut self.learner, &plan)?;
 
         self.steps += self.learner.finish_course(swept.done) as f64;
