@@ -10,6 +10,7 @@ use super::session::{Identity, Session};
 use super::task::Stop;
 use super::trace::Trace;
 use crate::error::Result;
+use crate::text::counted;
 use crate::warning::{Warning, WarningKind};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -306,6 +307,14 @@ impl<J: Job> Report<J> {
         self.settings.run_options()?.seed
     }
 
+    /// The line that goes above the summary of merged parts, with its end. Other reports have none.
+    pub(crate) fn heading(&self) -> String {
+        match self.parts {
+            Some(parts) => format!("{} of {}\n", counted(parts as u64, "part"), J::COMMAND),
+            None => String::new(),
+        }
+    }
+
     /// Records the time that `job` has taken, and warns once if that is well past its limit.
     pub(crate) fn set_seconds(&mut self, seconds: f64, job: &J) {
         self.seconds = seconds;
@@ -341,14 +350,7 @@ impl<J: Job> DerefMut for Report<J> {
 
 impl<J: Job> fmt::Display for Report<J> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if let Some(parts) = self.parts {
-            writeln!(
-                out,
-                "{} of {}",
-                crate::text::counted(parts as u64, "part"),
-                J::COMMAND
-            )?;
-        }
+        out.write_str(&self.heading())?;
         out.write_str(&J::summary(self))
     }
 }
