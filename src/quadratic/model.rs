@@ -1,21 +1,21 @@
 //! A quadratic function of two-valued variables, exactly as the user gave it.
 
 use super::format::Format;
-use super::restrictions::Restrictions;
+use super::restrictions::{Resolved, Restrictions};
+use crate::Result;
 use crate::error::require;
-use crate::run::fingerprint;
-use crate::{Result, RunOptions, Schedule};
-use serde::Serialize;
-use std::hash::Hasher;
-use std::path::{Path, PathBuf};
+use bytemuck::{Pod, Zeroable};
+use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-pub(super) const MAX_VARIABLES: usize = 16_000_000;
-pub(super) const MAX_TERMS: usize = 1_000_000_000;
-/// Squares and sums of weights stay finite.
-pub(super) const MAX_WEIGHT: f64 = 1e100;
+/// Kernels number variables and edges in 32 bits.
+pub(crate) const MAX_VARIABLES: usize = 16_000_000;
+pub(crate) const MAX_TERMS: usize = 1_000_000_000;
+/// Squares and sums of weights up to this stay finite.
+pub(crate) const MAX_WEIGHT: f64 = 1e100;
 
 /// The two values that a variable takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Domain {
     /// -1 and +1.
@@ -26,34 +26,77 @@ pub enum Domain {
 
 impl Domain {
     pub(crate) fn value(self, is_on: bool) -> i8 {
-        if is_on {
-            1
-        } else {
-            -i8::from(self == Self::Spin)
+        match self {
+            _ if is_on => 1,
+            Self::Spin => -1,
+            Self::Binary => 0,
         }
     }
 }
 
+/// What a model's objective is called.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum Quantity {
+    IsingEnergy,
+    QuboValue,
+    Cut,
+    /// The energy of a Boltzmann machine.
+    Energy,
+}
+
+impl Quantity {
+    fn name(self) -> &'static str {
+        match self {
+            Self::IsingEnergy => "Ising energy",
+            Self::QuboValue => "QUBO value",
+            Self::Cut => "cut",
+            Self::Energy => "energy",
+        }
+    }
+}
+
+/// The term `weight * x[i] * x[j]` of two different variables.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Coupling {
+    pub i: u32,
+    pub j: u32,
+    pub weight: f64,
+}
+
 /// The objective offset + sum h s + sum J s s. Its energy is the objective if that is to be
 /// minimised, and otherwise its negative.
-#[derive(Clone, Debug)]
+///
+/// Clones share the terms, so it is cheap to give a copy another sense or other restrictions.
+#[derive(Clone, Debug, Serialize)]
 pub struct Model {
     /// Whether greater values are better.
     pub maximize: bool,
     /// Clamps, one-hot groups and permutations.
     pub restrictions: Restrictions,
-    /// Rising.
-    pub(super) ids: Vec<i64>,
     pub(super) domain: Domain,
     pub(super) offset: f64,
-    pub(super) linear: Vec<f64>,
-    /// Between different variables. A pair may come more than once.
-    pub(super) couplings: Vec<(u32, u32, f64)>,
-    /// The format that was read, and what the objective is called.
-    pub(super) format: Option<Format>,
-    pub(super) objective: &'static str,
-    /// The files that were read.
-    pub(super) paths: Vec<PathBuf>,
+    /// The variables' ids, which rise.
+    #[serde(with = "crate::bytes")]
+    pub(super) ids: Arc<Vec<i64>>,
+    #[serde(with = "crate::bytes")]
+    pub(super) linear: Arc<Vec<f64>>,
+    /// A pair of variables may come more than once.
+    #[serde(with = "crate::bytes")]
+    pub(super) couplings: Arc<Vec<Coupling>>,
+    /// The format of the file that it was read from.
+    #[serde(skip)]
+    pub(crate) format: Option<Format>,
+    #[serde(skip)]
+    pub(crate) quantity: Quantity,
+}
+
+/// The options of a model that a report shows among its settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ModelSettings {
+    /// Whether greater values are better.
+    pub maximize: bool,
 }
 
 impl Model {
@@ -65,57 +108,42 @@ impl Model {
         offset: f64,
         terms: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
-        require!(
-            ids.len() <= MAX_VARIABLES,
-            "a model has at most {MAX_VARIABLES} variables"
-        );
-        require!(
-            ids.is_sorted_by(|a, b| a < b),
-            "the variables' ids must rise"
-        );
+        check_ids(&ids)?;
         require!(
             offset.abs() <= MAX_WEIGHT,
             "the offset must be a finite number within +-{MAX_WEIGHT:e}"
         );
-        let (mut linear, mut couplings) = (vec![0.0; ids.len()], Vec::new());
+        let mut linear = vec![0.0; ids.len()];
+        let mut couplings = Vec::new();
         for (i, j, weight) in terms {
-            require!(
-                i.max(j) < ids.len(),
-                "a term names variable {} of {}",
-                i.max(j),
-                ids.len()
-            );
-            require!(
-                weight.abs() <= MAX_WEIGHT,
-                "weights must be finite numbers within +-{MAX_WEIGHT:e}"
-            );
+            check_term(i.max(j), weight, ids.len())?;
             require!(
                 couplings.len() < MAX_TERMS,
                 "a model has at most {MAX_TERMS} terms"
             );
             if i == j {
-                linear[i] += weight
+                linear[i] += weight;
             } else {
-                couplings.push((i as u32, j as u32, weight))
+                couplings.push(Coupling {
+                    i: i as u32,
+                    j: j as u32,
+                    weight,
+                });
             }
         }
-        let objective = if domain == Domain::Spin {
-            "Ising energy"
-        } else {
-            "QUBO value"
-        };
-        let restrictions = Restrictions::default();
         Ok(Self {
             maximize: false,
-            restrictions,
-            ids,
+            restrictions: Restrictions::default(),
             domain,
             offset,
-            linear,
-            couplings,
+            ids: Arc::new(ids),
+            linear: Arc::new(linear),
+            couplings: Arc::new(couplings),
             format: None,
-            objective,
-            paths: Vec::new(),
+            quantity: match domain {
+                Domain::Spin => Quantity::IsingEnergy,
+                Domain::Binary => Quantity::QuboValue,
+            },
         })
     }
 
@@ -124,18 +152,18 @@ impl Model {
         ids: Vec<i64>,
         edges: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Result<Self> {
+        // An edge adds weight * (1 - s s') / 2 to the cut, and a loop is never cut.
         let terms = edges
             .into_iter()
-            .filter(|edge| edge.0 != edge.1)
+            .filter(|(i, j, _)| i != j)
             .map(|(i, j, weight)| (i, j, -weight / 2.0));
-        let model = Self::new(Domain::Spin, ids, 0.0, terms)?;
-        let offset = model.couplings.iter().fold(0.0, |sum, term| sum - term.2);
-        Ok(Self {
-            maximize: true,
-            offset,
-            objective: "cut",
-            ..model
-        })
+        let mut model = Self::new(Domain::Spin, ids, 0.0, terms)?;
+        for coupling in model.couplings.iter() {
+            model.offset -= coupling.weight;
+        }
+        model.maximize = true;
+        model.quantity = Quantity::Cut;
+        Ok(model)
     }
 
     /// The variables' ids, in the order that every state has them.
@@ -143,97 +171,116 @@ impl Model {
         &self.ids
     }
 
+    /// The place in a state of the variable with this id, if there is one.
+    pub fn index_of(&self, id: i64) -> Option<usize> {
+        self.ids.binary_search(&id).ok()
+    }
+
     /// Spins or bits.
     pub fn domain(&self) -> Domain {
         self.domain
     }
 
+    /// What a report's settings show of it.
+    pub fn settings(&self) -> ModelSettings {
+        ModelSettings {
+            maximize: self.maximize,
+        }
+    }
+
     /// The objective at a state. The sum is compensated, so huge terms that cancel spare the small ones.
     pub fn value(&self, state: &[i8]) -> f64 {
-        let linear = self
-            .linear
-            .iter()
-            .zip(state)
-            .map(|(weight, &value)| weight * f64::from(value));
-        let pairs = self
-            .couplings
-            .iter()
-            .map(|&(i, j, weight)| weight * f64::from(state[i as usize] * state[j as usize]));
-        let (sum, lost) =
-            linear
-                .chain(pairs)
-                .fold((self.offset, 0.0), |(sum, lost): (f64, f64), term| {
-                    let next = sum + term;
-                    let kept = next - sum;
-                    (next, lost + ((sum - (next - kept)) + (term - kept)))
-                });
-        sum + lost
-    }
-
-    /// Turns a value of the objective into an energy, or back.
-    pub(crate) fn signed(&self, number: f64) -> f64 {
-        if self.maximize { 0.0 - number } else { number }
-    }
-
-    /// The files that a run on this model has read.
-    pub(crate) fn inputs<'a>(&'a self, run: &'a RunOptions) -> Vec<Option<&'a Path>> {
-        self.paths
-            .iter()
-            .map(|path| Some(path.as_path()))
-            .chain([run.schedule.as_ref().and_then(Schedule::path)])
-            .collect()
-    }
-
-    /// All that bears on a run.
-    pub(super) fn identity(&self) -> impl Serialize {
-        (
-            self.maximize,
-            &self.restrictions,
-            &self.ids,
-            self.domain,
-            self.offset,
-            &self.linear,
-            &self.couplings,
-        )
-    }
-
-    pub(crate) fn check_restrictions(&self) -> Result<()> {
-        self.restrictions.resolve(&self.ids).map(drop)
-    }
-
-    /// Quicker than a fingerprint of the identity, and only for telling models apart.
-    pub(crate) fn digest(&self) -> u64 {
-        let terms = self
-            .couplings
-            .iter()
-            .map(|&(i, j, weight)| weight.to_bits() ^ (u64::from(i) << 32 | u64::from(j)));
-        let words = self
-            .linear
-            .iter()
-            .map(|weight| weight.to_bits())
-            .chain(terms);
-        let mut hasher = rustc_hash::FxHasher::with_seed(fingerprint(&(
-            self.domain,
-            self.offset,
-            &self.restrictions,
-        )) as usize);
-        words.for_each(|word| hasher.write_u64(word.rotate_left(12)));
-        hasher.finish()
+        let mut sum = CompensatedSum::starting_at(self.offset);
+        for (weight, &value) in self.linear.iter().zip(state) {
+            sum.add(weight * f64::from(value));
+        }
+        for &Coupling { i, j, weight } in self.couplings.iter() {
+            sum.add(weight * f64::from(state[i as usize] * state[j as usize]));
+        }
+        sum.total()
     }
 
     /// The format, the objective and its sense, in words.
     pub fn description(&self) -> String {
-        let source = self
-            .format
-            .map_or(String::new(), |format| format!("{}: ", format.name()));
-        format!(
-            "{source}{} the {}",
-            if self.maximize {
-                "maximise"
-            } else {
-                "minimise"
-            },
-            self.objective
-        )
+        let sense = if self.maximize {
+            "maximise"
+        } else {
+            "minimise"
+        };
+        let aim = format!("{sense} the {}", self.quantity.name());
+        match self.format {
+            Some(format) => format!("{}: {aim}", format.name()),
+            None => aim,
+        }
+    }
+
+    /// Turns a value of the objective into an energy, or back.
+    pub(crate) fn signed(&self, number: f64) -> f64 {
+        // Negation would turn 0 into -0.
+        if self.maximize { 0.0 - number } else { number }
+    }
+
+    /// Refuses restrictions that name no variable or that no state can meet.
+    pub fn check_restrictions(&self) -> Result<()> {
+        self.resolve_restrictions().map(drop)
+    }
+
+    pub(super) fn resolve_restrictions(&self) -> Result<Resolved> {
+        self.restrictions.resolve(&self.ids)
+    }
+}
+
+pub(super) fn check_variable_count(variables: usize) -> Result<()> {
+    require!(
+        variables <= MAX_VARIABLES,
+        "a model has at most {MAX_VARIABLES} variables"
+    );
+    Ok(())
+}
+
+pub(super) fn check_ids(ids: &[i64]) -> Result<()> {
+    check_variable_count(ids.len())?;
+    require!(
+        ids.is_sorted_by(|a, b| a < b),
+        "the variables' ids must rise"
+    );
+    Ok(())
+}
+
+#[inline]
+pub(super) fn check_term(last_index: usize, weight: f64, variables: usize) -> Result<()> {
+    require!(
+        last_index < variables,
+        "a term names variable {last_index} of {variables}"
+    );
+    require!(
+        weight.abs() <= MAX_WEIGHT,
+        "weights must be finite numbers within +-{MAX_WEIGHT:e}"
+    );
+    Ok(())
+}
+
+/// A sum that keeps the rounding error of each addition, which Knuth's TwoSum finds exactly.
+struct CompensatedSum {
+    rounded: f64,
+    lost: f64,
+}
+
+impl CompensatedSum {
+    fn starting_at(rounded: f64) -> Self {
+        Self { rounded, lost: 0.0 }
+    }
+
+    #[inline]
+    fn add(&mut self, term: f64) {
+        let next = self.rounded + term;
+        let kept_of_term = next - self.rounded;
+        let kept_of_sum = next - kept_of_term;
+        self.lost += (self.rounded - kept_of_sum) + (term - kept_of_term);
+        self.rounded = next;
+    }
+
+    fn total(&self) -> f64 {
+        self.rounded + self.lost
     }
 }

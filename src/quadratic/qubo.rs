@@ -1,20 +1,12 @@
 //! The energy as a function of bits, in compressed rows: the form in which every model is searched
 //! and sampled.
 
-use super::model::Model;
+use super::model::{Coupling, Model};
 use super::restrictions::Resolved;
 use std::ops::Range;
 
 /// Writing bits as spins, x = (1 + s) / 2, divides each coupling by this.
-const BIT_TO_SPIN_COUPLING: f64 = 4.0;
-
-/// The term `weight * x[i] * x[j]` of two different variables.
-#[derive(Clone, Copy)]
-pub(super) struct Coupling {
-    pub i: u32,
-    pub j: u32,
-    pub weight: f64,
-}
+pub(super) const BIT_TO_SPIN_COUPLING: f64 = 4.0;
 
 /// A coupling, as the row of one of its variables holds it.
 #[derive(Clone, Copy, Default)]
@@ -73,7 +65,7 @@ impl Qubo {
         }
 
         let mut couplings = Vec::with_capacity(model.couplings.len());
-        for &(i, j, weight) in &model.couplings {
+        for &Coupling { i, j, weight } in model.couplings.iter() {
             let weight = model.signed(weight);
             let first = Substitution::of(model, restrictions, i as usize);
             let second = Substitution::of(model, restrictions, j as usize);

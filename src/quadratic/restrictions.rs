@@ -2,16 +2,41 @@
 
 use crate::Result;
 use crate::error::require;
+use serde::{Deserialize, Serialize};
 
 /// Variables go by their indices. *On* is 1 or +1. A variable may be in one group or permutation.
-#[derive(Clone, Debug, Default, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct Restrictions {
-    /// Variables with whether they are held on.
-    pub clamps: Vec<(usize, bool)>,
+    /// Variables that are held at a value.
+    pub clamps: Vec<Clamp>,
     /// Groups in which exactly one variable is on.
     pub one_hot: Vec<Vec<usize>>,
     /// Square arrays, row by row, with exactly one variable on in each row and column.
     pub permutations: Vec<Vec<usize>>,
+}
+
+/// A variable that is held at a value. It is stored as a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "(usize, bool)", into = "(usize, bool)")]
+pub struct Clamp {
+    /// The variable's index.
+    pub variable: usize,
+    /// Whether it is held at 1.
+    pub is_on: bool,
+}
+
+impl From<(usize, bool)> for Clamp {
+    fn from((variable, is_on): (usize, bool)) -> Self {
+        Self { variable, is_on }
+    }
+}
+
+impl From<Clamp> for (usize, bool) {
+    fn from(clamp: Clamp) -> Self {
+        (clamp.variable, clamp.is_on)
+    }
 }
 
 /// Restrictions that have been checked, with the held variables taken out of the groups.
@@ -95,7 +120,7 @@ impl Restrictions {
 
     /// Checks that every variable named exists, and that none is in two groups.
     fn check_variables(&self, ids: &[i64]) -> Result<()> {
-        let clamped = self.clamps.iter().map(|&(variable, _)| variable);
+        let clamped = self.clamps.iter().map(|clamp| clamp.variable);
         for variable in self.grouped_variables().chain(clamped) {
             require!(
                 variable < ids.len(),
@@ -117,7 +142,7 @@ impl Restrictions {
     /// For each variable that is clamped, whether it is on.
     fn clamped_values(&self, ids: &[i64]) -> Result<Vec<Option<bool>>> {
         let mut held = vec![None; ids.len()];
-        for &(variable, is_on) in &self.clamps {
+        for &Clamp { variable, is_on } in &self.clamps {
             require!(
                 held[variable] != Some(!is_on),
                 "variable {} is clamped to both values",
@@ -211,6 +236,11 @@ impl Resolved {
             self.permutations.push(open);
         }
         Ok(())
+    }
+
+    /// Whether each variable is held on. The free ones count as off.
+    pub fn held_on(&self) -> impl Iterator<Item = bool> {
+        self.held.iter().map(|&held| held == Some(true))
     }
 
     /// Whether a one-hot group or a permutation is left.

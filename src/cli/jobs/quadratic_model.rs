@@ -1,31 +1,25 @@
-//! The options that name and read a quadratic model, for `solve` and `sample`.
+//! The flags that name a quadratic model, for `solve`, `sample` and `exact`.
 
-use super::options::{SCANS, one_of};
-use super::session::Session;
 use crate::Scan;
-use crate::quadratic::{Format, Meaning, Model, ReadOptions};
+use crate::cli::options::{one_of, scan_order};
+use crate::files::quadratic::{Clamps, Constraints, Objective, ReadOptions, Source};
+use crate::quadratic::{Format, Meaning};
 use std::path::PathBuf;
 
-const FORMATS: &[(&str, Format)] = &[
-    ("gset", Format::Gset),
-    ("biqmac", Format::BiqMac),
-    ("orlib", Format::OrLibrary),
-    ("qbsolv", Format::Qbsolv),
-    ("coo", Format::Coo),
-    ("mtx", Format::MatrixMarket),
-    ("bqpjson", Format::BqpJson),
-    ("rbm", Format::Rbm),
+const FORMATS: &[&str] = &[
+    "gset", "biqmac", "orlib", "qbsolv", "coo", "mtx", "bqpjson", "rbm",
 ];
+const MEANINGS: &[&str] = &["maxcut", "qubo", "ising"];
 
 #[derive(clap::Args)]
 pub struct ModelFile {
     /// Gset, Biq Mac, OR-Library, qbsolv, dimod COO, Matrix Market, bqpjson, or an RBM's W, a and b as .npz
-    pub file: PathBuf,
+    file: PathBuf,
     /// The file's layout, where that is unclear
-    #[arg(long, value_parser = one_of(FORMATS))]
+    #[arg(long, value_parser = one_of::<Format>(FORMATS))]
     format: Option<Format>,
     /// What the numbers of a COO, Matrix Market or .npz file stand for, where it does not say
-    #[arg(long = "as", value_parser = one_of(&[("maxcut", Meaning::MaxCut), ("qubo", Meaning::Qubo), ("ising", Meaning::Ising)]))]
+    #[arg(long = "as", value_parser = one_of::<Meaning>(MEANINGS))]
     meaning: Option<Meaning>,
     /// Which problem of a file of several, from 1
     #[arg(long, value_name = "N")]
@@ -43,32 +37,25 @@ pub struct ModelFile {
     #[arg(long, value_name = "FILE")]
     constraints: Option<PathBuf>,
     /// The order of updates
-    #[arg(long, default_value = "systematic", value_parser = one_of(SCANS))]
+    #[arg(long, default_value = "systematic", value_parser = scan_order())]
     pub scan: Scan,
 }
 
 impl ModelFile {
-    /// Whether no option says that the file is a model.
-    pub fn is_open(&self) -> bool {
-        self.format.is_none() && self.meaning.is_none()
-    }
-
-    pub fn read(&self, session: &Session) -> crate::Result<Model> {
+    pub fn source(self) -> Source {
         let options = ReadOptions {
             format: self.format,
             meaning: self.meaning,
             problem: self.problem,
         };
-        let mut model = session
-            .given_model()
-            .map_or_else(|| Model::read(&self.file, &options), Ok)?;
-        model.maximize = self.maximize || (model.maximize && !self.minimize);
-        self.clamp
-            .iter()
-            .try_for_each(|path| model.read_clamps(path))?;
-        self.constraints
-            .iter()
-            .try_for_each(|path| model.read_constraints(path))?;
-        Ok(session.noting(model, Model::digest))
+        Source {
+            objective: Objective::File {
+                path: self.file,
+                options,
+            },
+            maximize: (self.maximize || self.minimize).then_some(self.maximize),
+            clamp: self.clamp.map(Clamps::File),
+            constraints: self.constraints.map(Constraints::File),
+        }
     }
 }

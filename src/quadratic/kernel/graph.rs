@@ -3,6 +3,7 @@
 use super::precision::{Precision, Width};
 use crate::quadratic::qubo::Qubo;
 use crate::quadratic::restrictions::Resolved;
+use crate::{Warning, WarningKind};
 use bytemuck::{Pod, Zeroable};
 
 /// Deciding on a move costs about as much as reading this many edges.
@@ -58,7 +59,7 @@ pub(in crate::quadratic) struct Graph {
     /// The energy that one of the graph's units stands for.
     pub quantum: f64,
     /// Whether even 64 bits lose weights that matter.
-    pub loses_weights: bool,
+    loses_weights: bool,
     pub offset: f64,
     /// Each variable's index in the model, which counts clamped and removed variables too.
     pub model_indices: Vec<u32>,
@@ -120,6 +121,14 @@ impl Graph {
         }
     }
 
+    /// The warning to give if rounding has lost weights that matter.
+    pub fn rounding_warning(&self) -> Option<Warning> {
+        let text = "the weights span more digits than 64 bits hold, so the smallest were lost; \
+            clamp variables or declare groups in place of huge weights";
+        self.loses_weights
+            .then(|| Warning::new(WarningKind::Rounding, text))
+    }
+
     pub fn variables(&self) -> usize {
         self.rows.len()
     }
@@ -133,6 +142,22 @@ impl Graph {
     pub(super) fn grouped_variables(&self) -> impl Iterator<Item = usize> {
         let groups = self.one_hot.iter().chain(&self.permutations);
         groups.flatten().map(|&variable| variable as usize)
+    }
+
+    /// Whether every lane of a pack has exactly one variable on in each group, row and column.
+    pub(super) fn is_feasible(&self, words: &[u32]) -> bool {
+        for square in &self.permutations {
+            let side = square.len().isqrt();
+            for line in 0..side {
+                let row = square[line * side..][..side].iter();
+                let column = square[line..].iter().step_by(side);
+                if !is_one_hot(row, words) || !is_one_hot(column, words) {
+                    return false;
+                }
+            }
+        }
+        let mut groups = self.one_hot.iter();
+        groups.all(|group| is_one_hot(group.iter(), words))
     }
 
     /// What one chain's sweep costs, in edges read.
@@ -195,6 +220,17 @@ impl Graph {
     pub fn energy(&self, units: i64) -> f64 {
         self.offset + self.quantum * units as f64
     }
+}
+
+/// Whether exactly one of the members is on in every lane of a pack.
+fn is_one_hot<'a>(members: impl Iterator<Item = &'a u32>, words: &[u32]) -> bool {
+    let mut any_on = 0;
+    let mut two_on = 0;
+    for &member in members {
+        two_on |= any_on & words[member as usize];
+        any_on |= words[member as usize];
+    }
+    any_on == u32::MAX && two_on == 0
 }
 
 /// Replaces each member of each group by its entry in `new_indices`.

@@ -17,6 +17,5 @@ mod simulator;
 pub(super) use backend::LANES;
 pub(crate) use gpu::kernels;
 pub(super) use graph::Graph;
-pub(super) use precision::LOST_WEIGHTS_WARNING;
-pub(super) use replicas::{Replicas, SavedReplicas};
+pub(super) use replicas::{MAX_BATCH_SWEEPS, Replicas, SavedReplicas};
 pub(super) use simulator::Simulator;

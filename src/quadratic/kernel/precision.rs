@@ -2,8 +2,6 @@
 
 use crate::quadratic::qubo::Qubo;
 
-pub(in crate::quadratic) const LOST_WEIGHTS_WARNING: &str = "the weights span more digits than 64 bits hold, so the smallest were lost; clamp variables or declare groups in place of huge weights";
-
 /// The greatest local field at 16 bits.
 const MAX_FIELD_16: f64 = i16::MAX as f64;
 /// The greatest local field at 32 bits. Two such fields and any variate add up without overflow.

@@ -8,7 +8,7 @@
 use super::graph::Graph;
 use super::moves::MoveTable;
 use crate::random::{self, Heat, Key, Purpose};
-use crate::{Rule, Scan};
+use crate::{Result, Rule, Scan};
 use bytemuck::{Pod, Zeroable};
 use rand::RngExt;
 
@@ -21,12 +21,28 @@ const MAX_SEGMENT_COST: usize = 12_000;
 /// The counter that addresses a sweep's random scan order. `simulator` uses 0 and 1 in the middle.
 const SCAN_ORDER_COUNTER: [u32; 3] = [0, 2, 0];
 
+/// The update rules that graphs have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum LocalRule {
+    Gibbs,
+    Metropolis,
+}
+
+impl LocalRule {
+    pub fn new(rule: Rule) -> Result<Self> {
+        Ok(match rule.require_local()? {
+            Rule::Metropolis => Self::Metropolis,
+            _ => Self::Gibbs,
+        })
+    }
+}
+
 /// Everything that defines a sweep, apart from its temperatures and random numbers.
 #[derive(Clone, Copy)]
 pub(super) struct Dynamics<'a> {
     pub graph: &'a Graph,
     pub table: &'a MoveTable,
-    pub rule: Rule,
+    pub rule: LocalRule,
     pub scan: Scan,
 }
 

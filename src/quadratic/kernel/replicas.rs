@@ -2,11 +2,14 @@
 
 use super::backend::{Backend, LANES};
 use super::program::{Dynamics, MAX_BATCH_RECORDS, Program};
-use crate::run::expect_fit;
+use crate::run::{MAX_SWEEPS, expect_fit};
 use crate::{Device, Result, random};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
+
+/// The most sweeps to hand over at once, which bounds the memory of their temperatures.
+pub(in crate::quadratic) const MAX_BATCH_SWEEPS: u64 = 1 << 16;
 
 /// Chains with consecutive numbers. The methods count them from the first.
 pub(in crate::quadratic) struct Replicas<'a> {
@@ -78,6 +81,11 @@ impl<'a> Replicas<'a> {
 
     pub fn chains(&self) -> usize {
         self.lanes.len()
+    }
+
+    /// The updates in one sweep of all chains.
+    pub fn updates_per_sweep(&self) -> f64 {
+        (self.variables() * self.chains()) as f64
     }
 
     fn packs(&self) -> usize {
@@ -173,6 +181,9 @@ impl<'a> Replicas<'a> {
 
     pub fn restore(&mut self, saved: &SavedReplicas) -> Result<()> {
         expect_fit(saved.words.len() == self.packs() * self.variables())?;
+        let mut packs = saved.words.chunks(self.variables().max(1));
+        expect_fit(packs.all(|words| self.dynamics.graph.is_feasible(words)))?;
+        expect_fit(saved.sweeps <= MAX_SWEEPS)?;
         self.sweeps = saved.sweeps;
         self.backend.write_words(&saved.words)
     }

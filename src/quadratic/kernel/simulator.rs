@@ -5,11 +5,11 @@ use super::cpu::{CpuBackend, DenseWeights};
 use super::gpu::GpuBackend;
 use super::graph::Graph;
 use super::moves::MoveTable;
-use super::program::Dynamics;
+use super::program::{Dynamics, LocalRule};
 use super::replicas::Replicas;
 use crate::gpu::Gpu;
 use crate::random::{self, HostRng, Purpose};
-use crate::run::Origin;
+use crate::run::Launch;
 use crate::{Device, Engine, Result, Rule, Scan, memory};
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -26,9 +26,9 @@ const BYTES_PER_CHAIN: usize = 64;
 pub(in crate::quadratic) struct Simulator<'a> {
     pub graph: Graph,
     /// The job's seed, and the kind of adapter that its defaults follow.
-    pub origin: Origin,
+    pub launch: Launch,
     table: MoveTable,
-    rule: Rule,
+    rule: LocalRule,
     scan: Scan,
     engine: &'a Engine,
     gpu: Option<Arc<Gpu>>,
@@ -42,24 +42,20 @@ impl<'a> Simulator<'a> {
         graph: Graph,
         engine: &'a Engine,
         gpu: Option<Arc<Gpu>>,
-        origin: Origin,
+        launch: Launch,
         rule: Rule,
         scan: Scan,
-    ) -> Self {
-        Self {
+    ) -> Result<Self> {
+        Ok(Self {
             table: MoveTable::new(&graph),
             graph,
-            origin,
-            rule,
+            launch,
+            rule: LocalRule::new(rule)?,
             scan,
             engine,
             gpu,
             dense_weights: OnceLock::new(),
-        }
-    }
-
-    pub fn engine(&self) -> &Engine {
-        self.engine
+        })
     }
 
     pub fn device(&self) -> Device {
@@ -74,7 +70,7 @@ impl<'a> Simulator<'a> {
         let pack_bytes = BYTES_PER_WORD * self.graph.variables() + BYTES_PER_CHAIN * LANES;
         memory::reserve(packs.len() as u128 * pack_bytes as u128, "the chains")?;
 
-        let seed = run_seed(self.origin.seed, run);
+        let seed = run_seed(self.launch.seed, run);
         let states: Vec<Vec<u32>> = packs
             .into_par_iter()
             .map(|pack| random_state(&self.graph, seed, pack))

@@ -7,18 +7,23 @@
 use super::exhaustive;
 use crate::Result;
 use crate::quadratic::kernel::{Graph, Replicas};
+use crate::run::expect_fit;
 use fearless_simd::Level;
+use serde::{Deserialize, Serialize};
 
 /// A chain that gains more than the chains' spread over this shows that clusters are worth more time.
 const SPREAD_PER_GOOD_GAIN: i64 = 4;
 /// Each such chain lets this many more be tried.
 const PATIENCE_PER_GOOD_GAIN: usize = 8;
 
+/// The energy of an incumbent that has no state yet, which any state beats.
+const NO_ENERGY: i64 = i64::MAX;
+
 pub(super) struct Incumbent<'a> {
     graph: &'a Graph,
     /// Whether each of the graph's variables is on. It is empty until a state has been measured.
     pub state: Vec<bool>,
-    /// The state's energy in the graph's units, or `i64::MAX` while there is no state.
+    /// The state's energy in the graph's units.
     pub energy: i64,
     /// The number of chains that ended at this energy.
     pub hits: u64,
@@ -26,15 +31,47 @@ pub(super) struct Incumbent<'a> {
     is_symmetric: bool,
 }
 
+/// An incumbent in a checkpoint.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedIncumbent {
+    pub state: Vec<bool>,
+    pub energy: i64,
+    pub hits: u64,
+}
+
 impl<'a> Incumbent<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         Self {
             graph,
             state: Vec::new(),
-            energy: i64::MAX,
+            energy: NO_ENERGY,
             hits: 0,
             is_symmetric: (0..graph.variables()).all(|variable| is_unbiased(graph, variable)),
         }
+    }
+
+    /// Whether any state has been measured.
+    pub fn exists(&self) -> bool {
+        self.energy != NO_ENERGY
+    }
+
+    pub fn save(&self) -> SavedIncumbent {
+        SavedIncumbent {
+            state: self.state.clone(),
+            energy: self.energy,
+            hits: self.hits,
+        }
+    }
+
+    pub fn restore(&mut self, saved: SavedIncumbent) -> Result<()> {
+        if saved.energy == NO_ENERGY {
+            return Ok(());
+        }
+        expect_fit(saved.state.len() == self.graph.variables())?;
+        expect_fit(saved.energy == energy_of(self.graph, &saved.state))?;
+        self.replace(saved.state, saved.energy);
+        self.hits = saved.hits;
+        Ok(())
     }
 
     fn replace(&mut self, state: Vec<bool>, energy: i64) {
@@ -98,16 +135,12 @@ impl<'a> Incumbent<'a> {
         Ok(first_energy - self.energy > spread)
     }
 
-    /// Tries every state if the graph allows it. Returns whether it did, which proves the state best.
-    pub fn search_exhaustively(&mut self, level: Level) -> bool {
-        if !exhaustive::applies_to(self.graph) {
-            return false;
-        }
+    /// Tries every state, of a graph to which that [applies](exhaustive::applies_to).
+    pub fn search_exhaustively(&mut self, level: Level) {
         if let Some(optimum) = exhaustive::search(self.graph, self.energy, level) {
             let state = (0..self.graph.variables()).map(|variable| optimum.is_on(variable));
             self.replace(state.collect(), optimum.energy);
         }
-        true
     }
 
     /// Takes over each cluster in which `other` differs, unless that raises the energy.
@@ -173,6 +206,14 @@ struct Cluster<'a> {
     variables: &'a [usize],
     /// The change in energy that the flips made.
     cost: i64,
+}
+
+/// A state's energy in the graph's units. Each coupling is counted at the later of its variables.
+fn energy_of(graph: &Graph, state: &[bool]) -> i64 {
+    (0..state.len())
+        .filter(|&variable| state[variable])
+        .map(|variable| graph.field(variable, |other| other < variable && state[other]))
+        .sum()
 }
 
 /// Whether a variable, as a spin, has no field of its own. Its local fields with all neighbours off

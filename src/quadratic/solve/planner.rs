@@ -1,187 +1,205 @@
-//! Default temperatures, and the length and width of each round.
+//! The length and width of each round, and when to stop.
 //!
 //! Nobody knows in advance how slowly a model must be cooled, so rounds start short and double.
 //! That costs at most a few times what the right length would have.
 
+use super::job::Job;
 use super::round::Round;
-use crate::quadratic::kernel::{LANES, Simulator};
-use crate::quadratic::qubo::Qubo;
-use crate::quadratic::restrictions::Resolved;
-use crate::{Annealing, Result, RunOptions, Schedule};
-use std::time::Instant;
+use super::state::{FinishedRound, State, Underway};
+use crate::quadratic::kernel::{Graph, LANES};
+use crate::run::{Deadline, DeviceClass};
+use crate::{Annealing, Control, Schedule};
 
-/// The default schedule's ends, in units of the variables' strengths.
-const HOT: f64 = 0.8;
-const COLD: f64 = 0.1;
-/// Strengths that differ by more than this call for equal time in each decade.
-const ONE_SCALE: f64 = 8.0;
-/// Even one variable that is on must be able to give way to another.
-const LEAST_CROWDING: f64 = 0.25;
-
+/// The first round is one pack of chains, for this many sweeps.
+const FIRST_CHAINS: u32 = LANES as u32;
 const FIRST_SWEEPS: u64 = 40;
-/// Chains on a GPU, and the most on the CPU.
+/// The chains of a round whose sweeps are given.
+const FIXED_LENGTH_CHAINS: u32 = 4 * LANES as u32;
+/// The chains of every round on a hardware GPU.
 const GPU_CHAINS: u32 = 8192;
+/// Elsewhere rounds widen up to this many chains, or to the second number in a small model that is
+/// pieced together.
 const MOST_CHAINS: u32 = 1024;
-pub(super) const SMALL_VARIABLES: usize = 500;
 const MOST_VARIED_CHAINS: u32 = 8192;
-/// Chains double once a round has this many sweeps for each variable and 32 chains.
+/// A model is small if the presolve leaves at most this many variables.
+pub(super) const SMALL_VARIABLES: usize = 500;
+/// Chains double once a round has this many sweeps for each variable and pack.
 const SWEEPS_TO_WIDEN: f64 = 0.5;
+/// A round of this many sweeps is long enough to share with a second core, by a second pack.
+const SWEEPS_TO_SHARE: u64 = 16 * FIRST_SWEEPS;
+
+/// One long round beats several shorter ones. So once the time left is less than this many of the
+/// latest round, which three more doublings would take, the next round takes it all.
+const ROUNDS_TO_FILL: f64 = 14.0;
+/// That last round is left out if it would have less than this part of the latest one's time.
+const LEAST_FILLING: f64 = 0.5;
+
 /// With no time limit, the search ends before its work would pass this many edges read: a few
-/// seconds on one core. A GPU is given a hundred times as much, and a software adapter a hundredth.
-const WORK: f64 = 2e11;
-/// It ends sooner once the best value has stood through this many doublings, and this many have found it independently.
+/// seconds on one core. A GPU is given more, and a software adapter less.
+const CPU_WORK: f64 = 2e11;
+const GPU_WORK: f64 = 100.0 * CPU_WORK;
+const SOFTWARE_WORK: f64 = 0.01 * CPU_WORK;
+/// This many rounds are run whatever their work.
+const LEAST_ROUNDS: usize = 4;
+/// The search ends sooner once the best value has stood through this many doublings, and this many
+/// chains have found it independently.
 const STANDING_ROUNDS: usize = 4;
 const ENOUGH_HITS: u64 = 12;
 
-/// Temperatures from where the stronger variables freeze to where the weaker ones have. Quantiles
-/// set both, so no one hub or tiny weight can.
-pub(in crate::quadratic) fn default_schedule(
-    qubo: &Qubo,
-    restrictions: &Resolved,
-) -> Result<Schedule> {
-    let crowding = if restrictions.has_groups() {
-        1.0
-    } else {
-        crowding(qubo)
-    };
-    // A group's variable also competes with its row through its linear term.
-    let own = |variable: usize| {
-        if restrictions.is_grouped(variable) {
-            qubo.linear[variable].abs()
-        } else {
-            0.0
-        }
-    };
-    let mut strengths: Vec<f64> = qubo
-        .free_variables()
-        .map(|variable| crowding * qubo.strength(variable) + own(variable))
-        .filter(|&strength| strength > 0.0)
-        .collect();
-    if strengths.is_empty() {
-        return Schedule::constant(0.0);
-    }
-    let mut quantile = |share: f64| {
-        let rank = (share * (strengths.len() - 1) as f64) as usize;
-        *strengths.select_nth_unstable_by(rank, f64::total_cmp).1
-    };
-    let (weakest, weak, strong, strongest) = (
-        quantile(0.05),
-        quantile(0.25),
-        quantile(0.75),
-        quantile(0.95),
-    );
-    if strongest > ONE_SCALE * weakest || restrictions.has_groups() {
-        return Schedule::geometric(HOT * strongest, COLD * weakest);
-    }
-    Schedule::linear(HOT * strong, COLD * weak)
-}
-
-/// How much of the couplings' strength is felt. Where they mostly repel, as in packing problems, few
-/// variables are on, and those that stay off disturb nobody.
-fn crowding(qubo: &Qubo) -> f64 {
-    let (sum, sizes) = qubo.couplings().fold((0.0, 0.0), |(sum, sizes), weight| {
-        (sum + weight, sizes + weight.abs())
-    });
-    if 2.0 * sum <= sizes {
-        return 1.0;
-    }
-    // The share of variables on at which the mean field vanishes.
-    let share = (-qubo.linear_terms().sum::<f64>() / sum).clamp(0.0, 1.0);
-    (2.0 * (share * (1.0 - share)).sqrt()).max(LEAST_CROWDING)
-}
-
-/// What a round came to.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub(super) struct Done {
-    pub round: Round,
-    pub seconds: f64,
-    pub energy: i64,
-    /// Whether piecing its chains together gained much.
-    pub has_clusters: bool,
-}
-
 pub(super) struct Planner<'a> {
-    pub simulator: &'a Simulator<'a>,
-    pub options: &'a RunOptions,
+    pub job: &'a Job,
+    pub graph: &'a Graph,
+    pub device_class: DeviceClass,
+    /// The schedule of every round, unless the job has a plan.
     pub schedule: Schedule,
-    pub deadline: Option<Instant>,
+    pub deadline: Option<Deadline>,
+}
+
+#[derive(Clone, Copy)]
+struct RoundSize {
+    chains: u32,
+    sweeps: u64,
+}
+
+impl RoundSize {
+    fn of(round: &Round) -> Self {
+        Self {
+            chains: round.chains,
+            sweeps: round.annealing.sweeps,
+        }
+    }
 }
 
 impl Planner<'_> {
-    /// The next round, and whether it is to be stretched over the time left.
-    pub fn next(&self, done: &[Done], hits: u64) -> Option<(Round, bool)> {
-        let fixed_sweeps = self.options.sweeps.or(self.schedule.own_sweeps());
-        let is_hardware = self.simulator.origin.is_hardware();
-        let round = |chains: u32, sweeps: u64| Round {
-            chains: self
-                .options
-                .chains
-                .unwrap_or(if is_hardware { GPU_CHAINS } else { chains }),
-            annealing: Annealing {
-                sweeps,
-                schedule: self.schedule.clone(),
+    /// The next round, unless the search is over.
+    pub fn next(&self, state: &State, control: &Control) -> Option<Underway> {
+        let finished = state.finished.as_slice();
+        if let Some(plan) = &self.job.plan {
+            return plan.get(finished.len()).cloned().map(Underway::new);
+        }
+        let Some(latest) = finished.last() else {
+            return Some(Underway::new(self.round(self.first_size(), finished)));
+        };
+        let size = self.size_after(RoundSize::of(&latest.round), finished);
+        let mut next = Underway::new(self.round(size, finished));
+        let has_fixed_length = self.fixed_sweeps().is_some();
+
+        let goes_on = match self.deadline {
+            Some(deadline) => {
+                let rounds_left = control.seconds_until(deadline) / latest.seconds;
+                next.fills_time = !has_fixed_length && rounds_left < ROUNDS_TO_FILL;
+                rounds_left >= if next.fills_time { LEAST_FILLING } else { 1.0 }
+            }
+            None if has_fixed_length => false,
+            None => !self.is_settled(state) && !self.exceeds_work(finished, &next.round),
+        };
+        goes_on.then_some(next)
+    }
+
+    /// Whether a saved round could be the one after `earlier` others.
+    pub fn allows(&self, earlier: usize, round: &Round) -> bool {
+        let most = match &self.job.plan {
+            Some(plan) => match plan.get(earlier) {
+                Some(planned) => RoundSize::of(planned),
+                None => return false,
             },
-            // Selection helps random graphs, but spends the variety that lattices are pieced together from.
-            selects: fixed_sweeps.is_none()
-                && done.first().is_some_and(|first| !first.has_clusters),
+            None => {
+                let doubled = FIRST_SWEEPS.saturating_mul(2u64.saturating_pow(earlier as u32));
+                RoundSize {
+                    chains: self.fixed_chains().unwrap_or(MOST_VARIED_CHAINS),
+                    sweeps: self.fixed_sweeps().unwrap_or(doubled),
+                }
+            }
         };
-        let Some(last) = done.last() else {
-            return Some((
-                fixed_sweeps.map_or(round(LANES as u32, FIRST_SWEEPS), |sweeps| {
-                    round(4 * LANES as u32, sweeps)
-                }),
-                false,
-            ));
-        };
-        let (chains, sweeps) = (last.round.chains, last.round.annealing.sweeps);
-        let variables = self.simulator.graph.variables();
+        round.is_sound() && round.chains <= most.chains && round.annealing.sweeps <= most.sweeps
+    }
+
+    /// The sweeps of every round, if the job or its schedule gives them.
+    fn fixed_sweeps(&self) -> Option<u64> {
+        self.job.run.sweeps.or(self.schedule.own_sweeps())
+    }
+
+    /// The chains of every round, if the job or its device gives them.
+    fn fixed_chains(&self) -> Option<u32> {
+        match self.device_class {
+            DeviceClass::Hardware => self.job.run.chains.or(Some(GPU_CHAINS)),
+            DeviceClass::Cpu | DeviceClass::Software => self.job.run.chains,
+        }
+    }
+
+    fn round(&self, size: RoundSize, finished: &[FinishedRound]) -> Round {
+        let chains = self.fixed_chains().unwrap_or(size.chains);
+        let mut round = Round::new(chains, Annealing::new(size.sweeps, self.schedule.clone()));
+        // Selection helps random graphs, but spends the variety that lattices are pieced together from.
+        round.selects = self.fixed_sweeps().is_none()
+            && finished.first().is_some_and(|first| !first.has_clusters);
+        round
+    }
+
+    fn first_size(&self) -> RoundSize {
+        match self.fixed_sweeps() {
+            Some(sweeps) => RoundSize {
+                chains: FIXED_LENGTH_CHAINS,
+                sweeps,
+            },
+            None => RoundSize {
+                chains: FIRST_CHAINS,
+                sweeps: FIRST_SWEEPS,
+            },
+        }
+    }
+
+    fn size_after(&self, latest: RoundSize, finished: &[FinishedRound]) -> RoundSize {
+        let mut next = latest;
+        match self.fixed_sweeps() {
+            Some(sweeps) => next.sweeps = sweeps,
+            None if self.widens(latest, finished) => next.chains *= 2,
+            None => next.sweeps *= 2,
+        }
+        next
+    }
+
+    /// Whether the next round doubles its chains, in place of its sweeps.
+    fn widens(&self, latest: RoundSize, finished: &[FinishedRound]) -> bool {
+        if self.fixed_chains().is_some() {
+            return false;
+        }
+        if latest.chains == FIRST_CHAINS && latest.sweeps >= SWEEPS_TO_SHARE {
+            return true;
+        }
+        let variables = self.graph.variables();
         // A small model that is pieced together gains from many chains, more than from slow ones.
         let wants_variety =
-            variables <= SMALL_VARIABLES && done.iter().any(|done| done.has_clusters);
-        let (enough_sweeps, most_chains) = match wants_variety {
-            true => (variables as f64, MOST_VARIED_CHAINS),
-            false => (
-                SWEEPS_TO_WIDEN * variables as f64 * f64::from(chains) / LANES as f64,
-                MOST_CHAINS,
-            ),
-        };
-        let is_long = sweeps as f64 >= enough_sweeps;
-        // A second word of chains puts a second core to work, as soon as a round is long enough to share.
-        let is_lonely = chains == LANES as u32 && sweeps >= 16 * FIRST_SWEEPS;
-        let widens = (is_long || is_lonely)
-            && chains < most_chains
-            && self.options.chains.is_none()
-            && !is_hardware;
-        let next = match fixed_sweeps {
-            Some(sweeps) => round(chains, sweeps),
-            None if widens => round(2 * chains, sweeps),
-            None => round(chains, 2 * sweeps),
-        };
-
-        if let Some(deadline) = self.deadline {
-            let rounds_left = deadline
-                .saturating_duration_since(Instant::now())
-                .as_secs_f64()
-                / last.seconds;
-            // One long round beats several shorter ones, so the last takes all the time left.
-            let fills = fixed_sweeps.is_none() && rounds_left < 14.0;
-            return (rounds_left >= if fills { 0.5 } else { 1.0 }).then_some((next, fills));
+            variables <= SMALL_VARIABLES && finished.iter().any(|round| round.has_clusters);
+        if wants_variety {
+            return latest.sweeps >= variables as u64 && latest.chains < MOST_VARIED_CHAINS;
         }
-        let work = |round: &Round| {
-            self.simulator.graph.sweep_cost()
-                * f64::from(round.chains)
-                * round.annealing.sweeps as f64
+        let enough_sweeps =
+            SWEEPS_TO_WIDEN * variables as f64 * f64::from(latest.chains) / LANES as f64;
+        latest.sweeps as f64 >= enough_sweeps && latest.chains < MOST_CHAINS
+    }
+
+    /// Whether the best value seems final. A search for a target goes on regardless.
+    fn is_settled(&self, state: &State) -> bool {
+        let best = &state.incumbent;
+        let finished = state.finished.iter();
+        let standing = finished.filter(|round| round.energy == best.energy).count();
+        standing > STANDING_ROUNDS && best.hits >= ENOUGH_HITS && self.job.target.is_none()
+    }
+
+    /// Whether the next round would take an untimed search past the work that it is allowed.
+    fn exceeds_work(&self, finished: &[FinishedRound], next: &Round) -> bool {
+        let allowed = match self.device_class {
+            DeviceClass::Cpu => CPU_WORK,
+            DeviceClass::Hardware => GPU_WORK,
+            DeviceClass::Software => SOFTWARE_WORK,
         };
-        let allowed = WORK * self.simulator.origin.pick(1.0, 100.0, 0.01);
-        let is_spent = done.iter().map(|done| work(&done.round)).sum::<f64>() + work(&next)
-            > allowed
-            && done.len() > 3;
-        let standing = done
-            .iter()
-            .filter(|done| done.energy == last.energy)
-            .count();
-        let is_settled =
-            standing > STANDING_ROUNDS && hits >= ENOUGH_HITS && self.options.target.is_none();
-        (fixed_sweeps.is_none() && !is_spent && !is_settled).then_some((next, false))
+        let spent: f64 = finished.iter().map(|done| self.work(&done.round)).sum();
+        finished.len() >= LEAST_ROUNDS && spent + self.work(next) > allowed
+    }
+
+    /// The edges that a round reads.
+    fn work(&self, round: &Round) -> f64 {
+        self.graph.sweep_cost() * f64::from(round.chains) * round.annealing.sweeps as f64
     }
 }

@@ -3,7 +3,8 @@
 //! This is exact. It shrinks sparse graphs, and joins variables that a huge coupling ties together,
 //! which single flips could never move.
 
-use crate::quadratic::qubo::{Coupling, Entry, Qubo};
+use crate::quadratic::model::Coupling;
+use crate::quadratic::qubo::{Entry, Qubo};
 use crate::quadratic::restrictions::Resolved;
 
 /// A pass costs as much as reading the graph, so passes end with one that removes less than this

@@ -1,313 +1,199 @@
-//! One round of annealing, as the run loop sees it.
+//! The search as a task, each step of which is one round.
 
-use super::incumbent::Incumbent;
-use super::planner::{Done, SMALL_VARIABLES};
-use super::presolve::Presolve;
+use super::annealer::{Annealed, Annealer};
+use super::planner::{Planner, SMALL_VARIABLES};
+use super::problem::Problem;
 use super::round::Round;
-use crate::files::output::{SavedTrace, Trace};
-use crate::quadratic::Model;
-use crate::quadratic::kernel::{LANES, Replicas, SavedReplicas, Simulator};
-use crate::quadratic::restrictions::Resolved;
-use crate::run::{Batch, Chains, Cursor, Flow, Plan, drive, expect_fit, thinning_pause};
-use crate::{Annealing, Control, Device, Result, RunOptions, Stop};
-use serde::{Deserialize, Serialize};
-use std::time::Instant;
+use super::state::{FinishedRound, SavedSearch, State, Underway};
+use super::{exhaustive, format1};
+use crate::quadratic::kernel::{LANES, Replicas, Simulator};
+use crate::run::{Session, Status, Task, Tracer, expect_fit};
+use crate::{Annealing, Device, Result, Saved, Stop};
 
-pub(super) const TRACE_HEADER: [&str; 6] = [
-    "seconds",
-    "round",
-    "sweep",
-    "temperature",
-    "best_value",
-    "mean_value",
-];
-/// Sweeps at T = 0 that end a round.
-const QUENCH: [f64; 3] = [0.0; 3];
-/// Taking clusters from one chain costs about as much as this many sweeps of 32.
-const SWEEPS_PER_ABSORPTION: u64 = 40;
+/// Taking clusters from one chain costs about as much as this many sweeps of a pack.
+const SWEEPS_PER_RECOMBINATION: u64 = 40;
+/// Clusters are taken from at least this many chains of a round.
 const LEAST_PATIENCE: usize = 4;
-/// A round that selects keeps this many of each 32 chains, whenever it has cooled by this factor.
-const SELECTION_KEEPS: usize = 24;
-const SELECTION_COOLING: f64 = 1.1;
 
 pub(super) struct Search<'a> {
-    pub model: &'a Model,
-    pub restrictions: &'a Resolved,
-    pub presolve: &'a Presolve,
-    pub simulator: &'a Simulator<'a>,
-    pub options: &'a RunOptions,
-    pub control: &'a Control,
-    pub incumbent: Incumbent<'a>,
-    pub trace: Trace<6>,
+    pub state: State<'a>,
+    /// What the latest round ran on.
     pub device: Device,
-    /// Updates made, and the seconds that they took.
-    pub swept: (f64, f64),
-    pub done: Vec<Done>,
+    session: &'a Session<'a>,
+    problem: &'a Problem<'a>,
+    simulator: &'a Simulator<'a>,
+    planner: Planner<'a>,
+    tracer: Tracer<'a>,
+    /// The round in which a checkpoint was saved, until the first step takes it up.
+    resumed: Option<Underway>,
     /// Whether no state is better than the incumbent.
-    pub is_proved: bool,
+    is_proved: bool,
 }
 
-/// A round, and how far it has come.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Underway {
-    round: Round,
-    /// Whether it is to be stretched over the time left.
-    pub fills: bool,
-    cursor: Cursor,
-    replicas: Option<SavedReplicas>,
-    /// The temperature at the latest selection, if the round selects.
-    selected_at: Option<f64>,
-}
-
-impl Underway {
-    pub fn new(round: Round, fills: bool) -> Self {
+impl<'a> Search<'a> {
+    pub fn new(
+        session: &'a Session<'a>,
+        problem: &'a Problem<'a>,
+        simulator: &'a Simulator<'a>,
+        planner: Planner<'a>,
+        tracer: Tracer<'a>,
+    ) -> Self {
         Self {
-            selected_at: round.selects.then_some(f64::INFINITY),
-            round,
-            fills,
-            cursor: Cursor::default(),
-            replicas: None,
+            state: State::new(problem.graph),
+            device: simulator.device(),
+            session,
+            problem,
+            simulator,
+            planner,
+            tracer,
+            resumed: None,
+            is_proved: false,
         }
     }
-}
 
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    done: Vec<Done>,
-    underway: Option<Underway>,
-    /// The incumbent's state, energy and hits.
-    best: (Vec<bool>, i64, u64),
-    swept: (f64, f64),
-    trace: SavedTrace,
-}
+    /// Takes up a saved search, and refuses one that this job could not have saved.
+    pub fn restore(&mut self, saved: &Saved) -> Result<()> {
+        let saved: SavedSearch = match saved.format() {
+            1 => format1::decode_search(saved, self.planner.job)?,
+            _ => saved.decode()?,
+        };
+        self.resumed = self.state.restore(saved)?;
 
-struct Annealer<'a, 's> {
-    search: &'a mut Search<'s>,
-    replicas: Replicas<'s>,
-    underway: Underway,
-    temperature: f64,
-}
-
-impl Search<'_> {
-    pub fn save(&mut self, underway: Option<Underway>) -> Result<()> {
-        let best = (
-            self.incumbent.state.clone(),
-            self.incumbent.energy,
-            self.incumbent.hits,
-        );
-        self.control.save(&Saved {
-            done: self.done.clone(),
-            underway,
-            best,
-            swept: self.swept,
-            trace: self.trace.save()?,
-        })
+        let finished = &self.state.finished;
+        for (index, finished) in finished.iter().enumerate() {
+            expect_fit(self.planner.allows(index, &finished.round))?;
+            expect_fit(finished.seconds >= 0.0 && self.state.incumbent.exists())?;
+        }
+        if let Some(underway) = &self.resumed {
+            expect_fit(self.planner.allows(finished.len(), &underway.round))?;
+            expect_fit(!underway.fills_time || self.planner.deadline.is_some())?;
+        }
+        Ok(())
     }
 
-    /// Takes up a saved search, if there is one, and returns the round that it was in.
-    pub fn restore(&mut self) -> Result<Option<Underway>> {
-        let Some(Saved {
-            done,
-            underway,
-            best,
-            swept,
-            trace,
-        }) = self.control.restore()?
-        else {
-            return Ok(None);
-        };
-        expect_fit(best.0.len() == self.simulator.graph.variables() || best.1 == i64::MAX)?;
-        (
-            self.incumbent.state,
-            self.incumbent.energy,
-            self.incumbent.hits,
-        ) = best;
-        (self.done, self.swept) = (done, swept);
-        self.trace.restore(trace)?;
-        Ok(underway)
+    /// The finished rounds, with all that is needed to repeat them.
+    pub fn plan(&self) -> Vec<Round> {
+        let finished = self.state.finished.iter();
+        finished
+            .map(|FinishedRound { round, .. }| Round {
+                exhaustive: self.is_exhaustive(round),
+                ..round.clone()
+            })
+            .collect()
     }
 
-    /// Runs a round to its end, and notes it as it was really run.
-    pub fn anneal(&mut self, mut underway: Underway, deadline: Option<Instant>) -> Result<Stop> {
-        let (simulator, control, mut round, started) = (
-            self.simulator,
-            self.control,
-            underway.round.clone(),
-            Instant::now(),
-        );
-        let mut replicas = simulator.start(
-            self.options.chain_range(round.chains)?,
-            self.done.len() as u32 + 1,
-        )?;
-        underway
-            .replicas
-            .take()
-            .iter()
-            .try_for_each(|saved| replicas.restore(saved))?;
-        self.device = replicas.device.clone();
-        let (sweeps, from) = (
-            (!underway.fills).then_some(round.annealing.sweeps),
-            underway.cursor.clone(),
-        );
-        let plan = Plan {
-            phase: "annealing",
-            schedule: round.annealing.schedule.clone(),
-            sweeps,
-            deadline,
-            from,
-        };
-        let mut annealer = Annealer {
-            search: self,
-            replicas,
-            underway,
+    /// Whether every state is tried after a round, or none if the graph leaves no choice.
+    fn is_exhaustive(&self, round: &Round) -> Option<bool> {
+        if !exhaustive::applies_to(self.problem.graph) {
+            return None;
+        }
+        // Whoever says how to anneal wants to see what that annealing finds.
+        let job = self.planner.job;
+        let by_default = job.run.sweeps.is_none() && job.schedule.is_none();
+        Some(round.exhaustive.unwrap_or(by_default))
+    }
+
+    /// Runs a round to its end, and records it as it was really run.
+    fn run_round(&mut self, mut underway: Underway) -> Result<Stop> {
+        let started = self.session.control.seconds() - underway.cursor.seconds;
+        let mut replicas = self.start_replicas(&mut underway)?;
+        let annealer = Annealer {
+            session: self.session,
+            problem: self.problem,
+            tracer: self.tracer,
+            state: &mut self.state,
+            underway: &mut underway,
+            replicas: &mut replicas,
             temperature: 0.0,
         };
-        let outcome = drive(&mut annealer, &plan, simulator.engine(), control)?;
-        annealer.replicas.sweep(&QUENCH, 1)?;
-        annealer.temperature = 0.0;
-        let energies = annealer.look(outcome.done + QUENCH.len() as u64)?;
-        let (work, replicas) = (annealer.work().1, annealer.replicas);
+        let Annealed { outcome, energies } = annealer.run(self.planner.deadline)?;
 
-        let patience = (outcome.done * u64::from(round.chains.div_ceil(LANES as u32))
-            / SWEEPS_PER_ABSORPTION) as usize
-            + LEAST_PATIENCE;
-        // In a small model, going through every chain is too quick to matter once rounds have grown.
-        let is_small =
-            simulator.graph.variables() <= SMALL_VARIABLES && round.chains > LANES as u32;
-        let target = self.options.target.map(|target| self.model.signed(target));
-        let has_clusters = self.incumbent.recombine(
-            &replicas,
-            &energies,
-            if is_small { energies.len() } else { patience },
-            |best| target.is_none_or(|target| simulator.graph.energy(best.energy) > target),
-        )?;
-        let is_free = self.options.sweeps.is_none() && self.options.schedule.is_none();
-        self.is_proved = simulator.graph.variables() == 0
-            || (is_free
-                && self
-                    .incumbent
-                    .search_exhaustively(simulator.engine().simd.level));
-        // Chains that select among themselves may all be copies of one.
-        let families = energies.chunks(if round.selects { LANES } else { 1 });
-        self.incumbent.hits += families
-            .filter(|family| family.contains(&self.incumbent.energy))
-            .count() as u64;
-        self.swept = (
-            self.swept.0 + work * outcome.done as f64,
-            self.swept.1 + outcome.seconds,
-        );
-        round.annealing = Annealing {
-            sweeps: outcome.sweeps,
-            schedule: outcome.schedule,
-        };
-        let seconds = plan.from.seconds + started.elapsed().as_secs_f64();
-        self.done.push(Done {
+        let mut round = underway.round;
+        let has_clusters = self.recombine(&replicas, &energies, outcome.done)?;
+        self.try_to_prove(&round);
+        self.count_hits(&round, &energies);
+
+        self.state.effort.updates += replicas.updates_per_sweep() * outcome.done as f64;
+        self.state.effort.seconds += outcome.seconds;
+        round.annealing = Annealing::new(outcome.sweeps, outcome.schedule);
+        self.state.finished.push(FinishedRound {
             round,
+            seconds: self.session.control.seconds() - started,
+            energy: self.state.incumbent.energy,
             has_clusters,
-            seconds,
-            energy: self.incumbent.energy,
         });
         Ok(outcome.stop)
     }
 
-    /// The best state, for all the model's variables.
-    pub fn assignment(&self) -> Vec<i8> {
-        let mut are_on: Vec<bool> = self
-            .restrictions
-            .held
-            .iter()
-            .map(|held| *held == Some(true))
-            .collect();
-        self.simulator
-            .graph
-            .model_indices
-            .iter()
-            .zip(&self.incumbent.state)
-            .for_each(|(&index, &is_on)| are_on[index as usize] = is_on);
-        self.presolve.restore(&mut are_on);
-        are_on
-            .into_iter()
-            .map(|is_on| self.model.domain.value(is_on))
-            .collect()
-    }
-
-    /// The kernels' energy is rounded, so the model itself has the last word.
-    pub fn is_at_target(&self) -> bool {
-        let (graph, model) = (&self.simulator.graph, self.model);
-        let Some(target) = self.options.target.map(|target| model.signed(target)) else {
-            return false;
-        };
-        let is_near =
-            graph.energy(self.incumbent.energy) <= target + 1e-6 * (target - graph.offset).abs();
-        is_near && model.signed(model.value(&self.assignment())) <= target
-    }
-}
-
-impl Annealer<'_, '_> {
-    fn look(&mut self, sweep: u64) -> Result<Vec<i64>> {
-        let search = &mut *self.search;
-        let energies = search.incumbent.measure(&mut self.replicas)?;
-        let value = |energy: i64| search.model.signed(search.simulator.graph.energy(energy));
-        let mean =
-            energies.iter().map(|&energy| value(energy)).sum::<f64>() / energies.len() as f64;
-        let best = value(search.incumbent.energy);
-        search.trace.push([
-            search.control.seconds(),
-            (search.done.len() + 1) as f64,
-            sweep as f64,
-            self.temperature,
-            best,
-            mean,
-        ])?;
-        Ok(energies)
-    }
-}
-
-impl Chains for Annealer<'_, '_> {
-    fn work(&self) -> (&'static str, f64) {
-        (
-            "updates",
-            (self.search.simulator.graph.variables() * self.replicas.chains()) as f64,
-        )
-    }
-
-    fn batch_limit(&self) -> u64 {
-        1 << 16
-    }
-
-    fn next_pause(&self, done: u64) -> u64 {
-        thinning_pause(done, 8)
-    }
-
-    fn advance(&mut self, batch: &Batch) -> Result<()> {
-        self.temperature = batch.temperatures[batch.temperatures.len() - 1];
-        self.replicas.sweep(batch.temperatures, 1)
-    }
-
-    fn pause(&mut self, done: u64) -> Result<Flow> {
-        self.look(done)?;
-        if self
-            .underway
-            .selected_at
-            .is_some_and(|before| self.temperature * SELECTION_COOLING < before)
-        {
-            self.underway.selected_at = Some(self.temperature);
-            self.replicas.select(SELECTION_KEEPS)?;
+    fn start_replicas(&mut self, underway: &mut Underway) -> Result<Replicas<'a>> {
+        let chains = self.planner.job.run.chain_range(underway.round.chains)?;
+        let mut replicas = self.simulator.start(chains, self.state.round_number())?;
+        if let Some(saved) = underway.replicas.take() {
+            replicas.restore(&saved)?;
         }
-        Ok(if self.search.is_at_target() {
-            Flow::TargetReached
+        self.device = replicas.device.clone();
+        Ok(replicas)
+    }
+
+    /// Takes clusters from the chains, for about as long as they annealed. Returns whether that gained much.
+    fn recombine(&mut self, replicas: &Replicas, energies: &[i64], sweeps: u64) -> Result<bool> {
+        let chains = replicas.chains();
+        // In a small model, going through every chain is too quick to matter once rounds have grown.
+        let is_small = self.problem.graph.variables() <= SMALL_VARIABLES && chains > LANES;
+        let patience = if is_small {
+            chains
         } else {
-            Flow::Continue
+            let pack_sweeps = sweeps.saturating_mul(chains.div_ceil(LANES) as u64);
+            (pack_sweeps / SWEEPS_PER_RECOMBINATION) as usize + LEAST_PATIENCE
+        };
+        let problem = self.problem;
+        let incumbent = &mut self.state.incumbent;
+        incumbent.recombine(replicas, energies, patience, |best| {
+            !problem.seems_at_target(best)
         })
     }
 
-    fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
-        let (round, replicas) = (self.underway.round.clone(), Some(self.replicas.save()?));
-        self.search.save(Some(Underway {
-            round,
-            cursor,
-            replicas,
-            ..self.underway
-        }))
+    fn try_to_prove(&mut self, round: &Round) {
+        if self.problem.graph.variables() == 0 {
+            self.is_proved = true;
+        } else if self.is_exhaustive(round) == Some(true) {
+            let level = self.session.engine.simd.level;
+            self.state.incumbent.search_exhaustively(level);
+            self.is_proved = true;
+        }
+    }
+
+    fn count_hits(&mut self, round: &Round, energies: &[i64]) {
+        // The chains of a pack that selects may all be copies of one.
+        let family_size = if round.selects { LANES } else { 1 };
+        let incumbent = &mut self.state.incumbent;
+        let families = energies.chunks(family_size);
+        let hits = families.filter(|family| family.contains(&incumbent.energy));
+        incumbent.hits = incumbent.hits.saturating_add(hits.count() as u64);
+    }
+}
+
+impl Task for Search<'_> {
+    fn step(&mut self) -> Result<Status> {
+        let resumed = self.resumed.take();
+        let control = self.session.control;
+        let Some(underway) = resumed.or_else(|| self.planner.next(&self.state, control)) else {
+            return Ok(Status::Done);
+        };
+        let fills_time = underway.fills_time;
+        let stop = self.run_round(underway)?;
+        Ok(if self.problem.is_at_target(&self.state.incumbent) {
+            Status::TargetReached
+        } else if stop == Stop::Interrupted {
+            Status::Interrupted
+        } else if fills_time || self.is_proved {
+            Status::Done
+        } else {
+            Status::Working
+        })
+    }
+
+    fn save(&mut self) -> Result<Option<Saved>> {
+        self.state.save(None).map(Some)
     }
 }

@@ -1,4 +1,1 @@
 //! Quadratic models and their search.
-
-mod files;
-mod solve;

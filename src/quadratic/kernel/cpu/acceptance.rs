@@ -2,7 +2,7 @@
 
 use super::lanes::Lanes;
 use super::streams::Variate;
-use crate::Rule;
+use crate::quadratic::kernel::program::LocalRule;
 use crate::random::{Heat, Key, Scale};
 
 /// Shifted costs are clamped to this size, which is beyond any variate.
@@ -70,11 +70,11 @@ impl LaneHeats {
 
     /// A move is accepted if it costs at most the temperature times the variate.
     #[inline(always)]
-    pub fn accepts(&self, rule: Rule, lane: usize, cost: Cost, variate: Variate) -> bool {
+    pub fn accepts(&self, rule: LocalRule, lane: usize, cost: Cost, variate: Variate) -> bool {
         let scale = self.scale(lane);
         match rule {
-            Rule::Gibbs => cost.shifted <= scale.times_signed(variate.value),
-            Rule::Metropolis => {
+            LocalRule::Gibbs => cost.shifted <= scale.times_signed(variate.value),
+            LocalRule::Metropolis => {
                 // `&` in place of `&&` leaves the loop over lanes without branches.
                 let is_affordable = cost.shifted <= scale.times(variate.value as u32) as i32;
                 let is_refused = cost.is_zero & variate.word.is_multiple_of(FREE_MOVES_PER_REFUSAL);

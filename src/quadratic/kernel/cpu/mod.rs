@@ -14,8 +14,8 @@ pub(super) use dense::DenseWeights;
 
 use super::backend::{Backend, LANES};
 use super::precision::Width;
-use super::program::{Dynamics, Program};
-use crate::{Result, Rule};
+use super::program::{Dynamics, LocalRule, Program};
+use crate::Result;
 use fearless_simd::{Level, dispatch};
 use pack::Pack;
 use rayon::prelude::*;
@@ -92,11 +92,11 @@ fn run_pack(level: Level, dynamics: Dynamics, pack: &mut Pack, program: &Program
         };
     }
     match (dynamics.graph.width, dynamics.rule) {
-        (Width::Narrow, Rule::Gibbs) => run!(Width::Narrow, Rule::Gibbs),
-        (Width::Medium, Rule::Gibbs) => run!(Width::Medium, Rule::Gibbs),
-        (Width::Wide, Rule::Gibbs) => run!(Width::Wide, Rule::Gibbs),
-        (Width::Narrow, Rule::Metropolis) => run!(Width::Narrow, Rule::Metropolis),
-        (Width::Medium, Rule::Metropolis) => run!(Width::Medium, Rule::Metropolis),
-        (Width::Wide, Rule::Metropolis) => run!(Width::Wide, Rule::Metropolis),
+        (Width::Narrow, LocalRule::Gibbs) => run!(Width::Narrow, LocalRule::Gibbs),
+        (Width::Medium, LocalRule::Gibbs) => run!(Width::Medium, LocalRule::Gibbs),
+        (Width::Wide, LocalRule::Gibbs) => run!(Width::Wide, LocalRule::Gibbs),
+        (Width::Narrow, LocalRule::Metropolis) => run!(Width::Narrow, LocalRule::Metropolis),
+        (Width::Medium, LocalRule::Metropolis) => run!(Width::Medium, LocalRule::Metropolis),
+        (Width::Wide, LocalRule::Metropolis) => run!(Width::Wide, LocalRule::Metropolis),
     }
 }

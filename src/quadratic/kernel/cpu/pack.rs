@@ -5,11 +5,10 @@ use super::dense::{DenseFields, DenseWeights};
 use super::fields::{gather_fields, gather_wide_fields};
 use super::lanes::{Lanes, add_where_on, sign_bits, widen};
 use super::streams::{Streams, Variates};
-use crate::Rule;
 use crate::quadratic::kernel::backend::LANES;
 use crate::quadratic::kernel::moves::{MAX_SLOTS, Move, MoveKind};
 use crate::quadratic::kernel::precision::Width;
-use crate::quadratic::kernel::program::{Dynamics, Program};
+use crate::quadratic::kernel::program::{Dynamics, LocalRule, Program};
 use fearless_simd::{Level, dispatch, prelude::*};
 
 pub(super) struct Pack<'a> {
@@ -64,7 +63,7 @@ impl<'a> Pack<'a> {
         &mut self,
         simd: S,
         width: Width,
-        rule: Rule,
+        rule: LocalRule,
         program: &Program,
         rungs: &[u32],
     ) {
@@ -107,7 +106,7 @@ impl<'a> Pack<'a> {
     fn make_wide_move<S: Simd>(
         &mut self,
         simd: S,
-        rule: Rule,
+        rule: LocalRule,
         next: &Move,
         streams: &mut Streams,
         variates: &mut Variates,
@@ -130,7 +129,7 @@ impl<'a> Pack<'a> {
         &mut self,
         simd: S,
         width: Width,
-        rule: Rule,
+        rule: LocalRule,
         variable: usize,
         variates: &Variates,
         slot: usize,
@@ -209,7 +208,7 @@ impl<'a> Pack<'a> {
 
     /// Proposes to exchange the columns of two rows of a permutation, and decides by the variates
     /// of slot 0. The columns differ from lane to lane, so this is scalar code.
-    fn swap_rows(&mut self, rule: Rule, swap: &Move, variates: &Variates) {
+    fn swap_rows(&mut self, rule: LocalRule, swap: &Move, variates: &Variates) {
         let Dynamics { graph, table, .. } = self.dynamics;
         let first_row = table.variables(swap);
         let second_row = table.second_row(swap);

@@ -1,9 +1,9 @@
 //! The random numbers of a pack. Twin of streams.wgsl.
 
 use super::lanes::Lanes;
-use crate::Rule;
 use crate::quadratic::kernel::backend::LANES;
 use crate::quadratic::kernel::moves::MAX_SLOTS;
+use crate::quadratic::kernel::program::LocalRule;
 use crate::random::{Key, Purpose, Xoshiro, exponential, logistic, threefry};
 use fearless_simd::prelude::*;
 
@@ -91,7 +91,7 @@ impl Variates {
 
     /// Fills the first slots, one from each of `streams`.
     #[inline(always)]
-    pub fn draw<S: Simd>(&mut self, simd: S, rule: Rule, streams: &mut [Streams]) {
+    pub fn draw<S: Simd>(&mut self, simd: S, rule: LocalRule, streams: &mut [Streams]) {
         for (words, streams) in self.words.iter_mut().zip(streams.iter_mut()) {
             *words = streams.draw(simd);
         }
@@ -99,8 +99,8 @@ impl Variates {
         let words = self.words[..streams.len()].as_flattened();
         for (value, &word) in self.values.as_flattened_mut().iter_mut().zip(words) {
             *value = match rule {
-                Rule::Gibbs => logistic(word),
-                Rule::Metropolis => exponential(word) as i32,
+                LocalRule::Gibbs => logistic(word),
+                LocalRule::Metropolis => exponential(word) as i32,
             };
         }
     }

@@ -2,7 +2,8 @@
 
 use crate::gpu::{Binding, Kernel};
 use crate::quadratic::kernel::precision::Width;
-use crate::{Rule, random};
+use crate::quadratic::kernel::program::LocalRule;
+use crate::random;
 use bytemuck::{Pod, Zeroable};
 
 const GRAPH: &str = include_str!("../../../../shaders/quadratic/graph.wgsl");
@@ -66,12 +67,12 @@ pub(super) struct Span {
     pub padding: [u32; 2],
 }
 
-pub(super) fn sweep_kernel(width: Width, rule: Rule) -> Kernel {
+pub(super) fn sweep_kernel(width: Width, rule: LocalRule) -> Kernel {
     Kernel {
         name: "sweep_graph",
         constants: vec![
             ("WIDE", (width == Width::Wide).into()),
-            ("METROPOLIS", (rule == Rule::Metropolis).into()),
+            ("METROPOLIS", (rule == LocalRule::Metropolis).into()),
         ],
         sources: SWEEP_SOURCES,
         generated: String::new(),
@@ -93,8 +94,8 @@ pub(super) fn measure_kernel(width: Width) -> Kernel {
 pub(crate) fn kernels() -> Vec<Kernel> {
     let mut kernels = Vec::new();
     for width in [Width::Medium, Width::Wide] {
-        kernels.push(sweep_kernel(width, Rule::Gibbs));
-        kernels.push(sweep_kernel(width, Rule::Metropolis));
+        kernels.push(sweep_kernel(width, LocalRule::Gibbs));
+        kernels.push(sweep_kernel(width, LocalRule::Metropolis));
         kernels.push(measure_kernel(width));
     }
     kernels

@@ -1,8 +1,9 @@
 //! Reads the files of clamps and of constraints, which name a model's variables by their ids.
 
 use super::lines::{Line, content_lines};
-use crate::files::input::{Table, excerpt, read_text};
-use crate::quadratic::model::{Domain, Model};
+use crate::files::input::{Table, read_text};
+use crate::quadratic::{Clamp, Domain, Model};
+use crate::text::excerpt;
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -32,22 +33,27 @@ pub(super) fn read_clamps(model: &mut Model, path: &Path) -> Result<()> {
             "needs two columns: variable and value",
         ));
     };
-    let off = f64::from(model.domain.value(false));
     for row in table.rows() {
-        let Some(variable) = index_of(&model.ids, row.whole(columns.id)) else {
+        let Some(variable) = row.whole(columns.id).and_then(|id| model.index_of(id)) else {
             return Err(row.error(no_such_variable(row.text(columns.id))));
         };
         let value = row.number(columns.value)?;
-        let is_on = value == 1.0;
-        if !is_on && value != off {
-            return Err(row.error(match model.domain {
-                Domain::Spin => "a spin is -1 or 1",
-                Domain::Binary => "a binary variable is 0 or 1",
-            }));
-        }
-        model.restrictions.clamps.push((variable, is_on));
+        let is_on = clamp_is_on(model.domain(), value).map_err(|reason| row.error(reason))?;
+        model.restrictions.clamps.push(Clamp { variable, is_on });
     }
     Ok(())
+}
+
+/// Whether a clamp's value turns its variable on, or else why it is no value of the domain.
+pub(crate) fn clamp_is_on(domain: Domain, value: f64) -> std::result::Result<bool, &'static str> {
+    let is_on = value == 1.0;
+    if value == f64::from(domain.value(is_on)) {
+        return Ok(is_on);
+    }
+    Err(match domain {
+        Domain::Spin => "a spin is -1 or 1",
+        Domain::Binary => "a binary variable is 0 or 1",
+    })
 }
 
 pub(super) fn read_constraints(model: &mut Model, path: &Path) -> Result<()> {
@@ -56,7 +62,7 @@ pub(super) fn read_constraints(model: &mut Model, path: &Path) -> Result<()> {
         // Ids have no decimal mark, so every comma separates.
         let mut words = line.words().flat_map(|word| word.split(','));
         let keyword = normalise_keyword(words.next().unwrap_or_default());
-        let members = parse_members(line, words, &model.ids)?;
+        let members = parse_members(line, words, model)?;
 
         let has_members = !members.is_empty();
         let is_square = members.len().isqrt().pow(2) == members.len();
@@ -86,32 +92,28 @@ fn normalise_keyword(word: &str) -> String {
 fn parse_members<'a>(
     line: Line,
     words: impl Iterator<Item = &'a str>,
-    ids: &[i64],
+    model: &Model,
 ) -> Result<Vec<usize>> {
     let mut members = Vec::new();
     for word in words {
         let (first, last) = word.split_once("..").unwrap_or((word, word));
-        let first = parse_variable(line, first, ids)?;
-        let last = parse_variable(line, last, ids)?;
+        let first = parse_variable(line, first, model)?;
+        let last = parse_variable(line, last, model)?;
         if first > last {
             return Err(line.error(format!("the range {} must rise", excerpt(word))));
         }
         members.extend(first..=last);
         // Other repeats are found later. This check keeps many long ranges from filling the memory.
-        if members.len() > ids.len() {
+        if members.len() > model.ids().len() {
             return Err(line.error("names a variable twice"));
         }
     }
     Ok(members)
 }
 
-fn parse_variable(line: Line, word: &str, ids: &[i64]) -> Result<usize> {
-    index_of(ids, word.parse().ok()).ok_or_else(|| line.error(no_such_variable(word)))
-}
-
-/// The index of an id, if it could be parsed and the model has it.
-fn index_of(ids: &[i64], id: Option<i64>) -> Option<usize> {
-    ids.binary_search(&id?).ok()
+fn parse_variable(line: Line, word: &str, model: &Model) -> Result<usize> {
+    let index = word.parse().ok().and_then(|id| model.index_of(id));
+    index.ok_or_else(|| line.error(no_such_variable(word)))
 }
 
 fn no_such_variable(word: &str) -> String {

@@ -1,11 +1,9 @@
 //! Gset, Biq Mac and OR-Library files, whose problems are an `n m` header over m terms with ids from 1.
 
 use super::lines::{Line, TERM_COUNTS, VARIABLE_COUNTS};
-use super::options::Meaning;
 use super::terms::{Term, double_off_diagonal, model_with_ids_from_one};
-use crate::Result;
-use crate::quadratic::format::Format;
-use crate::quadratic::model::Model;
+use crate::quadratic::{Format, Meaning, Model};
+use crate::{Remedy, Result};
 use std::path::Path;
 
 struct Problem {
@@ -70,9 +68,8 @@ pub(super) fn read_or_library<'a>(
         Some(wanted) if (1..=count).contains(&wanted) => wanted,
         None if count == 1 => 1,
         _ => {
-            return Err(header.error(format!(
-                "the file holds {count} problems; choose one with --problem 1 to {count}"
-            )));
+            let error = header.error(format!("the file holds {count} problems"));
+            return Err(error.with_remedy(Remedy::set("problem", format!("1 to {count}"))));
         }
     };
 

@@ -1,7 +1,6 @@
 //! bqpjson files: minimise scale * (offset + linear terms + quadratic terms).
 
-use crate::quadratic::format::Format;
-use crate::quadratic::model::{Domain, Model};
+use crate::quadratic::{Domain, Format, Model};
 use crate::{Error, Result};
 use serde::Deserialize;
 use std::path::Path;

@@ -1,11 +1,10 @@
 //! qbsolv and dimod's COO files: lists of terms, whose variables are the ids that occur.
 
 use super::lines::{Line, TERM_COUNTS};
-use super::options::Meaning;
+use super::options::MEANING_OPTION;
 use super::terms::model_with_ids_in_use;
-use crate::quadratic::format::Format;
-use crate::quadratic::model::Model;
-use crate::{Error, Result};
+use crate::quadratic::{Format, Meaning, Model};
+use crate::{Error, Remedy, Result};
 use std::ops::Range;
 use std::path::Path;
 
@@ -39,10 +38,13 @@ pub(super) fn read_coo<'a>(
     match given_meaning.or(vartype.and_then(declared_meaning)) {
         Some(meaning) => model_with_ids_in_use(Format::Coo, meaning, terms),
         None if terms.is_empty() => Err(Error::in_file(path, "holds no model")),
-        None => Err(Error::in_file(
-            path,
-            "could be an Ising model or a QUBO: add a '# vartype=SPIN' or '# vartype=BINARY' line, or give --as ising or --as qubo",
-        )),
+        None => {
+            let cause = "could be an Ising model or a QUBO, \
+                since it has no '# vartype=SPIN' or '# vartype=BINARY' line";
+            Err(Error::in_file(path, cause)
+                .with_remedy(Remedy::set(MEANING_OPTION, "ising"))
+                .with_remedy(Remedy::set(MEANING_OPTION, "qubo")))
+        }
     }
 }
 

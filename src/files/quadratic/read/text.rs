@@ -3,8 +3,7 @@
 use super::lines::{Line, content_lines, expect_end};
 use super::options::ReadOptions;
 use super::{coordinates, gset, matrix_market};
-use crate::quadratic::format::Format;
-use crate::quadratic::model::Model;
+use crate::quadratic::{Format, Model};
 use crate::{Error, Result};
 use std::path::Path;
 

@@ -11,41 +11,33 @@ mod restrictions;
 mod terms;
 mod text;
 
-pub use options::{Meaning, ReadOptions};
+pub use options::ReadOptions;
+pub(super) use restrictions::clamp_is_on;
 
-use super::format::Format;
-use super::model::Model;
-use crate::error::require;
 use crate::files::input::read_text;
+use crate::quadratic::{Format, Meaning, Model};
 use crate::{Error, Result};
+use options::MEANING_OPTION;
 use std::path::Path;
 
 impl Model {
     /// Reads a model in any [`Format`].
     pub fn read(path: &Path, options: &ReadOptions) -> Result<Self> {
         // The model's own checks know no path, so it is added to their errors here.
-        let mut model = match read_any_format(path, options) {
-            Err(Error::Invalid(cause)) => return Err(Error::in_file(path, cause)),
-            other => other?,
-        };
+        let model = read_any_format(path, options).map_err(|error| error.blaming(path))?;
         check_options_apply(&model, options)?;
-        model.paths.push(path.into());
         Ok(model)
     }
 
     /// Adds the clamps of a table with a variable's id and its value in each row.
     pub fn read_clamps(&mut self, path: &Path) -> Result<()> {
-        restrictions::read_clamps(self, path)?;
-        self.paths.push(path.into());
-        Ok(())
+        restrictions::read_clamps(self, path)
     }
 
     /// Adds groups from lines of `one-hot` or `permutation`, followed by ids and inclusive ranges
     /// such as `0..9`.
     pub fn read_constraints(&mut self, path: &Path) -> Result<()> {
-        restrictions::read_constraints(self, path)?;
-        self.paths.push(path.into());
-        Ok(())
+        restrictions::read_constraints(self, path)
     }
 }
 
@@ -81,18 +73,17 @@ fn check_options_apply(model: &Model, options: &ReadOptions) -> Result<()> {
             Format::Rbm => meaning != Meaning::MaxCut,
             _ => false,
         };
-        require!(
-            applies,
-            "--as does not apply: this file was read as {}",
-            model.description()
-        );
+        if !applies {
+            let reason = format!(
+                "does not apply, since this file was read as {}",
+                model.description()
+            );
+            return Err(Error::unusable(MEANING_OPTION, reason));
+        }
     }
-    if let Some(problem) = options.problem {
-        require!(
-            format == Format::OrLibrary || problem == 1,
-            "a {} file holds one problem",
-            format.name()
-        );
+    if format != Format::OrLibrary && options.problem.is_some_and(|problem| problem != 1) {
+        let reason = format!("a {} file holds one problem", format.name());
+        return Err(Error::unusable("problem", reason));
     }
     Ok(())
 }

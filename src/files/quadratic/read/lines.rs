@@ -1,8 +1,9 @@
 //! The lines of a model file, split into numbers. Each knows its place, for error messages.
 
 use super::terms::Term;
-use crate::files::input::{excerpt, unambiguous_number};
-use crate::quadratic::model::{MAX_TERMS, MAX_VARIABLES, MAX_WEIGHT};
+use crate::files::input::unambiguous_number;
+use crate::quadratic::{MAX_TERMS, MAX_VARIABLES, MAX_WEIGHT};
+use crate::text::excerpt;
 use crate::{Error, Result};
 use std::fmt::Display;
 use std::ops::Range;

@@ -1,9 +1,7 @@
 //! Terms as a text file lists them, and the models that they make.
 
-use super::options::Meaning;
 use crate::Result;
-use crate::quadratic::format::Format;
-use crate::quadratic::model::{Domain, Model};
+use crate::quadratic::{Format, Meaning, Model};
 use std::collections::BTreeSet;
 
 /// Ids are looked up in a table if that needs at most this many places for each term.
@@ -105,11 +103,7 @@ fn build_model(
     let terms = terms
         .into_iter()
         .map(|term| (index_of(term.i), index_of(term.j), term.weight));
-    let mut model = match meaning {
-        Meaning::MaxCut => Model::max_cut(ids, terms)?,
-        Meaning::Qubo => Model::new(Domain::Binary, ids, 0.0, terms)?,
-        Meaning::Ising => Model::new(Domain::Spin, ids, 0.0, terms)?,
-    };
+    let mut model = meaning.model(ids, 0.0, terms)?;
     model.format = Some(format);
     Ok(model)
 }

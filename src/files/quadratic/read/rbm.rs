@@ -1,9 +1,7 @@
 //! A restricted Boltzmann machine as NumPy's .npz: E = -a.v - b.h - v'Wh, with the visible units first.
 
-use super::options::Meaning;
 use crate::files::input::Array;
-use crate::quadratic::format::Format;
-use crate::quadratic::model::{Domain, Model};
+use crate::quadratic::{Domain, Format, Meaning, Model, Quantity};
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -49,6 +47,6 @@ pub(super) fn read(path: &Path, meaning: Option<Meaning>) -> Result<Model> {
     let ids = (0..(visible_units + hidden_units) as i64).collect();
     let mut model = Model::new(domain, ids, 0.0, terms)?;
     model.format = Some(Format::Rbm);
-    model.objective = "energy";
+    model.quantity = Quantity::Energy;
     Ok(model)
 }

@@ -1,11 +1,10 @@
 //! Square Matrix Market files, as a graph's adjacency matrix or a model's coefficients.
 
 use super::lines::{Line, TERM_COUNTS, VARIABLE_COUNTS};
-use super::options::Meaning;
+use super::options::MEANING_OPTION;
 use super::terms::{Term, double_off_diagonal, model_with_ids_from_one};
-use crate::Result;
-use crate::quadratic::format::Format;
-use crate::quadratic::model::Model;
+use crate::quadratic::{Format, Meaning, Model};
+use crate::{Remedy, Result};
 use std::ops::Range;
 
 /// What the `%%MatrixMarket` line says of the matrix.
@@ -56,9 +55,12 @@ pub(super) fn read<'a>(
         None if banner.is_pattern => Meaning::MaxCut,
         None if terms.iter().any(Term::is_diagonal) => Meaning::Qubo,
         None => {
-            return Err(header.error(
-                "a matrix with no diagonal could be a graph to cut or a model's couplings: give --as maxcut, --as ising or --as qubo",
-            ));
+            let cause = "a matrix with no diagonal could be a graph to cut or a model's couplings";
+            return Err(header
+                .error(cause)
+                .with_remedy(Remedy::set(MEANING_OPTION, "maxcut"))
+                .with_remedy(Remedy::set(MEANING_OPTION, "ising"))
+                .with_remedy(Remedy::set(MEANING_OPTION, "qubo")));
         }
     };
     match meaning {
