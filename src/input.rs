@@ -40,6 +40,14 @@ impl<T> Input<T> {
         self.name.as_deref()
     }
 
+    /// The same value with no name, for a digest that does not depend on where it came from.
+    pub(crate) fn without_name(&self) -> Self {
+        Self {
+            name: None,
+            value: self.value.clone(),
+        }
+    }
+
     /// The value, if it has been loaded.
     pub fn value(&self) -> Option<&T> {
         self.value.as_deref()
@@ -104,6 +112,11 @@ impl<T: Serialize> Serialize for Input<T> {
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Input<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
         Ok(match Stored::deserialize(deserializer)? {
+            // No reader can load this, so the caller must give the value again.
+            Stored::Name(name) if name == UNNAMED => Self {
+                name: None,
+                value: None,
+            },
             Stored::Name(name) => Self::named(name),
             Stored::Loaded { name, value } => Self {
                 name,

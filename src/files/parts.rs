@@ -9,6 +9,11 @@ use std::path::Path;
 
 /// How a job's reports are read back from JSON.
 pub trait ReadPart: Split {
+    /// Refuses the JSON of another job that shares this one's command.
+    fn check_job(_document: &Value) -> Result<()> {
+        Ok(())
+    }
+
     /// Rewrites JSON of format 1 so that it deserialises as a report.
     fn upgrade(_document: &mut Value) -> Result<()> {
         Ok(())
@@ -30,6 +35,7 @@ pub trait ReadPart: Split {
             document["command"] == Self::COMMAND,
             "the parts are of different commands"
         );
+        Self::check_job(&document)?;
         if format == 1 {
             Self::upgrade(&mut document)?;
         }

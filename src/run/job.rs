@@ -53,6 +53,12 @@ pub trait Job:
     /// A few lines that tell a person what was found. They name no option.
     fn summary(report: &Report<Self>) -> String;
 
+    /// The model whose digest is the report's `input_hash`, if the run has resolved defaults of the given one.
+    #[doc(hidden)]
+    fn resolved_model(_settings: &Self::ModelSettings) -> Option<Self::Model> {
+        None
+    }
+
     /// The family's own work, which runs on the engine's threads.
     #[doc(hidden)]
     fn perform(
@@ -104,7 +110,11 @@ fn run_on_this_thread<J: Job>(
     // A job so small that it took no step has yet to write its checkpoint.
     session.open_journal()?;
 
-    let mut report = Report::new(findings, format!("{model_digest:016x}"));
+    let input_digest = match J::resolved_model(&findings.model_settings) {
+        Some(resolved) => digest(&resolved)?,
+        None => model_digest,
+    };
+    let mut report = Report::new(findings, format!("{input_digest:016x}"));
     report.set_seconds(control.seconds(), job);
     Ok(report)
 }

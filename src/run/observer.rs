@@ -17,15 +17,21 @@ pub struct Wants {
     pub state_hash: bool,
     /// The sums by which the run is merged with runs of other chains.
     pub part: bool,
+    /// A lattice's correlation function and length, which take about a third of the run's time.
+    pub correlations: bool,
+    /// The size of a lattice's domains over time.
+    pub domains: bool,
 }
 
 impl Wants {
-    /// What [`Job::run`](crate::Job::run) makes: all that a report can hold.
+    /// What [`Job::run`](crate::Job::run) makes: all that a report can hold without slowing the run.
     pub const WHOLE_REPORT: Self = Self {
         trace: false,
         states: true,
         state_hash: true,
         part: true,
+        correlations: false,
+        domains: false,
     };
 
     /// What either wants.
@@ -35,6 +41,8 @@ impl Wants {
             states: self.states || other.states,
             state_hash: self.state_hash || other.state_hash,
             part: self.part || other.part,
+            correlations: self.correlations || other.correlations,
+            domains: self.domains || other.domains,
         }
     }
 }
