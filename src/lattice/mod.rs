@@ -1,15 +1,17 @@
 //! Ising and Boltzmann lattices in two and three dimensions, at one bit a spin.
 //!
-//! [`run`] does a whole job, with averages and files; [`scan`] many sizes and temperatures; and [`ground`]
-//! finds ground states. [`Lattice`] is the state alone, to be stepped and read.
+//! A [`Job`] sweeps the chains of a [`Model`] and averages what it measures. [`scan`] does that for many sizes and
+//! temperatures, and [`ground`] finds ground states. [`Lattice`] is the chains alone, to be stepped and read.
 //!
 //! ```
-//! use heatbath::lattice::{Job, Model};
-//! use heatbath::{Control, Engine, EngineOptions, RunOptions, Schedule};
+//! use heatbath::lattice::{self, Model};
+//! use heatbath::{Context, Job, Schedule};
 //!
-//! let mut job = Job::new(Model::new("64".parse()?));
-//! job.run = RunOptions { seed: Some(1), schedule: Some(Schedule::constant(2.0)?), ..Default::default() };
-//! let report = heatbath::lattice::run(&job, &Engine::new(EngineOptions::default())?, &Control::new())?;
+//! let model = Model::new("64".parse()?);
+//! let mut job = lattice::Job::default();
+//! job.run.seed = Some(1);
+//! job.schedule = Some(Schedule::constant(2.0)?);
+//! let report = job.run(&model, &Context::auto()?)?;
 //!
 //! let energy = report.observables.energy;
 //! assert!((energy.mean + 1.7455646).abs() < 4.0 * energy.error.unwrap());
@@ -23,7 +25,7 @@
 // - `state`: chains that can be swept, measured and read
 // - `averages`: the statistics of measurements
 // - `ensemble`: chains with their averages, at one temperature or on a ladder
-// - `job` and `scan`, then `ground`: whole runs, with their defaults and files
+// - `job` and `scan`, then `ground`: whole runs, with their defaults
 
 #[cfg(feature = "wip-ground")]
 pub mod ground;
@@ -39,19 +41,24 @@ mod packed;
 mod sites;
 mod state;
 
-pub use averages::correlation::Correlations;
-pub use averages::observables::{Observables, Overlap};
-pub use job::part::join_parts;
-pub use job::{Job, Report, Settings, run};
+pub use averages::correlation::{Correlation, Correlations, DomainSize};
+pub use averages::observables::{Observables, Overlap, OverlapBin};
+pub use job::{Event, Job, Report, Results};
 pub use model::disorder::Disorder;
 pub use model::given::Given;
 pub use model::values::Values;
-pub use model::{Boundary, Geometry, Model, Size, Update};
+pub use model::{Boundary, Geometry, Model, Size};
 pub use state::Lattice;
 pub use state::measurement::Measurement;
-pub use state::snapshot::{Crop, View};
+pub use state::spins::Spins;
 pub use state::start::Start;
-pub(crate) use state::state_hash;
+
+// The readers and writers of files stream spins through these.
+#[cfg(feature = "files")]
+pub(crate) use {
+    job::UNPACKING_SECONDS, kernel::Rows, kernel::bits::pack, model::size::flat_index,
+    state::spins::SpinsBuilder,
+};
 
 /// Every variant of the lattice shaders.
 pub(crate) fn kernels() -> Vec<crate::gpu::Kernel> {

@@ -1,6 +1,7 @@
 //! Why averages may not be equilibrium values, in which case they are reported without errors.
 
 use crate::stats::{Diagnosis, MIN_TERMS};
+use crate::{Remedy, Warning, WarningKind};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
@@ -25,8 +26,19 @@ impl Caveat {
     /// The state hardly ever changed.
     pub const FROZEN: Self = Self::Diagnosis(Diagnosis::Frozen);
 
-    pub fn warning(self) -> String {
-        format!("these are not equilibrium values: {self}")
+    /// The warning of a run whose averages have this caveat.
+    pub fn warning(self) -> Warning {
+        self.warning_after("these are not equilibrium values")
+    }
+
+    /// A warning that goes on from `lead`.
+    pub fn warning_after(self, lead: &str) -> Warning {
+        let plain = Warning::new(WarningKind::NotEquilibrated, format!("{lead}: {self}"));
+        match self {
+            Self::Diagnosis(diagnosis) => diagnosis.warning(lead),
+            Self::OneChain => plain.with_remedy(Remedy::Raise("chains")),
+            _ => plain,
+        }
     }
 }
 
@@ -41,8 +53,9 @@ impl fmt::Display for Caveat {
             Self::OneSign => out.write_str(
                 "in this weak field both signs matter, and the chains do not pass between them",
             ),
-            Self::OneChain => out
-                .write_str("one chain cannot show whether it is stuck in a valley; raise --chains"),
+            Self::OneChain => {
+                out.write_str("one chain cannot show whether it is stuck in a valley")
+            }
             Self::FewSamples => write!(
                 out,
                 "errors need at least {MIN_TERMS} samples of the disorder"

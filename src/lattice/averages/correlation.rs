@@ -3,12 +3,13 @@
 use crate::lattice::averages::caveat::ErrorBars;
 use crate::lattice::kernel::Rows;
 use crate::lattice::kernel::bits::pack;
+use crate::lattice::model::size::Row;
 use crate::lattice::model::{Boundary, Geometry, Model};
 use crate::lattice::state::Lattice;
 use crate::stats::{Derived, Series};
 use crate::{Estimate, Result};
 use fearless_simd::{Level, dispatch};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use std::f64::consts::{PI, TAU};
 
 /// About the seconds that one core takes to measure a profile, for each spin.
@@ -35,14 +36,48 @@ pub(crate) type Profile = [f64; PROFILE_LENGTH];
 pub(crate) type Profiles = Series<PROFILE_LENGTH>;
 
 /// How far spins feel each other. For J < 0, every other spin is reversed first.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Correlations {
-    /// Distances in sites along the axes, each with ⟨s s⟩.
-    pub correlation: Vec<(usize, Estimate)>,
+    /// The correlation function along the axes.
+    pub correlation: Vec<Correlation>,
     /// The second-moment length, in units of a bond. It is a length of decay only above the
     /// critical temperature.
     pub correlation_length: Estimate,
     /// The distance at which the last state's correlation has fallen to a half. NaN if it never does.
+    #[serde(deserialize_with = "crate::nullable::number")]
+    pub domain_size: f64,
+}
+
+/// The correlation at one distance. JSON has it as a pair.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(usize, Estimate)", into = "(usize, Estimate)")]
+pub struct Correlation {
+    /// In sites along an axis.
+    pub distance: usize,
+    /// ⟨s s⟩.
+    pub value: Estimate,
+}
+
+impl From<(usize, Estimate)> for Correlation {
+    fn from((distance, value): (usize, Estimate)) -> Self {
+        Self { distance, value }
+    }
+}
+
+impl From<Correlation> for (usize, Estimate) {
+    fn from(correlation: Correlation) -> Self {
+        (correlation.distance, correlation.value)
+    }
+}
+
+/// The size of domains at one moment.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct DomainSize {
+    /// The sweeps that had been made.
+    pub sweep: u64,
+    /// The distance at which the chains' mean correlation had fallen to a half. NaN if it had not.
+    #[serde(deserialize_with = "crate::nullable::number")]
     pub domain_size: f64,
 }
 
@@ -139,7 +174,7 @@ impl ChainSpins {
         let is_staggered = model.is_staggered();
         self.words.clear();
         self.column_sums.fill(0);
-        for (y, z) in model.size.rows() {
+        for Row { y, z } in model.size.rows() {
             let row = &mut self.doubled_row[..width];
             row.copy_from_slice(rows.row(chain, y, z)?);
             if is_staggered {
@@ -254,7 +289,10 @@ pub(crate) fn summarise(
     let correlation = distances(model)
         .into_iter()
         .enumerate()
-        .map(|(index, distance)| (distance, series.estimate(&series.plain(index), has_errors)))
+        .map(|(index, distance)| Correlation {
+            distance,
+            value: series.estimate(&series.plain(index), has_errors),
+        })
         .collect();
     let length = second_moment_length(model, &series.means());
     Correlations {

@@ -9,14 +9,13 @@ pub(crate) mod observables;
 pub(crate) mod pairs;
 pub(crate) mod thermal;
 
-use crate::Result;
-use crate::error::require;
 use crate::lattice::averages::caveat::{Caveat, ErrorBars};
 use crate::lattice::averages::observables::Observables;
 use crate::lattice::averages::pairs::Pairs;
 use crate::lattice::averages::thermal::Thermal;
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
+use crate::{Error, Remedy, Result};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -76,10 +75,13 @@ impl Averages {
         if let Some(replicas) = model.disorder.replicas
             && samples > 1
         {
-            require!(
-                replicas % 2 == 0 && are_whole_groups(chains, replicas),
-                "averages over disorder need an even number of --replicas, which divides --chains and --first-chain"
-            );
+            if replicas % 2 == 1 || !are_whole_groups(chains, replicas) {
+                let reason =
+                    "averages over disorder need an even number, and whole samples of that many";
+                return Err(Error::unusable("replicas", reason)
+                    .with_remedy(Remedy::Change("chains"))
+                    .with_remedy(Remedy::Change("first_chain")));
+            }
             let pairs = Pairs::of_many_samples(model, chains.len(), samples);
             return Ok(Self::ManySamples(pairs));
         }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 /// Averages per spin over the measurements after burn-in.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Observables {
     /// ⟨e⟩.
     pub energy: Estimate,
@@ -33,6 +34,7 @@ pub struct Observables {
 
 /// The overlap q of two replicas: the mean over the sites of the product of their spins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Overlap {
     /// ⟨|q|⟩.
     pub abs: Estimate,
@@ -40,13 +42,35 @@ pub struct Overlap {
     pub square: Estimate,
     /// (3 - ⟨q⁴⟩ / ⟨q²⟩²) / 2.
     pub binder: Estimate,
-    /// Each bin's q and probability density.
-    pub distribution: Vec<(f64, f64)>,
+    /// The histogram of q.
+    pub distribution: Vec<OverlapBin>,
+}
+
+/// A bin of the overlap's histogram. JSON has it as a pair of numbers.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "[f64; 2]", into = "[f64; 2]")]
+pub struct OverlapBin {
+    /// The overlap at its centre.
+    pub overlap: f64,
+    /// The probability density there.
+    pub density: f64,
+}
+
+impl From<[f64; 2]> for OverlapBin {
+    fn from([overlap, density]: [f64; 2]) -> Self {
+        Self { overlap, density }
+    }
+}
+
+impl From<OverlapBin> for [f64; 2] {
+    fn from(bin: OverlapBin) -> Self {
+        [bin.overlap, bin.density]
+    }
 }
 
 impl Observables {
     /// The five averages that every lattice has, by their names in JSON.
-    pub fn usual(&self) -> [(&'static str, Estimate); 5] {
+    pub fn basic(&self) -> [(&'static str, Estimate); 5] {
         [
             ("energy", self.energy),
             ("abs_magnetization", self.abs_magnetization),
@@ -58,7 +82,7 @@ impl Observables {
 
     /// All averages that this lattice has, by name. The five that every lattice has come first.
     pub fn named(&self) -> Vec<(&'static str, Estimate)> {
-        let mut named = self.usual().to_vec();
+        let mut named = self.basic().to_vec();
         if let Some(estimate) = self.magnetization {
             named.push(("magnetization", estimate));
         }

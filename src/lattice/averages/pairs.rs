@@ -6,7 +6,9 @@
 
 use crate::Estimate;
 use crate::lattice::averages::caveat::{Caveat, ErrorBars};
-use crate::lattice::averages::observables::{Observables, Overlap, binder_cumulant, binder_ratio};
+use crate::lattice::averages::observables::{
+    Observables, Overlap, OverlapBin, binder_cumulant, binder_ratio,
+};
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
 use crate::stats::{Derived, Diagnosis, MIN_TERMS, Series};
@@ -234,7 +236,7 @@ impl Pairs {
     }
 
     /// Each bin's central overlap and its probability density.
-    fn overlap_distribution(&self, sites: usize) -> Vec<(f64, f64)> {
+    fn overlap_distribution(&self, sites: usize) -> Vec<OverlapBin> {
         let total = self.histogram.iter().sum::<u64>() as f64;
         let bin_width = bin_width(sites);
         let mut distribution = Vec::with_capacity(self.histogram.len());
@@ -244,7 +246,10 @@ impl Pairs {
             let end = (first + bin_width).min(sites + 1);
             let centre = (first + end - 1) as f64 / sites as f64 - 1.0;
             let density = count as f64 / total * sites as f64 / (2 * (end - first)) as f64;
-            distribution.push((centre, density));
+            distribution.push(OverlapBin {
+                overlap: centre,
+                density,
+            });
         }
         distribution
     }

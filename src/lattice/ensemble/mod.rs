@@ -6,7 +6,6 @@
 
 pub(crate) mod burn_in;
 
-use crate::files::output::Trace;
 use crate::gpu::Gpu;
 use crate::lattice::averages::Averages;
 use crate::lattice::ensemble::burn_in::BurnIn;
@@ -18,7 +17,7 @@ use crate::lattice::state::measurement::Measurement;
 use crate::lattice::state::start::Start;
 use crate::random::{self, Purpose};
 use crate::run::{Pair, Tempering, expect_fit};
-use crate::{Engine, Result};
+use crate::{Engine, Result, Rule};
 use fearless_simd::{Level, dispatch};
 use rand::Rng;
 use rayon::prelude::*;
@@ -48,8 +47,9 @@ pub(crate) struct Ensemble {
     pub averages: Vec<Averages>,
     /// This is present if there is more than one rung.
     pub tempering: Option<Tempering>,
-    /// Every measurement of the coldest rung, burn-in included, averaged over its chains.
-    pub trace: Option<Trace<TRACE_COLUMNS>>,
+    /// If a trace is wanted, its rows that the owner has yet to take. There is one for every
+    /// measurement of the coldest rung, burn-in included, averaged over its chains.
+    pub trace: Option<Vec<[f64; TRACE_COLUMNS]>>,
     pub burn_in: BurnIn,
     /// The number of sweeps between measurements.
     pub measure_every: u64,
@@ -69,7 +69,7 @@ struct SweepEnd {
     temperature: f64,
 }
 
-/// What a checkpoint holds of an ensemble. The trace is saved by its owner.
+/// What a checkpoint holds of an ensemble.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct SavedEnsemble {
     spins: Vec<Bits>,
@@ -84,6 +84,7 @@ impl Ensemble {
     /// [`Self::restore`]. The model must have been validated and seeded.
     pub fn new(
         model: &Model,
+        rule: Rule,
         chains: Range<u32>,
         ladder: &[f64],
         seed: u64,
@@ -94,7 +95,8 @@ impl Ensemble {
         let mut rungs = Vec::with_capacity(ladder.len());
         for rung in 0..ladder.len() {
             let seed = rung_seed(seed, rung);
-            let lattice = Lattice::with_gpu(model, chains.clone(), seed, engine, gpu.cloned())?;
+            let lattice =
+                Lattice::with_gpu(model, rule, chains.clone(), seed, engine, gpu.cloned())?;
             rungs.push(lattice);
         }
         let tempering = (ladder.len() > 1).then(|| Tempering::new(ladder.into(), chains, seed));
@@ -129,6 +131,10 @@ impl Ensemble {
 
     pub fn model(&self) -> &Model {
         &self.coldest().model
+    }
+
+    pub fn rule(&self) -> Rule {
+        self.coldest().rule
     }
 
     /// The number of sweeps that have been started.
@@ -197,7 +203,7 @@ impl Ensemble {
                 self.averages[0].push(&model, chains, &[]);
             }
             if let Some(trace) = &mut self.trace {
-                trace.push(trace_row(moment, chains))?;
+                trace.push(trace_row(moment, chains));
             }
             Ok(())
         })
@@ -251,7 +257,7 @@ impl Ensemble {
             .map(Lattice::latest_measurement)
             .collect::<Result<_>>()?;
         if let Some(trace) = &mut self.trace {
-            trace.push(trace_row(moment, &measured[0]))?;
+            trace.push(trace_row(moment, &measured[0]));
         }
         let words = if self.burn_in.is_over(moment.done) {
             self.fetch_and_average(&measured)?
@@ -390,7 +396,7 @@ fn average_rung(
     if let Some(packing) = packing {
         words = rung.kernels.words()?;
         if averages.needs_overlaps() {
-            differing_sites = packing.unlike(level, &words, &rung.chains);
+            differing_sites = packing.pair_distances(level, &words, &rung.chains);
         }
     }
     averages.push(&rung.model, chains, &differing_sites);

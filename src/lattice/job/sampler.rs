@@ -1,18 +1,20 @@
-//! A lattice job as the run loop sees it: sweeps, with pauses for pictures, correlations and the
-//! test of the target.
+//! A lattice job as the run loop sees it: sweeps, with pauses for the observer, for correlations and
+//! for the test of the target.
 
-use crate::files::output::{Destination, Movie, SavedTrace, Trace};
-use crate::lattice::averages::correlation::{self, Profile, Profiles};
+use crate::lattice::averages::caveat::ErrorBars;
+use crate::lattice::averages::correlation::{self, Correlations, DomainSize, Profile, Profiles};
 use crate::lattice::ensemble::burn_in::BurnIn;
-use crate::lattice::ensemble::{Ensemble, SavedEnsemble};
-use crate::lattice::state::snapshot::View;
-use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
-use crate::{Control, Result};
+use crate::lattice::ensemble::{Ensemble, SavedEnsemble, TRACE_HEADER};
+use crate::lattice::job::format1;
+use crate::lattice::job::options::Job;
+use crate::lattice::job::results::Event;
+use crate::run::{Batch, Chains, Cursor, Flow, Session, SharedObserver, Tracer, expect_fit};
+use crate::{Result, Saved};
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
 
 /// The part of a run that is burn-in by default.
-pub(crate) const BURN_IN_SHARE: f64 = 0.2;
+pub(super) const BURN_IN_SHARE: f64 = 0.2;
 /// Spin updates between tests of whether the target is reached, which is a millisecond's worth.
 const UPDATES_PER_TARGET_TEST: f64 = 4e7;
 const MIN_SWEEPS_PER_TARGET_TEST: f64 = 10.0;
@@ -24,92 +26,101 @@ const DOMAIN_POINTS_PER_DECADE: u32 = 10;
 /// No run makes 10^16 sweeps.
 const DOMAIN_DECADES: u32 = 16;
 
-pub(crate) struct Sampler<'a> {
+pub(super) struct Sampler<'a, 'o> {
     pub ensemble: Ensemble,
-    /// What the snapshots and the movie show.
-    pub view: &'a View,
-    pub snapshots: Option<Snapshots<'a>>,
-    pub recording: Option<Recording>,
-    /// The series of correlations, if they are wanted.
-    pub profiles: Option<Profiles>,
-    /// The size of domains against the sweep count, if it is wanted.
-    pub domains: Option<Trace<2>>,
-    /// The run stops when a chain's energy per spin is at most this.
-    pub target: Option<f64>,
     /// The temperature of the latest sweep.
     pub temperature: f64,
-    pub level: Level,
-}
-
-/// Pictures at regular intervals, each with the sweep count in its name.
-pub(crate) struct Snapshots<'a> {
-    pub destination: &'a Destination,
-    /// The number of sweeps between pictures.
-    pub every: u64,
-    /// Sweep counts are padded to so many digits, so that the names sort.
-    pub digits: usize,
-}
-
-/// A movie that is being made.
-pub(crate) struct Recording {
-    pub movie: Movie,
-    /// The number of sweeps between frames.
-    pub every: u64,
+    /// The size of domains over time, if it is wanted.
+    pub domain_sizes: Option<Vec<DomainSize>>,
+    /// The series of correlations, if they are wanted.
+    profiles: Option<Profiles>,
+    /// The run stops when a chain's energy per spin is at most this.
+    target: Option<f64>,
+    observer: &'a SharedObserver<'o, Job>,
+    tracer: Tracer<'a>,
+    level: Level,
 }
 
 /// What a checkpoint holds of a lattice job.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Saved {
+struct State {
     cursor: Cursor,
     ensemble: SavedEnsemble,
     temperature: f64,
-    trace: Option<SavedTrace>,
-    domains: Option<SavedTrace>,
     profiles: Option<Profiles>,
-    /// The movie's frames so far, as they are spooled.
-    #[serde(with = "serde_bytes")]
-    frames: Vec<u8>,
+    domain_sizes: Option<Vec<DomainSize>>,
 }
 
-impl Sampler<'_> {
+impl<'a, 'o> Sampler<'a, 'o> {
+    /// Prepares the measurements that the observer wants. `temperature` is that of the first sweep.
+    pub fn new(
+        mut ensemble: Ensemble,
+        temperature: f64,
+        target: Option<f64>,
+        session: &Session<'a>,
+        observer: &'a SharedObserver<'o, Job>,
+    ) -> Result<Self> {
+        let wants = session.wants();
+        let tracer = session.start_trace(&TRACE_HEADER)?;
+        ensemble.trace = tracer.is_wanted().then(Vec::new);
+        let chains = ensemble.coldest().chains.len();
+        Ok(Self {
+            ensemble,
+            temperature,
+            domain_sizes: wants.domains.then(Vec::new),
+            profiles: wants.correlations.then(|| Profiles::new(chains)),
+            target,
+            observer,
+            tracer,
+            level: session.engine.simd.level,
+        })
+    }
+
     /// Takes up a saved run, and returns where that had got to.
-    pub fn restore(&mut self, saved: Saved) -> Result<Cursor> {
-        self.ensemble.restore(saved.ensemble)?;
-        self.temperature = saved.temperature;
-        restore_trace(&mut self.ensemble.trace, saved.trace)?;
-        restore_trace(&mut self.domains, saved.domains)?;
+    pub fn restore(&mut self, saved: &Saved) -> Result<Cursor> {
+        let mut state: State = saved.decode()?;
+        if saved.format() == 1 {
+            state.domain_sizes = format1::domain_sizes(saved)?;
+        }
+        self.ensemble.restore(state.ensemble)?;
+        expect_fit(self.ensemble.sweeps() == state.cursor.done && state.temperature >= 0.0)?;
+        self.temperature = state.temperature;
+        if let Some(sizes) = &mut self.domain_sizes {
+            *sizes = state.domain_sizes.unwrap_or_default();
+        }
         if let Some(profiles) = &mut self.profiles
-            && let Some(saved_profiles) = saved.profiles
+            && let Some(saved_profiles) = state.profiles
         {
             expect_fit(saved_profiles.is_like(profiles))?;
             *profiles = saved_profiles;
         }
-        if let Some(recording) = &mut self.recording {
-            recording.movie.spool.append(&saved.frames)?;
-        }
-        Ok(saved.cursor)
+        Ok(state.cursor)
     }
 
-    /// Adds the present state to the movie, if there is one.
-    pub fn record_frame(&mut self) -> Result<()> {
-        if let Some(recording) = &mut self.recording {
-            let lattice = self.ensemble.coldest();
-            recording.movie.add(|out| self.view.paint(lattice, out))?;
+    /// Makes one more sweep at the same temperature, outside the run loop.
+    pub fn sweep_once(&mut self) -> Result<Flow> {
+        self.ensemble.advance(&[self.temperature])?;
+        self.settle()?;
+        self.pause(self.ensemble.sweeps())
+    }
+
+    /// The correlations, if they are wanted. Where none were averaged, the last state's stand in.
+    pub fn take_correlations(&mut self, error_bars: ErrorBars) -> Result<Option<Correlations>> {
+        let Some(mut series) = self.profiles.take() else {
+            return Ok(None);
+        };
+        let last = self.measure_profiles()?;
+        if series.samples() == 0 {
+            series.push(last.iter().copied());
         }
-        Ok(())
+        let model = self.ensemble.model();
+        let correlations = correlation::summarise(model, &series, &last, error_bars);
+        Ok(Some(correlations))
     }
 
     /// The present correlations of each chain.
-    pub fn measure_profiles(&self) -> Result<Vec<Profile>> {
+    fn measure_profiles(&self) -> Result<Vec<Profile>> {
         correlation::measure(self.ensemble.coldest(), self.level)
-    }
-
-    fn snapshot_every(&self) -> Option<u64> {
-        self.snapshots.as_ref().map(|snapshots| snapshots.every)
-    }
-
-    fn frame_every(&self) -> Option<u64> {
-        self.recording.as_ref().map(|recording| recording.every)
     }
 
     /// The number of sweeps between tests of the target. It follows from the number of spins alone,
@@ -123,17 +134,14 @@ impl Sampler<'_> {
     /// The number of sweeps between measurements of the correlations.
     fn profile_every(&self) -> Option<u64> {
         let seconds_per_spin = SWEEP_TIME_PER_PROFILE_TIME * correlation::SECONDS_PER_SPIN;
-        let sweeps = (seconds_per_spin / self.ensemble.model().update_seconds()).ceil();
+        let update_seconds = self.ensemble.model().update_seconds(self.ensemble.rule());
+        let sweeps = (seconds_per_spin / update_seconds).ceil();
         self.profiles.is_some().then_some(sweeps as u64)
     }
 
-    fn write_snapshot(&self, done: u64) -> Result<()> {
-        if let Some(snapshots) = &self.snapshots {
-            let number = format!("{done:0digits$}", digits = snapshots.digits);
-            let destination = snapshots.destination.numbered(&number);
-            self.view.write(self.ensemble.coldest(), &destination)?;
-        }
-        Ok(())
+    /// The first sweep count after `done` at which the observer is to see the chains.
+    fn next_look(&self, done: u64) -> Option<u64> {
+        self.observer.next_look(done).filter(|&next| next > done)
     }
 
     fn average_profiles(&mut self) -> Result<()> {
@@ -144,10 +152,11 @@ impl Sampler<'_> {
         Ok(())
     }
 
-    fn trace_domain_size(&mut self, done: u64) -> Result<()> {
-        let size = correlation::domain_size(self.ensemble.model(), &self.measure_profiles()?);
-        if let Some(domains) = &mut self.domains {
-            domains.push([done as f64, size])?;
+    fn record_domain_size(&mut self, sweep: u64) -> Result<()> {
+        let profiles = self.measure_profiles()?;
+        let domain_size = correlation::domain_size(self.ensemble.model(), &profiles);
+        if let Some(sizes) = &mut self.domain_sizes {
+            sizes.push(DomainSize { sweep, domain_size });
         }
         Ok(())
     }
@@ -159,11 +168,25 @@ impl Sampler<'_> {
         let chains = self.ensemble.rungs[0].measure()?;
         Ok(chains.iter().any(|chain| chain.energy <= target))
     }
+
+    /// Hands the observer the rows of the trace that have arrived.
+    fn flush_trace(&mut self) -> Result<()> {
+        if let Some(rows) = &mut self.ensemble.trace {
+            for row in rows.drain(..) {
+                self.tracer.push(&row)?;
+            }
+        }
+        Ok(())
+    }
 }
 
-impl Chains for Sampler<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("updates", self.ensemble.spins())
+impl Chains for Sampler<'_, '_> {
+    fn unit(&self) -> &'static str {
+        "updates"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.ensemble.spins()
     }
 
     fn batch_limit(&self) -> u64 {
@@ -171,17 +194,12 @@ impl Chains for Sampler<'_> {
     }
 
     fn next_pause(&self, done: u64) -> u64 {
-        let intervals = [
-            self.snapshot_every(),
-            self.frame_every(),
-            self.target_test_every(),
-            self.profile_every(),
-        ];
-        let mut next = u64::MAX;
+        let mut next = self.next_look(done).unwrap_or(u64::MAX);
+        let intervals = [self.target_test_every(), self.profile_every()];
         for every in intervals.into_iter().flatten() {
             next = next.min((done / every + 1).saturating_mul(every));
         }
-        if self.domains.is_some() {
+        if self.domain_sizes.is_some() {
             next = next.min(next_domain_measurement(done));
         }
         next
@@ -192,26 +210,26 @@ impl Chains for Sampler<'_> {
             self.ensemble.burn_in = BurnIn::Sweeps(batch.first);
         }
         self.temperature = batch.temperatures[batch.temperatures.len() - 1];
-        self.ensemble.advance(batch.temperatures)
+        self.ensemble.advance(batch.temperatures)?;
+        self.flush_trace()
     }
 
     fn settle(&mut self) -> Result<()> {
-        self.ensemble.settle()
+        self.ensemble.settle()?;
+        self.flush_trace()
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
         let is_due = |every: Option<u64>| every.is_some_and(|every| done.is_multiple_of(every));
-        if is_due(self.snapshot_every()) {
-            self.write_snapshot(done)?;
-        }
-        if is_due(self.frame_every()) {
-            self.record_frame()?;
+        if self.next_look(done - 1) == Some(done) {
+            self.observer
+                .observe(Event::Swept(self.ensemble.coldest()))?;
         }
         if is_due(self.profile_every()) && self.ensemble.burn_in.is_over(done) {
             self.average_profiles()?;
         }
-        if self.domains.is_some() && next_domain_measurement(done - 1) == done {
-            self.trace_domain_size(done)?;
+        if self.domain_sizes.is_some() && next_domain_measurement(done - 1) == done {
+            self.record_domain_size(done)?;
         }
         if is_due(self.target_test_every()) && self.has_reached_target()? {
             return Ok(Flow::TargetReached);
@@ -219,19 +237,15 @@ impl Chains for Sampler<'_> {
         Ok(Flow::Continue)
     }
 
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        control.save(&Saved {
+    fn save(&mut self, cursor: Cursor) -> Result<Option<Saved>> {
+        let state = State {
             cursor,
             ensemble: self.ensemble.save()?,
             temperature: self.temperature,
-            trace: save_trace(&mut self.ensemble.trace)?,
-            domains: save_trace(&mut self.domains)?,
             profiles: self.profiles.clone(),
-            frames: match &mut self.recording {
-                Some(recording) => recording.movie.spool.contents()?,
-                None => Vec::new(),
-            },
-        })
+            domain_sizes: self.domain_sizes.clone(),
+        };
+        Saved::new(&state).map(Some)
     }
 }
 
@@ -242,24 +256,4 @@ fn next_domain_measurement(done: u64) -> u64 {
         .map(|exponent| libm::round(libm::exp10(exponent)) as u64)
         .find(|&sweeps| sweeps > done)
         .unwrap_or(u64::MAX)
-}
-
-fn save_trace<const COLUMNS: usize>(
-    trace: &mut Option<Trace<COLUMNS>>,
-) -> Result<Option<SavedTrace>> {
-    match trace {
-        Some(trace) => Ok(Some(trace.save()?)),
-        None => Ok(None),
-    }
-}
-
-/// Restores a trace if both the saved run and this one keep it.
-fn restore_trace<const COLUMNS: usize>(
-    trace: &mut Option<Trace<COLUMNS>>,
-    saved: Option<SavedTrace>,
-) -> Result<()> {
-    match (trace, saved) {
-        (Some(trace), Some(saved)) => trace.restore(saved),
-        _ => Ok(()),
-    }
 }

@@ -7,7 +7,7 @@ use crate::{Result, memory};
 ///
 /// Bit i of a chain's words is set if site i, in the order z, y, x, is up. Bits past the last site
 /// are 0.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Bits {
     sites: usize,
     #[serde(with = "crate::bytes")]
@@ -27,8 +27,18 @@ impl Bits {
     }
 
     /// Whether these are the spins of exactly so many sites and chains.
-    pub fn holds(&self, sites: usize, chains: usize) -> bool {
+    pub fn has_shape(&self, sites: usize, chains: usize) -> bool {
         self.sites == sites && self.words.len() == self.chain_words() * chains
+    }
+
+    /// Whether the bits past each chain's last site are 0, as the kernels assume.
+    pub fn has_clear_padding(&self) -> bool {
+        let used_bits = self.sites % 32;
+        used_bits == 0
+            || self
+                .words
+                .chunks(self.chain_words())
+                .all(|chain| chain[chain.len() - 1] >> used_bits == 0)
     }
 
     /// Returns one chain's words. Past the last chain the chains repeat, so one lattice can stand
@@ -40,7 +50,7 @@ impl Bits {
     }
 
     /// Turns up those sites, from site `first` on, whose entry in `spins` is +1.
-    pub fn raise(&mut self, chain: usize, first: usize, spins: &[i8]) {
+    pub fn set_up_spins(&mut self, chain: usize, first: usize, spins: &[i8]) {
         let start = chain * self.chain_words() + first / 32;
         let words = &mut self.words[start..];
         for (index, spins) in spins.chunks(32).enumerate() {

@@ -11,7 +11,7 @@ const MAX_CPU_STEPS: usize = 4096;
 pub(crate) struct Counts {
     /// The number of up spins, by the parity of x + y + z.
     pub up: [u64; 2],
-    /// The energy, in the units of the kernel's [`Gauge`].
+    /// The energy, in the units of the kernel's [`EnergyScale`].
     pub energy: i64,
 }
 
@@ -26,7 +26,7 @@ impl Counts {
 /// Converts counts to a chain's energy, which is
 /// `unit * (counts.energy - zero) - field * (sum of the spins)`.
 #[derive(Clone, Copy)]
-pub(crate) struct Gauge {
+pub(crate) struct EnergyScale {
     pub unit: f64,
     pub zero: f64,
     pub field: f64,

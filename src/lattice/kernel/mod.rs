@@ -7,7 +7,7 @@ pub(crate) mod readback;
 mod counts;
 mod packing;
 
-pub(crate) use counts::{Counts, Gauge, cpu_batch_limit};
+pub(crate) use counts::{Counts, EnergyScale, cpu_batch_limit};
 pub(crate) use packing::Packing;
 
 use crate::Result;
@@ -36,7 +36,7 @@ pub(crate) trait Kernels: Send {
     fn members(&self) -> usize;
 
     /// How these kernels' counts convert to an energy.
-    fn gauge(&self) -> Gauge;
+    fn energy_scale(&self) -> EnergyScale;
 
     /// The most steps in one batch.
     fn batch_limit(&self) -> usize;

@@ -31,7 +31,7 @@ struct Plane<'a> {
 
 impl Packing {
     /// For each consecutive pair of chains, counts the sites at which the two differ.
-    pub fn unlike(&self, level: Level, words: &[u32], chains: &Range<u32>) -> Vec<u64> {
+    pub fn pair_distances(&self, level: Level, words: &[u32], chains: &Range<u32>) -> Vec<u64> {
         let first = chains.start as usize % self.members;
         (first..first + chains.len())
             .step_by(2)

@@ -1,16 +1,17 @@
 //! Couplings and fields that vary from place to place, and which chains share a sample of them.
 
-use crate::Result;
-use crate::error::require;
-use crate::lattice::model::given::MAX_STRENGTH;
+use crate::error::require_option;
+use crate::lattice::model::given::check_strength;
 use crate::lattice::model::size::Size;
 use crate::lattice::model::values::Values;
-use serde::Serialize;
+use crate::{Error, Remedy, Result};
+use serde::{Deserialize, Serialize};
 use std::ops::Range;
-use std::path::Path;
 
 /// Bond b has the coupling J * `bonds`\[b\], and site i the field h + `field_scale` * `fields`\[i\].
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct Disorder {
     /// The factor of J for each bond. All are 1 if this is left out.
     pub bonds: Option<Values>,
@@ -42,25 +43,24 @@ impl Disorder {
     /// `directions` is the number of bonds that a site owns.
     pub(crate) fn validate(&self, size: Size, directions: usize) -> Result<()> {
         if let Some(bonds) = &self.bonds {
-            bonds.validate(size, directions, "--bonds")?;
+            bonds.validate(size, directions, "bonds")?;
         }
         if let Some(fields) = &self.fields {
-            fields.validate(size, 1, "--fields")?;
+            fields.validate(size, 1, "fields")?;
         }
-        require!(
-            self.field_scale.abs() <= MAX_STRENGTH,
-            "--field-scale must be a finite number"
-        );
-        require!(self.replicas != Some(0), "--replicas must be at least 1");
-        require!(
-            self.replicas.is_none() || self.is_drawn(),
-            "samples of disorder need --bonds or --fields that are drawn at random"
-        );
+        check_strength("field_scale", self.field_scale)?;
+        require_option!(self.replicas != Some(0), "replicas", "at least 1");
+        if self.replicas.is_some() && !self.is_drawn() {
+            let reason = "samples of disorder need values that are drawn at random";
+            return Err(Error::unusable("replicas", reason)
+                .with_remedy(Remedy::Give("bonds"))
+                .with_remedy(Remedy::Give("fields")));
+        }
         Ok(())
     }
 
     /// Whichever of the bonds and the fields are present, in that order.
-    fn values(&self) -> impl Iterator<Item = &Values> {
+    pub(crate) fn values(&self) -> impl Iterator<Item = &Values> {
         [&self.bonds, &self.fields].into_iter().flatten()
     }
 
@@ -70,23 +70,13 @@ impl Disorder {
 
     /// Whether any values are drawn at random, so that there is more than one sample.
     pub(crate) fn is_drawn(&self) -> bool {
-        self.values().any(|values| values.numbers().is_none())
+        self.values().any(Values::are_drawn)
     }
 
     /// Whether bonds or fields compete, so that chains can stick in valleys of the energy that no
     /// symmetry relates.
     pub(crate) fn is_rugged(&self) -> bool {
         self.fields.is_some() || self.bonds.as_ref().is_some_and(Values::has_both_signs)
-    }
-
-    /// For whichever of the bonds and the fields are present, their array, or `None` if drawn.
-    pub(super) fn arrays(&self) -> Vec<Option<&[f64]>> {
-        self.values().map(Values::numbers).collect()
-    }
-
-    /// The files from which the bonds and the fields were read.
-    pub(crate) fn paths(&self) -> [Option<&Path>; 2] {
-        [&self.bonds, &self.fields].map(|values| values.as_ref().and_then(Values::path))
     }
 
     /// The number of the sample of the disorder that a chain has.

@@ -1,24 +1,18 @@
-//! Couplings or fields that the user gives as an array, in memory or in a file.
+//! Couplings or fields that the user gives as an array.
 
-use crate::error::require;
-use crate::files::input::{Array, read_greys};
-use crate::lattice::model::size::{Size, flat_index};
-use crate::{Error, Result, memory};
-use std::fmt;
-use std::path::{Path, PathBuf};
+use crate::error::{require, require_option};
+use crate::lattice::model::size::Size;
+use crate::{Array, Error, Result};
+use serde::{Deserialize, Serialize, Serializer};
 
 /// The greatest magnitude of a coupling or field. Below it, squares of energies stay finite.
-pub(crate) const MAX_STRENGTH: f64 = 1e100;
-/// Reading an array holds each number and, for the median, its magnitude.
-const BYTES_PER_NUMBER: u128 = 2 * size_of::<f64>() as u128;
+pub(super) const MAX_STRENGTH: f64 = 1e100;
 
-/// An array of values, with the statistics of it that the defaults need.
-#[derive(PartialEq)]
+/// An array of couplings or fields, with the statistics of it that the defaults need.
+#[derive(PartialEq, Deserialize)]
+#[serde(try_from = "Array<f64>")]
 pub struct Given {
-    pub(super) path: Option<PathBuf>,
-    pub(super) shape: Vec<usize>,
-    /// The elements in C order.
-    pub(super) numbers: Vec<f64>,
+    array: Array<f64>,
     pub(super) mean: f64,
     pub(super) mean_magnitude: f64,
     /// The median magnitude of the numbers that are not 0, or 0 if there are none.
@@ -36,10 +30,13 @@ pub(super) struct Strides {
 }
 
 impl Given {
-    pub(super) fn new(shape: Vec<usize>, numbers: Vec<f64>) -> Result<Self> {
+    /// Refuses an empty array, and numbers that are not finite.
+    pub fn new(array: Array<f64>) -> Result<Self> {
+        let numbers = array.values();
         require!(
-            !numbers.is_empty() && shape.iter().product::<usize>() == numbers.len(),
-            "an array of shape {shape:?} cannot be used"
+            !numbers.is_empty(),
+            "an array of shape {:?} cannot be used",
+            array.shape()
         );
         require!(
             numbers.iter().all(|number| number.abs() <= MAX_STRENGTH),
@@ -58,55 +55,31 @@ impl Given {
 
         let mut least = numbers[0];
         let mut greatest = numbers[0];
-        for &number in &numbers {
+        for &number in numbers {
             least = least.min(number);
             greatest = greatest.max(number);
         }
         Ok(Self {
-            path: None,
-            shape,
             mean,
             mean_magnitude,
             median_magnitude,
             least,
             greatest,
             are_signs: numbers.iter().all(|number| number.abs() == 1.0),
-            numbers,
+            array,
         })
     }
 
-    /// Reads a picture, in which black is -1 and white is +1.
-    pub(super) fn read_png(path: &Path) -> Result<Self> {
-        let (shape, greys) = read_greys(path)?;
-        let numbers = greys.into_iter().map(|grey| 2.0 * grey - 1.0).collect();
-        Self::from_file(path, shape.into(), numbers)
-    }
-
-    pub(super) fn read_npy(path: &Path) -> Result<Self> {
-        let array = Array::open(path)?;
-        let shape = array.shape();
-        let count: usize = shape.iter().product();
-        memory::reserve(BYTES_PER_NUMBER * count as u128, "the array")?;
-
-        let mut numbers = vec![0.0; count];
-        array.for_each(|indices, value| {
-            numbers[flat_index(indices, &shape)] = value;
-            Ok(())
-        })?;
-        Self::from_file(path, shape, numbers)
-    }
-
-    fn from_file(path: &Path, shape: Vec<usize>, numbers: Vec<f64>) -> Result<Self> {
-        let mut given = Self::new(shape, numbers).map_err(|cause| Error::in_file(path, cause))?;
-        given.path = Some(path.into());
-        Ok(given)
+    /// The values as they were given.
+    pub fn array(&self) -> &Array<f64> {
+        &self.array
     }
 
     /// How to index the array for a lattice, or `None` if its shape does not fit. The direction may
     /// be the first axis or the last; without such an axis, all directions share the values.
     pub(super) fn strides(&self, size: Size, directions: usize) -> Option<Strides> {
         let is_lattice = |shape: &[usize]| shape.iter().copied().eq(size.sides().rev());
-        match self.shape.as_slice() {
+        match self.array.shape() {
             all if is_lattice(all) => Some(Strides {
                 direction: 0,
                 site: 1,
@@ -133,11 +106,27 @@ fn median_or_zero(numbers: &mut [f64]) -> f64 {
     *median
 }
 
-impl fmt::Debug for Given {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match &self.path {
-            Some(path) => write!(out, "{}", path.display()),
-            None => write!(out, "an array of shape {:?}", self.shape),
-        }
+/// Checks a uniform coupling or field, or a factor of those.
+pub(super) fn check_strength(option: &str, strength: f64) -> Result<()> {
+    require_option!(
+        strength.abs() <= MAX_STRENGTH,
+        option,
+        "a finite number within +-{MAX_STRENGTH:e}"
+    );
+    Ok(())
+}
+
+impl TryFrom<Array<f64>> for Given {
+    type Error = Error;
+
+    fn try_from(array: Array<f64>) -> Result<Self> {
+        Self::new(array)
+    }
+}
+
+/// The statistics follow from the array, so only that is stored.
+impl Serialize for Given {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        self.array.serialize(serializer)
     }
 }

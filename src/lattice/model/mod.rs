@@ -1,4 +1,4 @@
-//! The lattice, its energy and its update rule.
+//! The lattice and its energy.
 //!
 //! This file defines [`Model`] and its bonds. `order` adds what theory knows of its ordered phase,
 //! and `weights` the coupling of each bond and the field at each site.
@@ -8,18 +8,19 @@ pub(crate) mod given;
 pub(crate) mod size;
 pub(crate) mod values;
 
+mod format1;
 mod order;
 mod weights;
 
 pub use size::Size;
 
-use crate::error::require;
+use crate::error::require_option;
 use crate::lattice::model::disorder::Disorder;
-use crate::lattice::model::given::MAX_STRENGTH;
+use crate::lattice::model::given::check_strength;
 use crate::lattice::model::values::Values;
-use crate::run::fingerprint;
-use crate::{Error, Result};
-use serde::Serialize;
+use crate::{Error, Remedy, Result, Rule};
+use serde::{Deserialize, Serialize};
+use std::fmt;
 
 const MAX_SIDE: usize = 1 << 30;
 /// Up to this size, counts of spins and bonds are exact as f64.
@@ -34,8 +35,9 @@ const CLUSTER_UPDATE_SECONDS: f64 = 2e-9;
 const ALONG_Y: usize = 1;
 
 /// What lies beyond the lattice's faces.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Boundary {
     /// The opposite face. Along a side of 1 there are no bonds.
     #[default]
@@ -45,8 +47,9 @@ pub enum Boundary {
 }
 
 /// Which sites are neighbours.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Geometry {
     /// Square or, with three sides, cubic.
     #[default]
@@ -57,22 +60,9 @@ pub enum Geometry {
     Honeycomb,
 }
 
-/// How a sweep changes the spins.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Update {
-    /// Each spin is drawn from its distribution given its neighbours.
-    #[default]
-    Gibbs,
-    /// Each spin is flipped with probability min(1, exp(-cost / T)), except that a cheap flip is
-    /// never certain, or stripes would flip for ever.
-    Metropolis,
-    /// Swendsen-Wang: satisfied bonds join spins into clusters, and each flips by a fair coin.
-    Cluster,
-}
-
-/// E = -sum J s s - sum h s, over nearest neighbours, with the rule that samples it.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+/// E = -sum J s s - sum h s, over nearest neighbours.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Model {
     /// The sides.
     pub size: Size,
@@ -84,15 +74,13 @@ pub struct Model {
     pub field: f64,
     /// Periodic or open.
     pub boundary: Boundary,
-    /// How spins change.
-    pub rule: Update,
     /// How J and h vary from place to place.
     #[serde(flatten)]
     pub disorder: Disorder,
 }
 
 impl Model {
-    /// The periodic ferromagnet with J = 1 and no field, under Gibbs updates.
+    /// The periodic ferromagnet with J = 1 and no field.
     pub fn new(size: Size) -> Self {
         Self {
             size,
@@ -100,16 +88,16 @@ impl Model {
             coupling: 1.0,
             field: 0.0,
             boundary: Boundary::default(),
-            rule: Update::default(),
             disorder: Disorder::default(),
         }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
         let size = self.size;
-        require!(
+        require_option!(
             size.sides().all(|side| (1..=MAX_SIDE).contains(&side)),
-            "each side must be between 1 and {MAX_SIDE}"
+            "size",
+            "between 1 and {MAX_SIDE} along each side"
         );
         let spins: u128 = size.sides().map(|side| side as u128).product();
         if spins > MAX_SPINS {
@@ -117,18 +105,19 @@ impl Model {
                 "a {size} lattice has more than 2^48 spins"
             )));
         }
-        require!(
-            self.geometry == Geometry::Square || size.depth.is_none(),
-            "triangular and honeycomb lattices have two sides"
-        );
-        require!(
-            self.geometry != Geometry::Honeycomb || self.is_checkerboard(),
-            "a periodic honeycomb needs even sides, and {size} has an odd one; --boundary open takes any"
-        );
-        require!(
-            self.coupling.abs() <= MAX_STRENGTH && self.field.abs() <= MAX_STRENGTH,
-            "--coupling and --field must be finite numbers within +-{MAX_STRENGTH:e}"
-        );
+        if self.geometry != Geometry::Square && size.depth.is_some() {
+            let reason = "triangular and honeycomb lattices have two sides";
+            return Err(Error::unusable("size", reason));
+        }
+        if self.geometry == Geometry::Honeycomb && !self.is_checkerboard() {
+            let reason =
+                format!("a periodic honeycomb needs even sides, and {size} has an odd one");
+            return Err(
+                Error::unusable("size", reason).with_remedy(Remedy::set("boundary", "open"))
+            );
+        }
+        check_strength("coupling", self.coupling)?;
+        check_strength("field", self.field)?;
         self.disorder.validate(size, self.directions().len())
     }
 
@@ -143,14 +132,40 @@ impl Model {
         model
     }
 
-    /// A hash of the model's given arrays, which its settings name only by their paths.
-    pub(crate) fn digest(&self) -> u64 {
-        fingerprint(&self.disorder.arrays())
+    /// The same model without the names of its arrays, so that its digest does not depend on their files.
+    pub(crate) fn without_names(&self) -> Self {
+        let mut model = self.clone();
+        model.disorder.bonds = self.disorder.bonds.as_ref().map(Values::without_name);
+        model.disorder.fields = self.disorder.fields.as_ref().map(Values::without_name);
+        model
     }
 
-    /// Everything about the model that bears on a run. Checkpoints store its hash.
-    pub(crate) fn identity(&self) -> impl Serialize {
-        (self, self.disorder.arrays())
+    /// As in "64x64 triangular lattice, J = 1 x pm:p=0.5, h = 0". A scan has several `sizes`.
+    pub(crate) fn describe(&self, sizes: impl fmt::Display) -> String {
+        let Disorder {
+            bonds,
+            fields,
+            field_scale,
+            seed,
+            ..
+        } = &self.disorder;
+        let geometry = match self.geometry {
+            Geometry::Square => "",
+            Geometry::Triangular => " triangular",
+            Geometry::Honeycomb => " honeycomb",
+        };
+        let mut text = format!("{sizes}{geometry} lattice, J = {}", self.coupling);
+        if let Some(bonds) = bonds {
+            text += &format!(" x {bonds}");
+        }
+        text += &format!(", h = {}", self.field);
+        if let Some(fields) = fields {
+            text += &format!(" + {field_scale} x {fields}");
+        }
+        if let Some(seed) = seed {
+            text += &format!(", disorder seed {seed}");
+        }
+        text
     }
 
     pub(crate) fn has_field(&self) -> bool {
@@ -162,22 +177,22 @@ impl Model {
         self.boundary == Boundary::Open || self.size.sides().all(|side| side % 2 == 0)
     }
 
-    /// Whether the multispin kernels, which decide for 32 spins at once, can run the model.
-    pub(crate) fn is_packed(&self) -> bool {
+    /// Whether the multispin kernels, which decide for 32 spins at once, can run the model under this rule.
+    pub(crate) fn is_packed(&self, rule: Rule) -> bool {
         let has_uniform_strengths = self.disorder.fields.is_none()
             && self.disorder.bonds.as_ref().is_none_or(Values::are_signs);
         self.geometry == Geometry::Square
-            && self.rule != Update::Cluster
+            && rule != Rule::Cluster
             && self.is_checkerboard()
             && has_uniform_strengths
     }
 
     /// About the seconds that one core takes to update one spin. Defaults follow this estimate and
     /// not the clock, so that they are the same on every machine.
-    pub(crate) fn update_seconds(&self) -> f64 {
-        if self.rule == Update::Cluster {
+    pub(crate) fn update_seconds(&self, rule: Rule) -> f64 {
+        if rule == Rule::Cluster {
             CLUSTER_UPDATE_SECONDS
-        } else if self.is_packed() {
+        } else if self.is_packed(rule) {
             PACKED_UPDATE_SECONDS
         } else {
             SITE_UPDATE_SECONDS

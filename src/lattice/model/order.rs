@@ -18,9 +18,11 @@ const FIT_POWER_3D: f64 = 4.3;
 impl Model {
     /// The critical temperature of the infinite lattice in zero field, where that is known.
     pub fn critical_temperature(&self) -> Option<f64> {
+        if self.disorder.is_present() {
+            return None;
+        }
         let temperature = self.ordering_temperature();
-        let is_known = temperature > 0.0 && !self.disorder.is_present();
-        is_known.then_some(temperature)
+        (temperature > 0.0).then_some(temperature)
     }
 
     /// The uniform coupling that orders the lattice about as its own bonds do, or 0 if frustration

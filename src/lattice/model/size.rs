@@ -1,7 +1,8 @@
 //! The sides of a lattice, and the order of its sites.
 
 use crate::{Error, Result};
-use serde::{Serialize, Serializer};
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::fmt;
 use std::str::FromStr;
 
@@ -16,8 +17,16 @@ pub struct Size {
     pub depth: Option<usize>,
 }
 
+/// Where a row of sites along x lies.
+#[derive(Clone, Copy)]
+pub(crate) struct Row {
+    pub y: usize,
+    pub z: usize,
+}
+
 impl Size {
-    pub(crate) fn two_dimensional(width: usize, height: usize) -> Self {
+    /// A plane lattice.
+    pub fn two_dimensional(width: usize, height: usize) -> Self {
         Self {
             width,
             height,
@@ -25,11 +34,21 @@ impl Size {
         }
     }
 
-    pub(crate) fn three_dimensional(width: usize, height: usize, depth: usize) -> Self {
+    /// A lattice in space.
+    pub fn three_dimensional(width: usize, height: usize, depth: usize) -> Self {
         Self {
             width,
             height,
             depth: Some(depth),
+        }
+    }
+
+    /// The lattice with a site for each element of a C-ordered array, if that has two or three axes.
+    pub fn of_array(shape: &[usize]) -> Option<Self> {
+        match *shape {
+            [height, width] => Some(Self::two_dimensional(width, height)),
+            [depth, height, width] => Some(Self::three_dimensional(width, height, depth)),
+            _ => None,
         }
     }
 
@@ -44,7 +63,7 @@ impl Size {
     }
 
     /// The shape of a C-ordered array with an element for each site: the sides, x last.
-    pub(crate) fn array_shape(&self) -> Vec<usize> {
+    pub fn array_shape(&self) -> Vec<usize> {
         self.sides().rev().collect()
     }
 
@@ -53,17 +72,17 @@ impl Size {
         self.depth.unwrap_or(1)
     }
 
-    /// The y and z of each row along x, in the order of the sites.
-    pub(crate) fn rows(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+    /// The rows along x, in the order of the sites.
+    pub(crate) fn rows(&self) -> impl Iterator<Item = Row> + use<> {
         let height = self.height;
-        (0..self.layers()).flat_map(move |z| (0..height).map(move |y| (y, z)))
+        (0..self.layers()).flat_map(move |z| (0..height).map(move |y| Row { y, z }))
     }
 
     /// The x, y and z of each site, in order: x varies fastest and z slowest.
     pub(crate) fn positions(&self) -> impl Iterator<Item = [usize; 3]> + use<> {
         let width = self.width;
         self.rows()
-            .flat_map(move |(y, z)| (0..width).map(move |x| [x, y, z]))
+            .flat_map(move |Row { y, z }| (0..width).map(move |x| [x, y, z]))
     }
 
     /// The number of the site at a position.
@@ -113,5 +132,13 @@ impl fmt::Display for Size {
 impl Serialize for Size {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Size {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(D::Error::custom)
     }
 }

@@ -3,6 +3,7 @@
 //! Each row along x has a random stream of its own, so rows can be made in any order.
 
 use crate::lattice::model::Model;
+use crate::lattice::model::size::Row;
 use crate::lattice::model::values::RowAddress;
 use crate::random::{self, HostRng, Purpose};
 use crate::{Result, memory};
@@ -29,11 +30,11 @@ impl Model {
     }
 
     /// Writes the factors of J for the bonds in one direction from the sites of a row.
-    pub(crate) fn bond_row(
+    pub(crate) fn fill_bond_factors(
         &self,
         sample: u32,
         direction: usize,
-        (y, z): (usize, usize),
+        Row { y, z }: Row,
         factors: &mut [f64],
     ) {
         let Some(bonds) = &self.disorder.bonds else {
@@ -52,8 +53,8 @@ impl Model {
 
     /// Writes the coupling of every site's bond in one direction.
     fn fill_couplings(&self, sample: u32, direction: usize, couplings: &mut [f64]) {
-        for ((y, z), row) in self.size.rows().zip(couplings.chunks_mut(self.size.width)) {
-            self.bond_row(sample, direction, (y, z), row);
+        for (Row { y, z }, row) in self.size.rows().zip(couplings.chunks_mut(self.size.width)) {
+            self.fill_bond_factors(sample, direction, Row { y, z }, row);
             for (x, weight) in row.iter_mut().enumerate() {
                 let has_bond = self.neighbour([x, y, z], direction).is_some();
                 *weight *= if has_bond { self.coupling } else { 0.0 };
@@ -67,7 +68,7 @@ impl Model {
             fields.fill(self.field);
             return;
         };
-        for ((y, z), row) in self.size.rows().zip(fields.chunks_mut(self.size.width)) {
+        for (Row { y, z }, row) in self.size.rows().zip(fields.chunks_mut(self.size.width)) {
             let address = RowAddress {
                 size: self.size,
                 direction: 0,

@@ -3,6 +3,7 @@
 use super::backend::{Array, Backend};
 use super::layout::{COLOURS, Layout, Place, neighbour};
 use crate::lattice::model::Model;
+use crate::lattice::model::size::Row;
 use crate::{Result, memory};
 use std::ops::Range;
 
@@ -74,12 +75,12 @@ impl<'a> SampleBonds<'a> {
             arrays: vec![vec![0; layout.group_words()]; COLOURS * layout.bond_arrays],
         };
         let mut signs = vec![0.0; layout.width];
-        for (y, z) in model.size.rows() {
+        for Row { y, z } in model.size.rows() {
             for direction in 0..model.directions().len() {
                 let Some([_, next_y, next_z]) = model.neighbour([0, y, z], direction) else {
                     continue;
                 };
-                model.bond_row(sample, direction, (y, z), &mut signs);
+                model.fill_bond_factors(sample, direction, Row { y, z }, &mut signs);
                 let here = layout.place(y, z);
                 if direction == ALONG_X {
                     bonds.set_along_x(&here, &signs);

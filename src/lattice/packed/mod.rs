@@ -16,10 +16,11 @@ pub(super) use gpu::kernels;
 
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::{Bits, unpack};
-use crate::lattice::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
+use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Rows, Step};
+use crate::lattice::model::size::Row;
 use crate::lattice::model::{Boundary, Model};
 use crate::random::Key;
-use crate::{Engine, Result, memory};
+use crate::{Engine, Result, Rule, memory};
 use backend::{Array, Backend};
 use layout::{COLOURS, Layout};
 use raster::{Raster, window};
@@ -31,6 +32,7 @@ use thresholds::Thresholds;
 /// Chains of one model in the packed layout, on the CPU or a GPU.
 pub(super) struct Packed {
     model: Model,
+    rule: Rule,
     layout: Layout,
     chains: Range<u32>,
     backend: Box<dyn Backend>,
@@ -39,6 +41,7 @@ pub(super) struct Packed {
 impl Packed {
     pub fn new(
         model: &Model,
+        rule: Rule,
         chains: Range<u32>,
         engine: &Engine,
         gpu: Option<Arc<Gpu>>,
@@ -46,7 +49,7 @@ impl Packed {
         let layout = Layout::new(model);
         let groups = layout.groups(&chains);
         let mut backend: Box<dyn Backend> = match gpu {
-            Some(gpu) => Box::new(gpu::GpuBackend::new(model, layout, groups, gpu)?),
+            Some(gpu) => Box::new(gpu::GpuBackend::new(model, rule, layout, groups, gpu)?),
             None => Box::new(cpu::CpuBackend::new(model, layout, groups, engine)?),
         };
         if layout.bond_arrays > 0 {
@@ -54,6 +57,7 @@ impl Packed {
         }
         Ok(Self {
             model: model.clone(),
+            rule,
             layout,
             chains,
             backend,
@@ -94,7 +98,7 @@ impl Packed {
         let member = chain % layout.members;
 
         let mut row = vec![0; layout.width];
-        for (y, z) in size.rows() {
+        for Row { y, z } in size.rows() {
             read_row(size.index([0, y, z]), &mut row);
             let place = layout.place(y, z);
             let start = layout.line_start(region, group, &place);
@@ -133,8 +137,8 @@ impl Kernels for Packed {
     }
 
     /// The kernels count unsatisfied bonds.
-    fn gauge(&self) -> Gauge {
-        Gauge {
+    fn energy_scale(&self) -> EnergyScale {
+        EnergyScale {
             unit: 2.0 * self.model.coupling,
             zero: self.bond_count() as f64 / 2.0,
             field: self.model.field,
@@ -153,7 +157,7 @@ impl Kernels for Packed {
             let mut index = None;
             if let Some(temperature) = run[0].temperature {
                 index = Some(thresholds.len());
-                thresholds.push(Thresholds::new(&self.model, temperature));
+                thresholds.push(Thresholds::new(&self.model, self.rule, temperature));
             }
             for step in run {
                 backend_steps.push(backend::Step {

@@ -9,7 +9,8 @@
 //! binary digit of the probability as its answer. One random word is a toss for 32 spins. The one
 //! spin in 256 that is still open after eight tosses compares a whole word with the next 32 digits.
 
-use crate::lattice::model::{Boundary, Model, Update};
+use crate::Rule;
+use crate::lattice::model::{Boundary, Model};
 
 /// The coin tosses that every spin makes.
 pub(super) const TOSSES: usize = 8;
@@ -50,7 +51,7 @@ pub(super) enum Entry {
 }
 
 impl Thresholds {
-    pub fn new(model: &Model, temperature: f64) -> Self {
+    pub fn new(model: &Model, rule: Rule, temperature: f64) -> Self {
         let coordination = 2 * model.directions().len();
         // Only a site on an open face can have an odd number of neighbours.
         let step = match model.boundary {
@@ -61,14 +62,14 @@ impl Thresholds {
         for class in (0..=2 * coordination).step_by(step) {
             let neighbour_sum = class as f64 - coordination as f64;
             let field = model.coupling * neighbour_sum + model.field;
-            classes[class] = Class::in_field(model, field, temperature);
+            classes[class] = Class::in_field(model, rule, field, temperature);
         }
         Self { classes }
     }
 
     /// The thresholds under which every spin becomes up or down by a fair coin.
     pub fn coin() -> Self {
-        let class = Class::new(0.5, 0.0, Update::Gibbs);
+        let class = Class::new(0.5, 0.0, Rule::Gibbs);
         Self {
             classes: [class; CLASSES],
         }
@@ -77,7 +78,7 @@ impl Thresholds {
 
 impl Class {
     /// The class of the sites whose local field is `field`.
-    fn in_field(model: &Model, field: f64, temperature: f64) -> Self {
+    fn in_field(model: &Model, rule: Rule, field: f64, temperature: f64) -> Self {
         let odds = if field == 0.0 {
             1.0
         } else {
@@ -85,22 +86,22 @@ impl Class {
         };
         // Metropolis would make a cheap flip all but certain, and stripes would flip for ever.
         let is_cheap = 2.0 * field.abs() <= model.coupling.abs();
-        if model.rule == Update::Gibbs || is_cheap {
-            Self::new(odds / (1.0 + odds), field, Update::Gibbs)
+        if rule == Rule::Gibbs || is_cheap {
+            Self::new(odds / (1.0 + odds), field, Rule::Gibbs)
         } else {
-            Self::new(odds, field, Update::Metropolis)
+            Self::new(odds, field, Rule::Metropolis)
         }
     }
 
     /// Rounds the probability of an exception to fixed point.
-    fn new(probability: f64, field: f64, rule: Update) -> Self {
+    fn new(probability: f64, field: f64, rule: Rule) -> Self {
         const ONE: u64 = 1 << DIGITS;
         let fixed = ((probability * ONE as f64 + 0.5) as u64).min(ONE - 1);
         Self {
             digits: std::array::from_fn(|digit| all_if((fixed >> (DIGITS - 1 - digit)) & 1 == 1)),
             tail: fixed as u32,
             prefers_up: all_if(field > 0.0),
-            heat_bath: all_if(rule == Update::Gibbs),
+            heat_bath: all_if(rule == Rule::Gibbs),
             padding: 0,
         }
     }

@@ -2,8 +2,8 @@
 
 use super::system::System;
 use crate::Result;
+use crate::Rule;
 use crate::lattice::kernel::{Counts, Step};
-use crate::lattice::model::Update;
 use crate::random::Heat;
 use std::ops::Range;
 
@@ -49,8 +49,8 @@ impl StepRecord {
             let temperature = step.temperature.unwrap_or(0.0);
             records.push(Self {
                 heat: Heat::new(step.key, temperature / system.weights.quantum),
-                bond_threshold: cluster_threshold(model.rule, model.coupling, temperature),
-                field_threshold: cluster_threshold(model.rule, model.field, temperature),
+                bond_threshold: cluster_threshold(system.rule, model.coupling, temperature),
+                field_threshold: cluster_threshold(system.rule, model.field, temperature),
                 measurement,
                 padding: 0,
             });
@@ -63,8 +63,8 @@ impl StepRecord {
 }
 
 /// The probability exp(-2|weight| / T) that a satisfied bond breaks, in units of 2^-32.
-fn cluster_threshold(rule: Update, weight: f64, temperature: f64) -> u32 {
-    if rule != Update::Cluster || weight == 0.0 {
+fn cluster_threshold(rule: Rule, weight: f64, temperature: f64) -> u32 {
+    if rule != Rule::Cluster || weight == 0.0 {
         return u32::MAX;
     }
     let probability = libm::exp(-2.0 * weight.abs() / temperature);

@@ -16,10 +16,10 @@ pub(super) use gpu::kernels;
 
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::Bits;
-use crate::lattice::kernel::{Counts, Gauge, Kernels, Packing, Rows, Step};
+use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Rows, Step};
 use crate::lattice::model::Model;
 use crate::random::{self, Key, Purpose};
-use crate::{Engine, Error, Result, memory};
+use crate::{Engine, Error, Result, Rule, memory};
 use backend::Backend;
 use rand::Rng;
 use raster::Raster;
@@ -39,6 +39,7 @@ pub(super) struct Sites {
 impl Sites {
     pub fn new(
         model: &Model,
+        rule: Rule,
         chains: Range<u32>,
         engine: &Engine,
         gpu: Option<Arc<Gpu>>,
@@ -53,7 +54,7 @@ impl Sites {
         let bytes = host_bytes(sites, chains.len(), engine.threads());
         memory::reserve(bytes, "the lattice")?;
 
-        let system = System::new(model, chains, engine)?;
+        let system = System::new(model, rule, chains, engine)?;
         let backend: Box<dyn Backend> = match gpu {
             Some(gpu) => Box::new(gpu::GpuBackend::new(&system, gpu)?),
             None => Box::new(cpu::CpuBackend::new(&system, engine)),
@@ -85,16 +86,16 @@ impl Kernels for Sites {
     }
 
     /// The kernels sum twice the energy. With no disorder, they take unit couplings and no field.
-    fn gauge(&self) -> Gauge {
+    fn energy_scale(&self) -> EnergyScale {
         let System { model, weights, .. } = &self.system;
         if weights.is_disordered() {
-            Gauge {
+            EnergyScale {
                 unit: weights.quantum / 2.0,
                 zero: 0.0,
                 field: 0.0,
             }
         } else {
-            Gauge {
+            EnergyScale {
                 unit: model.coupling / 2.0,
                 zero: 0.0,
                 field: model.field,

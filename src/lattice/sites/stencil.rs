@@ -7,7 +7,9 @@
 //! A site has a *slot* for each bond that it could have. Slot 2d is the bond along the model's
 //! direction d, and slot 2d + 1 the bond against it. One more slot after those is for its field.
 
-use crate::lattice::model::{Model, Update};
+use crate::Rule;
+use crate::lattice::model::Model;
+use crate::lattice::model::size::Row;
 use std::ops::Range;
 
 /// The words in a *span*, which the CPU loads as one vector. Masks are whole numbers of spans.
@@ -52,7 +54,7 @@ fn insert(mask: &mut [u32], site: usize) {
 }
 
 impl Stencil {
-    pub fn new(model: &Model) -> Self {
+    pub fn new(model: &Model, rule: Rule) -> Self {
         let size = model.size;
         let sites = size.spins() as usize;
         let directions = model.directions().len();
@@ -67,7 +69,7 @@ impl Stencil {
             parities: [vec![0; padded_words], vec![0; padded_words]],
         };
 
-        for (y, z) in size.rows() {
+        for Row { y, z } in size.rows() {
             for x in 0..size.width {
                 let site = size.index([x, y, z]);
                 insert(&mut stencil.parities[(x + y + z) % 2], site);
@@ -78,7 +80,7 @@ impl Stencil {
                 }
             }
         }
-        if model.rule != Update::Cluster {
+        if rule != Rule::Cluster {
             stencil.colour_greedily(sites);
         }
         stencil

@@ -3,23 +3,25 @@
 use super::stencil::Stencil;
 use super::weights::Weights;
 use crate::lattice::model::Model;
-use crate::{Engine, Result};
+use crate::{Engine, Result, Rule};
 use std::ops::Range;
 
 /// A model in the form that the kernels read, and the chains that run on it.
 pub(super) struct System {
     pub model: Model,
+    pub rule: Rule,
     pub stencil: Stencil,
     pub weights: Weights,
     pub chains: Range<u32>,
 }
 
 impl System {
-    pub fn new(model: &Model, chains: Range<u32>, engine: &Engine) -> Result<Self> {
-        let stencil = Stencil::new(model);
+    pub fn new(model: &Model, rule: Rule, chains: Range<u32>, engine: &Engine) -> Result<Self> {
+        let stencil = Stencil::new(model, rule);
         let weights = engine.install(|| Weights::new(model, &stencil, &chains))?;
         Ok(Self {
             model: model.clone(),
+            rule,
             stencil,
             weights,
             chains,

@@ -94,8 +94,8 @@ fn choose_quantum(model: &Model, stencil: &Stencil) -> Result<f64> {
 }
 
 fn greatest_size(values: &Values) -> f64 {
-    let (least, greatest) = values.range();
-    least.abs().max(greatest.abs())
+    let bounds = values.bounds();
+    bounds.least.abs().max(bounds.greatest.abs())
 }
 
 /// Draws one sample of the disorder, and lays it out with each bond at both of its ends.

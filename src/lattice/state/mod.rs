@@ -1,30 +1,29 @@
 //! Chains of one lattice on one backend.
 //!
 //! This file defines [`Lattice`], which sweeps and measures them. `start` adds their first states,
-//! and `snapshot` writes their spins to files.
+//! which may be given as `spins`.
 
 pub(crate) mod measurement;
-pub(crate) mod snapshot;
+pub(crate) mod spins;
 pub(crate) mod start;
 
-use crate::error::require;
+use crate::error::{require, require_option};
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::Bits;
-use crate::lattice::kernel::{Counts, Gauge, Kernels, Step};
+use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Step};
 use crate::lattice::model::Model;
+use crate::lattice::model::size::Row;
 use crate::lattice::packed::Packed;
 use crate::lattice::sites::Sites;
 use crate::lattice::state::measurement::Measurement;
-use crate::run::expect_fit;
-use crate::{Control, Device, Engine, Result, RunOptions, Schedule, memory, random};
+use crate::run::{Batch, Chains, Cursor, MAX_SWEEPS, Plan, Session, expect_fit};
+use crate::{
+    Array, Control, Device, Engine, Result, Rule, RunOptions, Schedule, Stop, memory, random,
+};
 use std::ops::Range;
 use std::sync::Arc;
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_128};
 
-/// Spin updates between checks for an interruption.
-const UPDATES_PER_CHECK: u64 = 1 << 26;
-/// What a sweep costs however small the lattice is, in spin updates.
-const SWEEP_OVERHEAD_UPDATES: u64 = 1024;
 /// A sweep of fewer spins takes the CPU less time than a GPU's dispatches take.
 const MIN_GPU_SPINS: f64 = 4e6;
 /// A run that takes one core fewer seconds is over sooner than a GPU is opened.
@@ -33,9 +32,11 @@ const MIN_GPU_CORE_SECONDS: f64 = 3.0;
 /// Independent chains of one model, to be swept, measured and read.
 ///
 /// ```
+/// use heatbath::Rule;
 /// use heatbath::lattice::{Lattice, Model, Start};
 /// let engine = heatbath::Engine::new(Default::default())?;
-/// let mut lattice = Lattice::new(&Model::new("100x60".parse()?), 0..4, 7, &engine)?;
+/// let model = Model::new("100x60".parse()?);
+/// let mut lattice = Lattice::new(&model, Rule::Gibbs, 0..4, 7, &engine)?;
 /// lattice.restart(&Start::Up, 0.0)?;
 /// lattice.sweep([0.0; 10])?;
 /// assert_eq!(lattice.measure()?[3].energy, -2.0);
@@ -44,53 +45,76 @@ const MIN_GPU_CORE_SECONDS: f64 = 3.0;
 /// ```
 pub struct Lattice {
     pub(crate) model: Model,
+    pub(crate) rule: Rule,
     /// The numbers of the chains, which address their random numbers.
     pub(crate) chains: Range<u32>,
     pub(crate) seed: u64,
     pub(crate) kernels: Box<dyn Kernels>,
     /// The number of sweeps that have been started.
     pub(crate) sweeps: u64,
+    engine: Engine,
     device: Device,
     /// The units of the kernels' counts.
-    gauge: Gauge,
+    energy_scale: EnergyScale,
     /// The counts of measurements that have arrived and have not been taken.
     counts: Vec<Counts>,
 }
 
 impl Lattice {
     /// The chains with these numbers, all spins down. Under `auto`, the size alone picks the backend.
-    pub fn new(model: &Model, chains: Range<u32>, seed: u64, engine: &Engine) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        rule: Rule,
+        chains: Range<u32>,
+        seed: u64,
+        engine: &Engine,
+    ) -> Result<Self> {
         model.validate()?;
         let gpu = engine.gpu_for(gains_from_gpu(model, chains.len(), f64::INFINITY));
-        Self::with_gpu(model, chains, seed, engine, gpu)
+        Self::with_gpu(model, rule, chains, seed, engine, gpu)
     }
 
     /// Like [`Self::new`], on this GPU or, with none, on the CPU. The model must have been validated.
     pub(crate) fn with_gpu(
         model: &Model,
+        rule: Rule,
         chains: Range<u32>,
         seed: u64,
         engine: &Engine,
         gpu: Option<Arc<Gpu>>,
     ) -> Result<Self> {
-        require!(!chains.is_empty(), "--chains must be at least 1");
+        require_option!(!chains.is_empty(), "chains", "at least 1");
         let chains = checked_chains(chains.start, chains.len() as u32)?;
         let model = model.seeded(seed);
         let build = |gpu| -> Result<Box<dyn Kernels>> {
-            if model.is_packed() {
-                Ok(Box::new(Packed::new(&model, chains.clone(), engine, gpu)?))
+            if model.is_packed(rule) {
+                Ok(Box::new(Packed::new(
+                    &model,
+                    rule,
+                    chains.clone(),
+                    engine,
+                    gpu,
+                )?))
             } else {
-                Ok(Box::new(Sites::new(&model, chains.clone(), engine, gpu)?))
+                Ok(Box::new(Sites::new(
+                    &model,
+                    rule,
+                    chains.clone(),
+                    engine,
+                    gpu,
+                )?))
             }
         };
         let (kernels, device) = engine.place(gpu, |gpu| build(Some(gpu)), || build(None))?;
         Ok(Self {
             model,
+            rule,
             chains,
             seed,
-            gauge: kernels.gauge(),
+            energy_scale: kernels.energy_scale(),
             kernels,
             sweeps: 0,
+            engine: engine.clone(),
             device,
             counts: Vec::new(),
         })
@@ -99,6 +123,41 @@ impl Lattice {
     /// The model, with the seed of its disorder.
     pub fn model(&self) -> &Model {
         &self.model
+    }
+
+    /// How the spins change.
+    pub fn rule(&self) -> Rule {
+        self.rule
+    }
+
+    /// The numbers of the chains.
+    pub fn chains(&self) -> Range<u32> {
+        self.chains.clone()
+    }
+
+    /// The seed of the chains' random numbers.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The number of sweeps that have been made.
+    pub fn sweeps(&self) -> u64 {
+        self.sweeps
+    }
+
+    /// Sets the count of sweeps, which addresses the random numbers. A lattice with the model, rule,
+    /// chains, seed, spins and count of another goes on with the same bits.
+    pub fn set_sweeps(&mut self, sweeps: u64) -> Result<()> {
+        require_option!(sweeps <= MAX_SWEEPS, "sweeps", "at most 2^53");
+        self.sweeps = sweeps;
+        Ok(())
+    }
+
+    /// The shape of an array of all spins: chains x (depth x) height x width.
+    pub fn shape(&self) -> Vec<usize> {
+        let mut shape = self.model.size.array_shape();
+        shape.insert(0, self.chains.len());
+        shape
     }
 
     /// What the chains run on.
@@ -112,24 +171,28 @@ impl Lattice {
         let mut temperatures = temperatures.into_iter().peekable();
         while temperatures.peek().is_some() {
             let batch: Vec<f64> = temperatures.by_ref().take(batch_limit).collect();
-            require!(
+            require_option!(
                 batch.iter().all(|&temperature| temperature >= 0.0),
-                "a temperature must be at least 0"
+                "temperature",
+                "at least 0"
             );
             self.advance(&batch, |_| false)?;
         }
         self.settle()
     }
 
-    /// Follows a schedule, until that ends or the run is interrupted.
-    pub fn run(&mut self, schedule: &Schedule, sweeps: u64, control: &Control) -> Result<()> {
-        let spins = self.model.size.spins() * self.chains.len() as u64;
-        let sweeps_per_check = (UPDATES_PER_CHECK / (spins + SWEEP_OVERHEAD_UPDATES)).max(1);
-        let mut temperatures = schedule.temperatures(sweeps).peekable();
-        while temperatures.peek().is_some() && !control.is_interrupted() {
-            self.sweep(temperatures.by_ref().take(sweeps_per_check as usize))?;
-        }
-        Ok(())
+    /// Follows a schedule for so many sweeps, unless the control interrupts it sooner.
+    pub fn run(&mut self, schedule: &Schedule, sweeps: u64, control: &Control) -> Result<Stop> {
+        let plan = Plan {
+            phase: "sweeping",
+            schedule: schedule.clone(),
+            sweeps: Some(sweeps),
+            deadline: None,
+            from: Cursor::default(),
+        };
+        let engine = self.engine.clone();
+        let outcome = Session::plain(&engine, control).sweep(self, &plan)?;
+        Ok(outcome.stop)
     }
 
     /// Starts a sweep at each temperature, and may return before they are done. `is_measured` is
@@ -173,7 +236,7 @@ impl Lattice {
         let counted_chains = (padding_before + chains).next_multiple_of(group_size);
 
         let spins = self.model.size.spins() as i64;
-        let convert = |counts| Measurement::from_counts(counts, &self.gauge, spins);
+        let convert = |counts| Measurement::from_counts(counts, &self.energy_scale, spins);
         let mut measurements = Vec::with_capacity(chains);
         for counts in self.counts.chunks(counted_chains) {
             measurements.clear();
@@ -210,7 +273,7 @@ impl Lattice {
     pub fn for_each_row(&self, mut visit: impl FnMut(&[i8]) -> Result<()>) -> Result<()> {
         let mut rows = self.kernels.rows()?;
         for chain in self.chains.clone() {
-            for (y, z) in self.model.size.rows() {
+            for Row { y, z } in self.model.size.rows() {
                 visit(rows.row(chain, y, z)?)?;
             }
         }
@@ -223,8 +286,8 @@ impl Lattice {
         let mut rows = self.kernels.rows()?;
         let mut bits = Bits::new(size.spins() as usize, self.chains.len())?;
         for (index, chain) in self.chains.clone().enumerate() {
-            for (y, z) in size.rows() {
-                bits.raise(index, size.index([0, y, z]), rows.row(chain, y, z)?);
+            for Row { y, z } in size.rows() {
+                bits.set_up_spins(index, size.index([0, y, z]), rows.row(chain, y, z)?);
             }
         }
         Ok(bits)
@@ -232,7 +295,9 @@ impl Lattice {
 
     /// Goes on from the [`Self::bits`] that the chains had after so many sweeps.
     pub(crate) fn restore(&mut self, bits: &Bits, sweeps: u64) -> Result<()> {
-        expect_fit(bits.holds(self.model.size.spins() as usize, self.chains.len()))?;
+        expect_fit(sweeps <= MAX_SWEEPS)?;
+        expect_fit(bits.has_shape(self.model.size.spins() as usize, self.chains.len()))?;
+        expect_fit(bits.has_clear_padding())?;
         self.sweeps = sweeps;
         self.kernels.load(bits)
     }
@@ -251,7 +316,7 @@ impl Lattice {
         );
         let mut bits = Bits::new(sites, spins.len() / sites)?;
         for (chain, spins) in spins.chunks(sites).enumerate() {
-            bits.raise(chain, 0, spins);
+            bits.set_up_spins(chain, 0, spins);
         }
         self.kernels.load(&bits)
     }
@@ -260,12 +325,17 @@ impl Lattice {
     pub fn spins(&self) -> Result<Vec<i8>> {
         let bytes = u128::from(self.model.size.spins()) * self.chains.len() as u128;
         memory::reserve(bytes, "a byte a spin")?;
-        let mut spins = Vec::new();
+        let mut spins = Vec::with_capacity(bytes as usize);
         self.for_each_row(|row| {
             spins.extend_from_slice(row);
             Ok(())
         })?;
         Ok(spins)
+    }
+
+    /// The [`spins`](Self::spins) in their [`shape`](Self::shape).
+    pub fn states(&self) -> Result<Array<i8>> {
+        Array::new(self.shape(), self.spins()?)
     }
 
     /// XXH3-128 of the bytes of [`spins`](Self::spins), in hexadecimal.
@@ -276,6 +346,28 @@ impl Lattice {
             Ok(())
         })?;
         Ok(format!("{:032x}", hash.digest128()))
+    }
+}
+
+impl Chains for Lattice {
+    fn unit(&self) -> &'static str {
+        "updates"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.model.size.spins() as f64 * self.chains.len() as f64
+    }
+
+    fn batch_limit(&self) -> u64 {
+        self.kernels.batch_limit() as u64
+    }
+
+    fn advance(&mut self, batch: &Batch) -> Result<()> {
+        Lattice::advance(self, batch.temperatures, |_| false)
+    }
+
+    fn settle(&mut self) -> Result<()> {
+        Lattice::settle(self)
     }
 }
 
@@ -315,7 +407,7 @@ mod tests {
 
     /// The hash of a chain after four hot sweeps, whose numbers begin at `first_sweep`.
     fn hash_after_sweeps(engine: &Engine, model: &Model, first_sweep: u64) -> String {
-        let mut lattice = Lattice::new(model, 0..1, 1, engine).unwrap();
+        let mut lattice = Lattice::new(model, Rule::Gibbs, 0..1, 1, engine).unwrap();
         lattice.sweeps = first_sweep;
         lattice.sweep([9.0; 4]).unwrap();
         lattice.state_hash().unwrap()

@@ -1,15 +1,13 @@
-//! The first state of a lattice's chains: random, ordered, or read from a file.
+//! The first state of a lattice's chains: random, ordered, or given.
 
-use crate::files::input::Array;
-use crate::lattice::kernel::bits::Bits;
-use crate::lattice::model::size::flat_index;
 use crate::lattice::state::Lattice;
+use crate::lattice::state::spins::Spins;
 use crate::random::{self, Purpose};
-use crate::{Error, Result};
+use crate::{Error, Input, Result};
 use rand::RngExt;
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use std::convert::Infallible;
-use std::path::{Path, PathBuf};
+use std::fmt;
 use std::str::FromStr;
 
 /// Random starts take their sweep numbers downwards from here, where no run gets to.
@@ -17,6 +15,7 @@ const START_SWEEP: u64 = u64::MAX;
 
 /// The state in which the chains begin.
 #[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
 pub enum Start {
     /// Whatever gives right averages. Below the critical temperature a random state freezes into
     /// stripes, so this is ordered there (Néel order for J < 0), the sign drawn with its Boltzmann
@@ -27,16 +26,31 @@ pub enum Start {
     Random,
     /// All spins +1.
     Up,
-    /// A .npy file of +1 and -1 (or 1 and 0): one lattice for all chains, or one for each.
-    File(PathBuf),
+    /// One lattice for all chains, or one for each. As text it is the name of a .npy file, which a
+    /// reader must then load.
+    Given(Input<Spins>),
 }
 
 impl Start {
-    /// The file that this start reads, if it reads one.
-    pub(crate) fn path(&self) -> Option<&Path> {
+    /// An array in C order of +1 and -1, or of 1 and 0, of shape (chains x) (depth x) height x width.
+    pub fn given<T: Copy + Into<f64>>(shape: Vec<usize>, values: &[T]) -> Result<Self> {
+        Ok(Self::Given(Input::new(Spins::new(shape, values)?)))
+    }
+
+    /// The spins, if they are given and have been loaded.
+    pub fn spins(&self) -> Option<&Spins> {
         match self {
-            Self::File(path) => Some(path),
+            Self::Given(input) => input.value(),
             _ => None,
+        }
+    }
+
+    fn named(text: &str) -> Self {
+        match text.to_ascii_lowercase().as_str() {
+            "auto" => Self::Auto,
+            "random" => Self::Random,
+            "up" => Self::Up,
+            _ => Self::Given(Input::named(text)),
         }
     }
 }
@@ -51,7 +65,7 @@ impl Lattice {
             }
             Start::Auto | Start::Random => self.start_random(),
             Start::Up => self.start_up(),
-            Start::File(path) => self.start_from_file(path),
+            Start::Given(input) => self.start_given(input),
         }
     }
 
@@ -77,43 +91,22 @@ impl Lattice {
         self.kernels.fill(&is_up, is_staggered)
     }
 
-    fn start_from_file(&mut self, path: &Path) -> Result<()> {
-        let array = Array::open(path)?;
-        let shape = array.shape();
-        let lattices = self.lattices_in_file(path, &shape)?;
-        let sites = self.model.size.spins() as usize;
-        let mut bits = Bits::new(sites, lattices)?;
-
-        // A file may write a down spin as -1 or as 0, but not both ways.
-        let mut down_value = None;
-        array.for_each(|indices, value| {
-            if value == 1.0 {
-                let offset = flat_index(indices, &shape);
-                bits.raise(offset / sites, offset % sites, &[1]);
-                return Ok(());
-            }
-            let down = *down_value.get_or_insert(value);
-            if value == down && (down == 0.0 || down == -1.0) {
-                return Ok(());
-            }
-            let cause = format!("holds {value} at {indices:?}; spins are +1 and -1, or 1 and 0");
-            Err(Error::in_file(path, cause))
-        })?;
-        self.kernels.load(&bits)
-    }
-
-    /// How many lattices an array of this shape holds, which must be one, or one for each chain.
-    fn lattices_in_file(&self, path: &Path, shape: &[usize]) -> Result<usize> {
+    fn start_given(&mut self, input: &Input<Spins>) -> Result<()> {
+        let spins = input.require("start")?;
+        let size = self.model.size;
         let chains = self.chains.len();
-        let sides = self.model.size.array_shape();
-        match shape.strip_suffix(sides.as_slice()) {
-            Some([] | [1]) => Ok(1),
-            Some(&[count]) if count == chains => Ok(chains),
+        match spins.lattices(size) {
+            Some(count) if count == 1 || count == chains => {
+                let bits = spins.by_lattice(size)?;
+                self.kernels.load(&bits)
+            }
             _ => {
-                let cause = format!(
-                    "has shape {shape:?}; --size and --chains call for {sides:?}, or {chains} of those"
+                let reason = format!(
+                    "{input} has shape {:?}, and this run calls for {:?}, or {chains} of those",
+                    spins.shape(),
+                    size.array_shape()
                 );
-                Err(Error::in_file(path, cause))
+                Err(Error::unusable("start", reason))
             }
         }
     }
@@ -123,22 +116,36 @@ impl FromStr for Start {
     type Err = Infallible;
 
     fn from_str(text: &str) -> std::result::Result<Self, Infallible> {
-        Ok(match text.to_ascii_lowercase().as_str() {
-            "auto" => Self::Auto,
-            "random" => Self::Random,
-            "up" => Self::Up,
-            _ => Self::File(text.into()),
-        })
+        Ok(Self::named(text))
+    }
+}
+
+impl fmt::Display for Start {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Auto => out.write_str("auto"),
+            Self::Random => out.write_str("random"),
+            Self::Up => out.write_str("up"),
+            Self::Given(input) => input.fmt(out),
+        }
     }
 }
 
 impl Serialize for Start {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         match self {
-            Self::Auto => serializer.serialize_str("auto"),
-            Self::Random => serializer.serialize_str("random"),
-            Self::Up => serializer.serialize_str("up"),
-            Self::File(path) => serializer.collect_str(&path.display()),
+            Self::Given(input) => input.serialize(serializer),
+            keyword => serializer.collect_str(keyword),
         }
+    }
+}
+
+impl<'de> Deserialize<'de> for Start {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let input = Input::deserialize(deserializer)?;
+        Ok(match input.name() {
+            Some(text) if input.value().is_none() => Self::named(text),
+            _ => Self::Given(input),
+        })
     }
 }

@@ -11,6 +11,7 @@ use super::layout::{COLOURS, Layout};
 use super::region::{Overlap, Region};
 use super::thresholds::Thresholds;
 use crate::Result;
+use crate::Rule;
 use crate::gpu::{Gpu, Pipeline, RECORD_BYTES, Submissions};
 use crate::lattice::kernel::Counts;
 use crate::lattice::kernel::readback::{BatchSize, MAX_STEPS, Readback};
@@ -52,7 +53,13 @@ struct Shard {
 }
 
 impl GpuBackend {
-    pub fn new(model: &Model, layout: Layout, groups: Range<usize>, gpu: Arc<Gpu>) -> Result<Self> {
+    pub fn new(
+        model: &Model,
+        rule: Rule,
+        layout: Layout,
+        groups: Range<usize>,
+        gpu: Arc<Gpu>,
+    ) -> Result<Self> {
         let chains = groups.len() * layout.members;
         let counts_bytes = 4 * chains as u128 * size_of::<Counts>() as u128;
         let arrays = groups.len() as u128 * (1 + layout.bond_arrays) as u128;
@@ -62,7 +69,7 @@ impl GpuBackend {
         let largest_block = blocks[0].groups.len() * layout.members;
         let mut backend = Self {
             layout,
-            sweep: gpu.pipeline(&SweepVariant::new(model, &layout).sweep_kernel())?,
+            sweep: gpu.pipeline(&SweepVariant::new(model, rule, &layout).sweep_kernel())?,
             measure: gpu.pipeline(&WalkVariant::new(&layout).measure_kernel())?,
             steps: gpu.uniform((MAX_STEPS * RECORD_BYTES) as u64)?,
             thresholds: gpu.uniform((MAX_STEPS * THRESHOLD_BYTES) as u64)?,

@@ -1,7 +1,8 @@
 //! The variants of the packed shaders, and the buffers that they bind.
 
+use crate::Rule;
 use crate::gpu::{Binding, Kernel};
-use crate::lattice::model::{Model, Update};
+use crate::lattice::model::Model;
 use crate::lattice::packed::layout::Layout;
 use crate::lattice::packed::thresholds::Thresholds;
 use crate::random::{self, Key};
@@ -78,11 +79,11 @@ impl WalkVariant {
 }
 
 impl SweepVariant {
-    pub fn new(model: &Model, layout: &Layout) -> Self {
+    pub fn new(model: &Model, rule: Rule, layout: &Layout) -> Self {
         Self {
             walk: WalkVariant::new(layout),
             symmetric: model.field == 0.0 && !layout.open,
-            metropolis: model.rule == Update::Metropolis,
+            metropolis: rule == Rule::Metropolis,
         }
     }
 

@@ -5,7 +5,7 @@
 
 use super::lanes::{LANES, half_mask, into_half, load};
 use super::neighbours::{Chain, MARGIN};
-use crate::lattice::model::Update;
+use crate::Rule;
 use crate::lattice::sites::stencil::{SPAN, TILE};
 use crate::random::{Heat, logistic};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*};
@@ -98,7 +98,7 @@ fn draw_limits<S: Simd>(
             streams[1].draw().store_slice(&mut of_word[LANES..]);
         }
 
-        if chain.system.model.rule == Update::Gibbs {
+        if chain.system.rule == Rule::Gibbs {
             for limit in limits {
                 let random = *limit as u32;
                 *limit = scale.times_signed(logistic(random));

@@ -9,8 +9,8 @@ mod neighbours;
 
 use super::backend::{Backend, StepRecord};
 use super::system::System;
+use crate::Rule;
 use crate::lattice::kernel::{Counts, Step, cpu_batch_limit};
-use crate::lattice::model::Update;
 use crate::{Engine, Result};
 use fearless_simd::{Level, dispatch};
 use neighbours::{Chain, MARGIN};
@@ -70,7 +70,7 @@ impl Batch<'_> {
         };
         for (step, record) in self.steps.iter().zip(&self.records) {
             if step.temperature.is_some() {
-                if self.system.model.rule == Update::Cluster {
+                if self.system.rule == Rule::Cluster {
                     cluster::sweep(level, &chain, record, spins, &mut scratch.labels);
                 } else {
                     local::sweep(level, &chain, &record.heat, spins, &mut scratch.local);

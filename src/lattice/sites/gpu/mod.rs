@@ -6,10 +6,10 @@ pub(in crate::lattice) use shaders::kernels;
 
 use super::backend::{Backend, StepRecord};
 use super::system::System;
+use crate::Rule;
 use crate::gpu::{Gpu, Pipeline, RECORD_BYTES, Submissions};
 use crate::lattice::kernel::readback::{BatchSize, MAX_STEPS, RESULTS_HEADER, Readback};
 use crate::lattice::kernel::{Counts, Step};
-use crate::lattice::model::Update;
 use crate::{Error, Result};
 use shaders::{MEASURE_ENTRY_POINT, PassRecord, Shape, Variant, mask_words, sweep_entry_points};
 use std::ops::Range;
@@ -68,9 +68,9 @@ impl ChainBytes {
     fn new(system: &System) -> Self {
         let words = system.stencil.words;
         // Clusters need a label for each site, and one for the field.
-        let labels = match system.model.rule {
-            Update::Cluster => 32 * words + 1,
-            Update::Gibbs | Update::Metropolis => 0,
+        let labels = match system.rule {
+            Rule::Cluster => 32 * words + 1,
+            Rule::Gibbs | Rule::Metropolis => 0,
         };
         let weights = system.weights.samples.first().map_or(0, Vec::len);
         Self {
@@ -148,7 +148,7 @@ impl GpuBackend {
         let colours = system.stencil.colours.len().max(1);
         let mut sweep = Vec::new();
         for colour in 0..colours {
-            for entry_point in sweep_entry_points(system.model.rule) {
+            for entry_point in sweep_entry_points(system.rule) {
                 let pipeline = gpu.pipeline(&variant.kernel(entry_point))?;
                 sweep.push(Pass { pipeline, colour });
             }

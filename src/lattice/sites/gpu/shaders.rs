@@ -1,7 +1,7 @@
 //! The variants of the site shaders, and the buffers that they bind.
 
+use crate::Rule;
 use crate::gpu::{Binding, Kernel};
-use crate::lattice::model::Update;
 use crate::lattice::sites::backend::StepRecord;
 use crate::lattice::sites::stencil::{MAX_LINKS, Stencil};
 use crate::lattice::sites::system::System;
@@ -31,11 +31,11 @@ const BINDINGS: &[Binding] = &[
 pub(super) const MEASURE_ENTRY_POINT: &str = "measure_sites";
 
 /// The entry points of a sweep, in their order. Those of a local rule run once for each colour.
-pub(super) fn sweep_entry_points(rule: Update) -> &'static [&'static str] {
+pub(super) fn sweep_entry_points(rule: Rule) -> &'static [&'static str] {
     match rule {
-        Update::Gibbs => &["gibbs_sites"],
-        Update::Metropolis => &["metropolis_sites"],
-        Update::Cluster => &["label_clusters", "join_clusters", "flip_clusters"],
+        Rule::Gibbs => &["gibbs_sites"],
+        Rule::Metropolis => &["metropolis_sites"],
+        Rule::Cluster => &["label_clusters", "join_clusters", "flip_clusters"],
     }
 }
 
@@ -61,7 +61,7 @@ impl Variant {
 /// Lists every variant of the shaders.
 pub(in crate::lattice) fn kernels() -> Vec<Kernel> {
     let mut entry_points = Vec::new();
-    for rule in [Update::Gibbs, Update::Metropolis, Update::Cluster] {
+    for rule in [Rule::Gibbs, Rule::Metropolis, Rule::Cluster] {
         entry_points.extend_from_slice(sweep_entry_points(rule));
     }
     entry_points.push(MEASURE_ENTRY_POINT);

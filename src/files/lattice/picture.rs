@@ -1,13 +1,11 @@
-//! The spins as files: a picture of the first chain, or an array of all chains.
+//! Pictures of a lattice's first chain, painted a row at a time.
 
-use crate::error::require;
-use crate::files::output::{Destination, Frame, write_npy_header, write_png};
-use crate::lattice::kernel::Rows;
-use crate::lattice::kernel::bits::pack;
-use crate::lattice::model::size::Size;
-use crate::lattice::state::Lattice;
+use crate::error::require_option;
+use crate::files::output::{Destination, Frame, write_png};
+use crate::lattice::{Lattice, Rows, Size, pack};
 use crate::{Error, Result};
 use png::{BitDepth, ColorType};
+use serde::{Deserialize, Serialize};
 use std::io::{self, Write};
 use std::ops::Range;
 use std::str::FromStr;
@@ -16,7 +14,8 @@ use std::str::FromStr;
 const HALF_WHITE: f64 = 127.5;
 
 /// A rectangle of sites. As text: `X,Y,WIDTH,HEIGHT`, counted from 0 at the top left.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Crop {
     /// The columns.
     pub x: Range<usize>,
@@ -50,33 +49,67 @@ impl FromStr for Crop {
     }
 }
 
-/// What a snapshot shows. Up is white.
-#[derive(Clone, Debug, Default)]
+impl TryFrom<String> for Crop {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        text.parse()
+    }
+}
+
+impl From<Crop> for String {
+    fn from(Crop { x, y }: Crop) -> Self {
+        format!("{},{},{},{}", x.start, y.start, x.len(), y.len())
+    }
+}
+
+/// What a picture shows. Up is white. It is serialised with the names of the options.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct View {
     /// The sites that are shown, by default the whole lattice.
+    #[serde(rename = "snapshot_crop")]
     pub crop: Option<Crop>,
     /// Sites along each side of a pixel, whose grey is their mean. One by default.
+    #[serde(rename = "snapshot_scale")]
     pub scale: Option<usize>,
     /// The z of the plane shown, in three dimensions. The middle one by default.
+    #[serde(rename = "snapshot_slice")]
     pub slice: Option<usize>,
 }
 
 impl View {
     pub(crate) fn validate(&self, size: Size) -> Result<()> {
         if let Some(crop) = &self.crop {
-            require!(
+            require_option!(
                 crop.fits(size),
-                "--snapshot-crop must be a rectangle inside the {size} lattice"
+                "snapshot_crop",
+                "a rectangle inside the {size} lattice"
             );
         }
-        require!(self.scale != Some(0), "--snapshot-scale must be at least 1");
+        require_option!(self.scale != Some(0), "snapshot_scale", "at least 1");
         if let Some(z) = self.slice {
-            require!(
+            require_option!(
                 size.depth.is_some_and(|depth| z < depth),
-                "--snapshot-slice must be a plane of a 3D lattice, counted from 0; this one is {size}"
+                "snapshot_slice",
+                "a plane of a 3D lattice, counted from 0; this one is {size}"
             );
         }
         Ok(())
+    }
+
+    /// The name of an option that has been given, if any has.
+    pub(super) fn first_given_option(&self) -> Option<&'static str> {
+        if self.crop.is_some() {
+            Some("snapshot_crop")
+        } else if self.scale.is_some() {
+            Some("snapshot_scale")
+        } else if self.slice.is_some() {
+            Some("snapshot_slice")
+        } else {
+            None
+        }
     }
 
     fn crop(&self, size: Size) -> Crop {
@@ -190,20 +223,6 @@ fn grey(column_sums: &[i32], height: usize) -> u8 {
     let spin_sum: i64 = column_sums.iter().map(|&sum| i64::from(sum)).sum();
     let mean = spin_sum as f64 / (column_sums.len() * height) as f64;
     (HALF_WHITE * (mean + 1.0) + 0.5) as u8
-}
-
-/// Writes all spins as int8, +1 and -1, in an array of shape chains x (depth x) height x width.
-pub(crate) fn write_npy(lattice: &Lattice, destination: &Destination) -> Result<()> {
-    let mut shape = vec![lattice.chains.len() as u64];
-    shape.extend(lattice.model.size.sides().rev().map(|side| side as u64));
-    destination.write(|out| {
-        write_npy_header::<i8>(out, &shape)?;
-        let write_row = |row: &[i8]| {
-            out.write_all(bytemuck::cast_slice(row))
-                .map_err(|cause| destination.failed(cause))
-        };
-        lattice.for_each_row(write_row).map_err(io::Error::other)
-    })
 }
 
 impl Lattice {
