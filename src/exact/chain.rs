@@ -1,12 +1,15 @@
 //! A Markov chain as its transition matrix: one that is given, or a small model's own.
 
 use super::space::{Space, check_no_groups, check_temperature, probabilities};
-use crate::error::require;
+use super::stage::unwatched;
+use crate::error::{require, require_option};
+use crate::run::Session;
 use crate::quadratic::Model;
-use crate::{Error, Result, Rule, Scan};
+use crate::{Array, Engine, Error, Result, Rule, Scan};
 use nalgebra::DMatrix;
+use serde::{Serialize, Serializer};
 
-pub(super) const MAX_STATES: usize = 1024;
+pub(crate) const MAX_STATES: usize = 1024;
 /// A row's sum may miss 1 by this much, as rounded numbers do. The row is then scaled.
 const SUM_TOLERANCE: f64 = 0.005;
 /// A smaller Boltzmann probability is too close to underflow.
@@ -19,6 +22,13 @@ pub(super) const TOO_RARE: &str = "some states are too rare for 64-bit numbers";
 pub struct Chain {
     /// Row i holds the chances of going from state i to each state.
     pub(super) matrix: DMatrix<f64>,
+}
+
+/// This makes the chain's digest.
+impl Serialize for Chain {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        crate::bytes::serialize(self.matrix.as_slice(), serializer)
+    }
 }
 
 impl Chain {
@@ -40,22 +50,35 @@ impl Chain {
         })
     }
 
+    /// The same from an array, which must be square.
+    pub fn from_array(chances: &Array<f64>) -> Result<Self> {
+        match chances.shape() {
+            [rows, columns] if rows == columns => Self::new(chances.values()),
+            _ => Err(wrong_shape()),
+        }
+    }
+
     /// Makes a model's textbook chain, whose step updates one variable at random, or each in turn.
     /// Bit k of a state is the k-th variable that is not clamped.
-    pub fn of(model: &Model, temperature: f64, rule: Rule, scan: Scan) -> Result<Self> {
+    pub fn of(model: &Model, temperature: f64, rule: Rule, scan: Scan, engine: &Engine) -> Result<Self> {
+        unwatched(engine, |session| Self::of_model(model, temperature, rule, scan, session))
+    }
+
+    pub(super) fn of_model(model: &Model, temperature: f64, rule: Rule, scan: Scan, session: &Session) -> Result<Self> {
+        rule.require_local()?;
         check_temperature(temperature)?;
         check_no_groups(model)?;
-        let space = Space::new(model, MAX_STATES.ilog2() as usize, "--mixing")?;
+        let limit = MAX_STATES.ilog2() as usize;
+        let space = Space::new(model, limit, "an analysis of mixing", session)?;
         let bits = space.free.len();
         let size = space.state_count();
-        let energies: Vec<f64> = (0..size)
-            .map(|state| space.feasible_energy(state))
-            .collect();
-        require!(
+        let energies = space.first_energies(size, session)?;
+        require_option!(
             probabilities(&energies, temperature)
                 .iter()
                 .all(|&chance| chance > MIN_PROBABILITY),
-            "{TOO_RARE}; raise --temperature"
+            "temperature",
+"higher: {TOO_RARE}"
         );
 
         let update = SiteUpdate {
@@ -88,6 +111,7 @@ impl Chain {
 struct SiteUpdate {
     energies: Vec<f64>,
     temperature: f64,
+    /// It is Gibbs or Metropolis.
     rule: Rule,
 }
 
@@ -117,20 +141,21 @@ impl SiteUpdate {
 
     fn chances(&self, state: usize, flipped: usize) -> FlipChances {
         let cost = (self.energies[flipped] - self.energies[state]) / self.temperature;
-        match self.rule {
-            Rule::Gibbs => FlipChances {
+        if self.rule == Rule::Gibbs {
+            FlipChances {
                 flips: 1.0 / (1.0 + libm::exp(cost)),
                 stays: 1.0 / (1.0 + libm::exp(-cost)),
-            },
-            Rule::Metropolis => FlipChances {
+            }
+        } else {
+            FlipChances {
                 flips: libm::exp(-cost.max(0.0)),
                 stays: -libm::expm1(-cost.max(0.0)),
-            },
+            }
         }
     }
 }
 
-pub(super) fn wrong_shape() -> Error {
+pub(crate) fn wrong_shape() -> Error {
     Error::Invalid(format!(
         "a transition matrix is square, with at most {MAX_STATES} states"
     ))

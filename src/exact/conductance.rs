@@ -3,15 +3,66 @@
 //!
 //! The flows here are symmetric: between two states, the mean of the flows each way.
 
+use super::stage::{complete, progress};
+use crate::Result;
+use crate::run::{Session, Status, Task, Work};
 use nalgebra::DMatrix;
 
 /// With more states than this, the cuts are too many to try.
-pub(super) const MAX_SEARCHED_STATES: usize = 24;
+const MAX_SEARCHED_STATES: usize = 24;
 /// One step tries all ways to place this many states.
 const STATES_PER_STEP: usize = 20;
 
 const LEFT: usize = 0;
 const RIGHT: usize = 1;
+
+#[derive(Clone, Copy)]
+pub(super) enum Conductance {
+    Exact(f64),
+    Between { lower: f64, upper: f64 },
+}
+
+impl Conductance {
+    /// Searches all cuts of a small chain. A larger one is bounded by the gap and the slowest mode of its lazy chain.
+    pub fn find(
+        flows: DMatrix<f64>,
+        shares: Vec<f64>,
+        lazy_gap: f64,
+        slowest_mode: &[f64],
+        session: &Session,
+    ) -> Result<Self> {
+        if (2..=MAX_SEARCHED_STATES).contains(&shares.len()) {
+            let mut search = CutSearch::new(flows, shares);
+            complete(&mut search, session)?;
+            return Ok(Self::Exact(search.least_ratio));
+        }
+        // The mode belongs to a matrix that was scaled by the roots of the shares.
+        let heights: Vec<f64> = slowest_mode
+            .iter()
+            .zip(&shares)
+            .map(|(mode, share)| mode / share.sqrt())
+            .collect();
+        Ok(Self::Between {
+            lower: lazy_gap,
+            upper: best_level_cut(&flows, &shares, &heights),
+        })
+    }
+
+    pub fn exact(self) -> Option<f64> {
+        match self {
+            Self::Exact(conductance) => Some(conductance),
+            Self::Between { .. } => None,
+        }
+    }
+
+    /// The lower bound, and then the upper.
+    pub fn bounds(self) -> [f64; 2] {
+        match self {
+            Self::Exact(conductance) => [conductance; 2],
+            Self::Between { lower, upper } => [lower, upper],
+        }
+    }
+}
 
 fn cut_ratio(flow: f64, left_share: f64, right_share: f64) -> f64 {
     if left_share == 0.0 || right_share == 0.0 {
@@ -35,7 +86,7 @@ struct PartialCut {
 }
 
 /// A search through all cuts, in progress.
-pub(super) struct CutSearch {
+struct CutSearch {
     flows: DMatrix<f64>,
     shares: Vec<f64>,
     /// Every cut extends one of these, and a step tries the extensions of one.
@@ -44,8 +95,25 @@ pub(super) struct CutSearch {
     least_ratio: f64,
 }
 
+impl Task for CutSearch {
+    fn step(&mut self) -> Result<Status> {
+        let Some(beginning) = self.beginnings.get(self.beginnings_done) else {
+            return Ok(Status::Done);
+        };
+        self.least_ratio = self.least_ratio.min(self.least_extension(beginning));
+        self.beginnings_done += 1;
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        let extensions = 1 << (self.shares.len() - self.beginnings[0].placed);
+        let done = extensions * self.beginnings_done;
+        Some(progress("cutting", "cuts", done, extensions * self.beginnings.len()))
+    }
+}
+
 impl CutSearch {
-    pub fn new(flows: DMatrix<f64>, shares: Vec<f64>) -> Self {
+    fn new(flows: DMatrix<f64>, shares: Vec<f64>) -> Self {
         // A cut is the same with its sides exchanged, so state 0 can stay on the left.
         let first = PartialCut {
             placed: 1,
@@ -69,25 +137,6 @@ impl CutSearch {
                 .collect();
         }
         search
-    }
-
-    pub fn step(&mut self) {
-        let ratio = self.least_extension(&self.beginnings[self.beginnings_done]);
-        self.least_ratio = self.least_ratio.min(ratio);
-        self.beginnings_done += 1;
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.beginnings_done == self.beginnings.len()
-    }
-
-    pub fn fraction(&self) -> f64 {
-        self.beginnings_done as f64 / self.beginnings.len() as f64
-    }
-
-    /// The conductance, once the search is done.
-    pub fn least_ratio(&self) -> f64 {
-        self.least_ratio
     }
 
     /// The least ratio of the whole cuts that extend this one.
@@ -128,7 +177,7 @@ impl CutSearch {
 }
 
 /// An upper bound on the conductance: the best of the cuts that part the states at some height.
-pub(super) fn best_level_cut(flows: &DMatrix<f64>, shares: &[f64], heights: &[f64]) -> f64 {
+fn best_level_cut(flows: &DMatrix<f64>, shares: &[f64], heights: &[f64]) -> f64 {
     let mut order: Vec<usize> = (0..shares.len()).collect();
     order.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
 

@@ -4,9 +4,10 @@
 //! first pass over the slabs finds the least energy. A second sums the Boltzmann weights relative
 //! to it, so that none overflows.
 
-use super::computation::{Computation, Status};
 use super::space::{MAX_VARIABLES, Space, check_temperature, is_on};
+use super::stage::{complete, progress, unwatched};
 use crate::formula::exp;
+use crate::run::{Session, Status, Task, Work};
 use crate::quadratic::Model;
 use crate::{Engine, Result, SimdLevel};
 use fearless_simd::{dispatch, f64x8, prelude::*};
@@ -31,6 +32,7 @@ const LANES: usize = 8;
 
 /// The Boltzmann distribution at one temperature.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Enumeration {
     /// The logarithm of the sum of exp(-E / T).
     pub log_z: f64,
@@ -52,18 +54,23 @@ pub struct Enumeration {
 
 /// Sums over all states of a model with up to 30 variables that are not clamped.
 pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enumeration> {
-    let mut enumerator = Enumerator::new(model, temperature, engine.simd)?;
-    engine.install(|| enumerator.complete())
+    unwatched(engine, |session| sum_states(model, temperature, session))
 }
 
-#[derive(Clone, Copy)]
+pub(super) fn sum_states(model: &Model, temperature: f64, session: &Session) -> Result<Enumeration> {
+    let mut enumerator = Enumerator::new(model, temperature, session)?;
+    complete(&mut enumerator, session)?;
+    enumerator.result(session)
+}
+
+#[derive(Clone, Copy, PartialEq)]
 enum Pass {
     LeastEnergy,
     Weights,
 }
 
 /// An enumeration in progress. A step takes every part through some of its slabs.
-pub(crate) struct Enumerator<'a> {
+struct Enumerator<'a> {
     slabs: Slabs<'a>,
     temperature: f64,
     simd: SimdLevel,
@@ -76,10 +83,15 @@ pub(crate) struct Enumerator<'a> {
     least_energy: f64,
 }
 
-impl Computation for Enumerator<'_> {
-    type Output = Enumeration;
-
-    fn step(&mut self) -> Result<Status<Enumeration>> {
+impl Task for Enumerator<'_> {
+    fn step(&mut self) -> Result<Status> {
+        if self.slabs_done == self.slabs_per_part {
+            if self.pass == Pass::Weights {
+                return Ok(Status::Done);
+            }
+            self.pass = Pass::Weights;
+            self.slabs_done = 0;
+        }
         let slabs_per_step = SLABS_PER_THREAD * rayon::current_num_threads() / self.parts.len();
         let end = (self.slabs_done + slabs_per_step).min(self.slabs_per_part);
         match self.pass {
@@ -87,47 +99,37 @@ impl Computation for Enumerator<'_> {
             Pass::Weights => self.add_weights(self.slabs_done..end),
         }
         self.slabs_done = end;
+        Ok(Status::Working)
+    }
 
-        if self.slabs_done == self.slabs_per_part {
-            match self.pass {
-                Pass::LeastEnergy => {
-                    self.pass = Pass::Weights;
-                    self.slabs_done = 0;
-                }
-                Pass::Weights => return Ok(Status::Done(self.result())),
-            }
-        }
-        Ok(Status::Unfinished {
-            fraction: self.fraction(),
-        })
+    /// Each state counts once in each pass.
+    fn work(&self) -> Option<Work> {
+        let state_count = self.slabs.space.state_count();
+        let in_this_pass = state_count / self.slabs_per_part * self.slabs_done;
+        let done = match self.pass {
+            Pass::LeastEnergy => in_this_pass,
+            Pass::Weights => state_count + in_this_pass,
+        };
+        Some(progress("enumerating", "states", done, 2 * state_count))
     }
 }
 
 impl<'a> Enumerator<'a> {
-    pub fn new(model: &'a Model, temperature: f64, simd: SimdLevel) -> Result<Self> {
+    fn new(model: &'a Model, temperature: f64, session: &Session) -> Result<Self> {
         check_temperature(temperature)?;
-        let slabs = Slabs::new(Space::new(model, MAX_VARIABLES, "exact")?);
+        let slabs = Slabs::new(Space::new(model, MAX_VARIABLES, "exact", session)?, session)?;
         let slab_count = 1 << slabs.high_bits;
         let part_count = MAX_PARTS.min(slab_count);
         Ok(Self {
             parts: vec![Sums::new(slabs.padded_length()); part_count],
             slabs,
             temperature,
-            simd,
+            simd: session.engine.simd,
             pass: Pass::LeastEnergy,
             slabs_per_part: slab_count / part_count,
             slabs_done: 0,
             least_energy: f64::INFINITY,
         })
-    }
-
-    /// The two passes count equally.
-    fn fraction(&self) -> f64 {
-        let of_pass = self.slabs_done as f64 / self.slabs_per_part as f64;
-        match self.pass {
-            Pass::LeastEnergy => of_pass / 2.0,
-            Pass::Weights => (1.0 + of_pass) / 2.0,
-        }
     }
 
     /// Searches the slabs at these places within each part.
@@ -160,12 +162,12 @@ impl<'a> Enumerator<'a> {
             });
     }
 
-    fn result(&self) -> Enumeration {
+    fn result(&self, session: &Session) -> Result<Enumeration> {
         let model = self.slabs.space.model;
         let total_weight = self.weight_where(|_| true);
         let excess_energy: f64 = self.parts.iter().map(|sums| sums.excess_energy).sum();
-        let ground = self.ground_states();
-        Enumeration {
+        let ground = self.ground_states(session)?;
+        Ok(Enumeration {
             log_z: libm::log(total_weight) - self.least_energy / self.temperature,
             energy: self.least_energy + excess_energy / total_weight,
             ground_energy: ground.energy,
@@ -174,7 +176,7 @@ impl<'a> Enumerator<'a> {
             marginals: self.marginals(total_weight),
             degeneracy: ground.count,
             ground_states: ground.states,
-        }
+        })
     }
 
     /// The weight of the states whose low bits pass this test.
@@ -205,7 +207,7 @@ impl<'a> Enumerator<'a> {
 
     /// Lets the model's own energies decide among the candidates. Any beyond the length of the
     /// list are counted without that test.
-    fn ground_states(&self) -> GroundStates {
+    fn ground_states(&self, session: &Session) -> Result<GroundStates> {
         let space = &self.slabs.space;
         let limit = MAX_GROUND_STATES.min(1 + MAX_GROUND_VALUES / space.base.len().max(1));
         let candidates: Vec<usize> = self
@@ -215,10 +217,7 @@ impl<'a> Enumerator<'a> {
             .copied()
             .take(limit)
             .collect();
-        let energies: Vec<f64> = candidates
-            .iter()
-            .map(|&index| space.energy(index))
-            .collect();
+        let energies = space.energies(&candidates, session)?;
         let least = energies.iter().copied().fold(f64::INFINITY, f64::min);
 
         let ceiling = least + space.resolution();
@@ -230,11 +229,11 @@ impl<'a> Enumerator<'a> {
         }
         let candidate_count: u64 = self.parts.iter().map(|sums| sums.candidate_count).sum();
         let rejected = (candidates.len() - states.len()) as u64;
-        GroundStates {
+        Ok(GroundStates {
             energy: least,
             count: candidate_count - rejected,
             states,
-        }
+        })
     }
 }
 
@@ -308,14 +307,14 @@ struct Slabs<'a> {
 }
 
 impl<'a> Slabs<'a> {
-    fn new(space: Space<'a>) -> Self {
+    fn new(space: Space<'a>, session: &Session) -> Result<Self> {
         let low_bits = space.free.len().min(SLAB_BITS);
-        Self {
+        Ok(Self {
             low_bits,
             high_bits: space.free.len() - low_bits,
-            low_energies: (0..1 << low_bits).map(|low| space.energy(low)).collect(),
+            low_energies: space.first_energies(1 << low_bits, session)?,
             space,
-        }
+        })
     }
 
     /// A slab shorter than a vector is padded with infinite energies, which weigh nothing.

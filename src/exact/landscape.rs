@@ -3,18 +3,20 @@
 //! The states are flooded from the lowest up. Where two pools meet, the shallower has found its way
 //! out, and the height of the water above its bottom is the depth of that well.
 
-use super::computation::{Computation, Status};
 use super::space::{Space, check_no_groups};
-use crate::Result;
+use super::stage::{complete, progress, unwatched};
+use crate::run::{Session, Status, Task, Work};
+use crate::{Engine, Result};
 use crate::quadratic::Model;
 use serde::Serialize;
 
 const MAX_VARIABLES: usize = 20;
-/// The states whose energies are computed in one step, or that are flooded in one.
+/// The states that are flooded in one step.
 const STATES_PER_STEP: usize = 1 << 15;
 
 /// What the `staged` schedule needs to know, for moves of one variable.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Landscape {
     /// The gap from the least energy to the next. It is NaN if all states have one energy.
     pub delta: f64,
@@ -26,15 +28,24 @@ pub struct Landscape {
 }
 
 /// Measures the wells of a model with up to 20 variables that are not clamped.
-pub fn landscape(model: &Model) -> Result<Landscape> {
-    Flooding::new(model)?.complete()
+pub fn landscape(model: &Model, engine: &Engine) -> Result<Landscape> {
+    unwatched(engine, |session| measure_wells(model, session))
 }
 
-/// A flooding in progress. It computes all energies, sorts the states, and then floods them.
-pub(crate) struct Flooding<'a> {
+pub(super) fn measure_wells(model: &Model, session: &Session) -> Result<Landscape> {
+    check_no_groups(model)?;
+    let space = Space::new(model, MAX_VARIABLES, "a landscape", session)?;
+    let energies = space.first_energies(space.state_count(), session)?;
+    let mut flooding = Flooding::new(space, energies);
+    complete(&mut flooding, session)?;
+    Ok(flooding.result())
+}
+
+/// A flooding in progress.
+struct Flooding<'a> {
     space: Space<'a>,
     energies: Vec<f64>,
-    /// The states by rising energy. It is empty until all energies are known.
+    /// The states by rising energy.
     order: Vec<usize>,
     /// The number of states that are under water.
     flooded: usize,
@@ -43,45 +54,32 @@ pub(crate) struct Flooding<'a> {
     barrier: f64,
 }
 
-impl Computation for Flooding<'_> {
-    type Output = Landscape;
-
-    fn step(&mut self) -> Result<Status<Landscape>> {
-        let state_count = self.space.state_count();
-        if self.energies.len() < state_count {
-            self.compute_some_energies();
-        } else if self.order.is_empty() {
-            self.order = (0..state_count).collect();
-            self.order
-                .sort_by(|&a, &b| self.energies[a].total_cmp(&self.energies[b]));
-        } else if self.flooded < state_count {
-            self.flood_some_states();
-        } else {
-            return Ok(Status::Done(self.result()));
+impl Task for Flooding<'_> {
+    fn step(&mut self) -> Result<Status> {
+        if self.flooded == self.order.len() {
+            return Ok(Status::Done);
         }
-        let fraction = (self.energies.len() + self.flooded) as f64 / (2 * state_count) as f64;
-        Ok(Status::Unfinished { fraction })
+        self.flood_some_states();
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        Some(progress("flooding", "states", self.flooded, self.order.len()))
     }
 }
 
 impl<'a> Flooding<'a> {
-    pub fn new(model: &'a Model) -> Result<Self> {
-        check_no_groups(model)?;
-        let space = Space::new(model, MAX_VARIABLES, "a landscape")?;
-        Ok(Self {
-            energies: Vec::with_capacity(space.state_count()),
-            order: Vec::new(),
-            flooded: 0,
-            pools: Pools::new(space.state_count()),
-            barrier: 0.0,
+    fn new(space: Space<'a>, energies: Vec<f64>) -> Self {
+        let mut order: Vec<usize> = (0..energies.len()).collect();
+        order.sort_by(|&a, &b| energies[a].total_cmp(&energies[b]));
+        Self {
             space,
-        })
-    }
-
-    fn compute_some_energies(&mut self) {
-        let states = (self.energies.len()..self.space.state_count()).take(STATES_PER_STEP);
-        self.energies
-            .extend(states.map(|state| self.space.feasible_energy(state)));
+            pools: Pools::new(energies.len()),
+            energies,
+            order,
+            flooded: 0,
+            barrier: 0.0,
+        }
     }
 
     fn least_energy(&self) -> f64 {

@@ -4,13 +4,15 @@
 //! each agent that is content. The *resistance* of a transition is the exponent of epsilon in its
 //! chance as epsilon vanishes.
 
+use super::stage::progress;
+use crate::run::{Status, Task, Work};
 use crate::Result;
 use crate::error::require;
 use crate::game::Game;
 use rayon::prelude::*;
 
 const MAX_STATES: usize = 4096;
-/// The transitions that a thread computes in one call of [`LearningChain::fill_rows`].
+/// The transitions that a thread computes in one step.
 const TRANSITIONS_PER_THREAD: usize = 1 << 19;
 
 /// Something that may happen in a step.
@@ -131,13 +133,27 @@ fn is_content(state: usize, agent: usize) -> bool {
 }
 
 /// The chance and the resistance of every transition, as square matrices by rows. They hold
-/// nothing until [`Self::fill_rows`] has filled them.
+/// nothing until the chain has been run as a stage, which fills them.
 pub(super) struct LearningChain<'a> {
     rule: Rule<'a>,
     size: usize,
     chances: Vec<f64>,
     resistances: Vec<f64>,
     rows_filled: usize,
+}
+
+impl Task for LearningChain<'_> {
+    fn step(&mut self) -> Result<Status> {
+        if self.rows_filled == self.size {
+            return Ok(Status::Done);
+        }
+        self.fill_rows();
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        Some(progress("transitions", "states", self.rows_filled, self.size))
+    }
 }
 
 impl<'a> LearningChain<'a> {
@@ -179,7 +195,7 @@ impl<'a> LearningChain<'a> {
     }
 
     /// Fills in the next few rows.
-    pub fn fill_rows(&mut self) {
+    fn fill_rows(&mut self) {
         let size = self.size;
         let first = self.rows_filled;
         let rows_per_call = TRANSITIONS_PER_THREAD / size * rayon::current_num_threads();
@@ -195,14 +211,6 @@ impl<'a> LearningChain<'a> {
                 }
             });
         self.rows_filled = end;
-    }
-
-    pub fn is_filled(&self) -> bool {
-        self.rows_filled == self.size
-    }
-
-    pub fn fraction_filled(&self) -> f64 {
-        self.rows_filled as f64 / self.size as f64
     }
 
     /// The number of states.

@@ -2,12 +2,13 @@
 
 use super::chain::{Chain, TOO_RARE};
 use super::classes::closed_classes;
-use super::computation::{Computation, Status};
-use super::conductance::{CutSearch, MAX_SEARCHED_STATES, best_level_cut};
+use super::conductance::Conductance;
 use super::equilibrium::Equilibrium;
-use super::powers::{Distance, GapSearch, Powers, TimeSearch};
-use super::trees::StationarySolver;
-use crate::error::require;
+use super::powers::{GapSearch, Gaps, mixing_times};
+use super::stage::{complete, unwatched};
+use super::trees::stationary_shares;
+use crate::error::require_option;
+use crate::run::Session;
 use crate::{Engine, Error, Result};
 use nalgebra::DMatrix;
 use serde::Serialize;
@@ -21,6 +22,7 @@ const GAP_TOLERANCE: f64 = 1e-13;
 
 /// How fast a chain mixes. Times count the chain's steps.
 #[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
 pub struct Mixing {
     /// Each state's share in the long run.
     pub stationary: Vec<f64>,
@@ -50,251 +52,72 @@ impl Chain {
     /// Analyses how fast the chain comes within `epsilon` of its stationary distribution. It
     /// refuses a chain that has more than one.
     pub fn mixing(&self, epsilon: f64, engine: &Engine) -> Result<Mixing> {
-        let mut analysis = MixingAnalysis::new(self, epsilon)?;
-        engine.install(|| analysis.complete())
+        unwatched(engine, |session| analyse_mixing(self, epsilon, session))
     }
 }
 
-/// The stages of the analysis, in their order.
-enum Stage {
-    Stationary(StationarySolver),
-    Gaps {
-        /// The search for the gap of the lazy chain with symmetric flows.
-        lazy: GapSearch,
-        absolute: GapSearch,
-    },
-    /// The search for the exact conductance, which only a small chain goes through.
-    Conductance(CutSearch),
-    Powers(Powers),
-    Times {
-        powers: Powers,
-        pointwise: TimeSearch,
-        total_variation: TimeSearch,
-    },
+pub(super) fn analyse_mixing(chain: &Chain, epsilon: f64, session: &Session) -> Result<Mixing> {
+    require_option!(
+        (MIN_EPSILON..1.0).contains(&epsilon),
+        "epsilon",
+        "between {MIN_EPSILON:e} and 1"
+    );
+    let equilibrium = find_equilibrium(&chain.matrix, session)?;
+    let flows = equilibrium.symmetric_flows();
+
+    let mut gaps = Gaps {
+        lazy: GapSearch::new(equilibrium.lazy_modes(&flows)),
+        absolute: GapSearch::new(equilibrium.modes()),
+    };
+    complete(&mut gaps, session)?;
+    let lazy_gap = gaps.lazy.gap();
+    let absolute_gap = gaps.absolute.gap();
+
+    let slowest_mode = gaps.lazy.greatest_mode();
+    let class_shares = equilibrium.class_shares();
+    let conductance = Conductance::find(flows, class_shares, lazy_gap, &slowest_mode, session)?;
+    let matrix = chain.matrix.clone();
+    let times = mixing_times(matrix, equilibrium.limit(), epsilon, absolute_gap, session)?;
+
+    let detailed_balance = equilibrium.has_detailed_balance();
+    // With detailed balance the flows were symmetric already, and laziness halved the gap.
+    let has_real_gap =
+        detailed_balance && equilibrium.is_irreducible() && equilibrium.shares.len() > 1;
+    let mut mixing = Mixing {
+        stationary: equilibrium.shares,
+        detailed_balance,
+        spectral_gap: if has_real_gap { 2.0 * lazy_gap } else { absolute_gap },
+        absolute_spectral_gap: absolute_gap,
+        mixing_time: times.pointwise,
+        total_variation_time: times.total_variation,
+        conductance: conductance.exact(),
+        conductance_bounds: conductance.bounds(),
+        mixing_bound: None,
+    };
+    mixing.mixing_bound = conductance_bound(&mixing, epsilon);
+    Ok(mixing)
 }
 
-/// An analysis in progress. Most steps are one product of matrices, or two side by side. Each stage
-/// fills in the fields that later ones read.
-pub(crate) struct MixingAnalysis<'a> {
-    epsilon: f64,
-    stage: Stage,
-    equilibrium: Equilibrium<'a>,
-    /// The symmetric flows within the closed class.
-    flows: DMatrix<f64>,
-    lazy_gap: f64,
-    absolute_gap: f64,
-    conductance: Conductance,
+fn find_equilibrium<'a>(matrix: &'a DMatrix<f64>, session: &Session) -> Result<Equilibrium<'a>> {
+    let class = only_closed_class(matrix)?;
+    let chance = |from, to| matrix[(from, to)];
+    let shares = stationary_shares(matrix.nrows(), &class, chance, session)?
+        .filter(|shares| class.iter().all(|&state| shares[state] > MIN_SHARE))
+        .ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
+    Ok(Equilibrium { matrix, class, shares })
 }
 
-#[derive(Clone, Copy)]
-enum Conductance {
-    Exact(f64),
-    Between { lower: f64, upper: f64 },
-}
-
-impl Conductance {
-    fn exact(self) -> Option<f64> {
-        match self {
-            Self::Exact(conductance) => Some(conductance),
-            Self::Between { .. } => None,
-        }
-    }
-
-    fn bounds(self) -> [f64; 2] {
-        match self {
-            Self::Exact(conductance) => [conductance; 2],
-            Self::Between { lower, upper } => [lower, upper],
-        }
-    }
-}
-
-impl Computation for MixingAnalysis<'_> {
-    type Output = Mixing;
-
-    fn step(&mut self) -> Result<Status<Mixing>> {
-        match &mut self.stage {
-            Stage::Stationary(solver) => {
-                solver.step();
-                if solver.is_done() {
-                    let shares = solver.shares();
-                    self.begin_gaps(shares)?;
-                }
-            }
-            Stage::Gaps { lazy, absolute } => {
-                rayon::join(|| lazy.step(), || absolute.step());
-                if lazy.is_done() && absolute.is_done() {
-                    self.lazy_gap = lazy.gap();
-                    self.absolute_gap = absolute.gap();
-                    let slowest_mode = lazy.greatest_mode();
-                    self.begin_conductance(&slowest_mode);
-                }
-            }
-            Stage::Conductance(search) => {
-                search.step();
-                if search.is_done() {
-                    self.conductance = Conductance::Exact(search.least_ratio());
-                    self.begin_powers();
-                }
-            }
-            Stage::Powers(powers) => {
-                // Without a gap no power comes close.
-                if self.absolute_gap > 0.0 && powers.needs_more() {
-                    powers.square();
-                } else {
-                    let powers = std::mem::take(powers);
-                    self.begin_times(powers);
-                }
-            }
-            Stage::Times {
-                powers,
-                pointwise,
-                total_variation,
-            } => {
-                rayon::join(|| pointwise.step(powers), || total_variation.step(powers));
-                if pointwise.is_done() && total_variation.is_done() {
-                    let mixing_time = pointwise.time();
-                    let total_variation_time = total_variation.time();
-                    return Ok(Status::Done(self.result(mixing_time, total_variation_time)));
-                }
-            }
-        }
-        Ok(Status::Unfinished {
-            fraction: self.fraction(),
-        })
-    }
-}
-
-impl<'a> MixingAnalysis<'a> {
-    pub fn new(chain: &'a Chain, epsilon: f64) -> Result<Self> {
-        require!(
-            (MIN_EPSILON..1.0).contains(&epsilon),
-            "--epsilon must lie between {MIN_EPSILON:e} and 1"
-        );
-        let matrix = &chain.matrix;
-        let class = only_closed_class(matrix)?;
-        let solver = StationarySolver::new(matrix.nrows(), &class, |from, to| matrix[(from, to)]);
-        Ok(Self {
-            epsilon,
-            stage: Stage::Stationary(solver),
-            equilibrium: Equilibrium {
-                matrix,
-                class,
-                shares: Vec::new(),
-            },
-            flows: DMatrix::default(),
-            lazy_gap: 0.0,
-            absolute_gap: 0.0,
-            conductance: Conductance::Between {
-                lower: 0.0,
-                upper: 1.0,
-            },
-        })
-    }
-
-    /// The five stages count equally.
-    fn fraction(&self) -> f64 {
-        let stages_done = match &self.stage {
-            Stage::Stationary(solver) => solver.fraction(),
-            Stage::Gaps { lazy, absolute } => 1.0 + lazy.fraction().min(absolute.fraction()),
-            Stage::Conductance(search) => 2.0 + search.fraction(),
-            Stage::Powers(powers) => 3.0 + powers.fraction(),
-            Stage::Times {
-                pointwise,
-                total_variation,
-                ..
-            } => 4.0 + pointwise.fraction().min(total_variation.fraction()),
-        };
-        stages_done / 5.0
-    }
-
-    fn begin_gaps(&mut self, shares: Option<Vec<f64>>) -> Result<()> {
-        let class = &self.equilibrium.class;
-        self.equilibrium.shares = shares
-            .filter(|shares| class.iter().all(|&state| shares[state] > MIN_SHARE))
-            .ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
-        self.flows = self.equilibrium.symmetric_flows();
-        self.stage = Stage::Gaps {
-            lazy: GapSearch::new(self.equilibrium.lazy_modes(&self.flows)),
-            absolute: GapSearch::new(self.equilibrium.modes()),
-        };
-        Ok(())
-    }
-
-    /// Searches all cuts of a small chain, and bounds the conductance of a larger one.
-    fn begin_conductance(&mut self, slowest_mode: &[f64]) {
-        let flows = std::mem::take(&mut self.flows);
-        let shares = self.equilibrium.class_shares();
-        if (2..=MAX_SEARCHED_STATES).contains(&shares.len()) {
-            self.stage = Stage::Conductance(CutSearch::new(flows, shares));
-            return;
-        }
-        // The mode belongs to a matrix that was scaled by the roots of the shares.
-        let heights: Vec<f64> = slowest_mode
-            .iter()
-            .zip(&shares)
-            .map(|(mode, share)| mode / share.sqrt())
-            .collect();
-        self.conductance = Conductance::Between {
-            lower: self.lazy_gap,
-            upper: best_level_cut(&flows, &shares, &heights),
-        };
-        self.begin_powers();
-    }
-
-    fn begin_powers(&mut self) {
-        let matrix = self.equilibrium.matrix.clone();
-        self.stage = Stage::Powers(Powers::new(matrix, self.equilibrium.limit(), self.epsilon));
-    }
-
-    fn begin_times(&mut self, powers: Powers) {
-        let (pointwise, total_variation) = rayon::join(
-            || TimeSearch::new(&powers, Distance::Pointwise),
-            || TimeSearch::new(&powers, Distance::TotalVariation),
-        );
-        self.stage = Stage::Times {
-            powers,
-            pointwise,
-            total_variation,
-        };
-    }
-
-    fn result(&self, mixing_time: Option<u64>, total_variation_time: Option<u64>) -> Mixing {
-        let equilibrium = &self.equilibrium;
-        let detailed_balance = equilibrium.has_detailed_balance();
-        // With detailed balance the flows were symmetric already, and laziness halved the gap.
-        let has_real_gap =
-            detailed_balance && equilibrium.is_irreducible() && equilibrium.shares.len() > 1;
-        Mixing {
-            stationary: equilibrium.shares.clone(),
-            detailed_balance,
-            spectral_gap: if has_real_gap {
-                2.0 * self.lazy_gap
-            } else {
-                self.absolute_gap
-            },
-            absolute_spectral_gap: self.absolute_gap,
-            mixing_time,
-            total_variation_time,
-            conductance: self.conductance.exact(),
-            conductance_bounds: self.conductance.bounds(),
-            mixing_bound: if detailed_balance {
-                self.conductance_bound()
-            } else {
-                None
-            },
-        }
-    }
-
-    /// Jerrum and Sinclair's bound on the mixing time of a chain with detailed balance. It holds
-    /// where the absolute gap is as wide as the gap that Cheeger's inequality promises.
-    fn conductance_bound(&self) -> Option<f64> {
-        let [least_conductance, _] = self.conductance.bounds();
-        let least_gap = least_conductance.powi(2) / 2.0;
-        let least_share = self.equilibrium.shares.iter().copied().fold(1.0, f64::min);
-        let holds =
-            least_share > 0.0 && least_gap > 0.0 && self.absolute_gap + GAP_TOLERANCE >= least_gap;
-        holds.then(|| -(libm::log(least_share) + libm::log(self.epsilon)) / least_gap)
-    }
+/// Jerrum and Sinclair's bound on the mixing time of a chain with detailed balance. It holds
+/// where the absolute gap is as wide as the gap that Cheeger's inequality promises.
+fn conductance_bound(mixing: &Mixing, epsilon: f64) -> Option<f64> {
+    let [least_conductance, _] = mixing.conductance_bounds;
+    let least_gap = least_conductance.powi(2) / 2.0;
+    let least_share = mixing.stationary.iter().copied().fold(1.0, f64::min);
+    let holds = mixing.detailed_balance
+        && least_share > 0.0
+        && least_gap > 0.0
+        && mixing.absolute_spectral_gap + GAP_TOLERANCE >= least_gap;
+    holds.then(|| -(libm::log(least_share) + libm::log(epsilon)) / least_gap)
 }
 
 fn only_closed_class(matrix: &DMatrix<f64>) -> Result<Vec<usize>> {

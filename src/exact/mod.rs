@@ -1,34 +1,93 @@
-//! Answers without sampling, for small cases: [`enumerate`] a quadratic model, find how fast a [`Chain`] mixes,
-//! or where learning settles in a [`game`].
+//! Answers without sampling, for small cases: the Boltzmann distribution of a quadratic model, how fast a [`Chain`]
+//! mixes, and where learning settles in a game.
+//!
+//! A [`Job`] takes any of the three as its [`Subject`]. It shows its progress and can be interrupted, and then returns
+//! [`Error::Interrupted`](crate::Error::Interrupted). The functions [`enumerate`], [`landscape`], [`game`] and
+//! [`Chain::mixing`] give one answer each, with no report around it.
 //!
 //! ```
 //! use heatbath::quadratic::{Domain, Model};
+//! use heatbath::{Context, Job, exact};
 //!
 //! let pair = Model::new(Domain::Spin, vec![0, 1], 0.0, [(0, 1, -1.0)])?;
-//! let found = heatbath::exact::enumerate(&pair, 1.0, &heatbath::Engine::new(Default::default())?)?;
+//! let context = Context::auto()?;
+//! let found = exact::enumerate(&pair, 1.0, &context.engine)?;
 //! assert!((found.log_z - (4.0 * 1f64.cosh()).ln()).abs() < 1e-12);
 //! assert_eq!(found.ground_states, [[-1, -1], [1, 1]]);
+//!
+//! let mut job = exact::Job::default();
+//! job.mixing = true;
+//! let report = job.run(&exact::Subject::Model(pair), &context)?;
+//! assert!(report.results.mixing.unwrap().detailed_balance);
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
-mod chain;
+pub(crate) mod chain;
 mod classes;
-mod computation;
 mod conductance;
 mod enumeration;
 mod equilibrium;
-mod files;
+mod job;
 mod landscape;
-mod learning;
+pub(crate) mod learning;
 mod learning_chain;
 mod mixing;
 mod powers;
 mod space;
+mod stage;
+mod summary;
 mod trees;
 
 pub use chain::Chain;
 pub use enumeration::{Enumeration, enumerate};
+pub use job::{Job, Results, Subject};
 pub use landscape::{Landscape, landscape};
 pub use learning::{Class, ExactProfile, Learning, game};
 pub use mixing::Mixing;
 pub use space::{energies, probabilities};
+
+use crate::quadratic::ModelSettings;
+use crate::run::{Findings, Session, SharedObserver};
+use crate::{NoEvent, Result, RunOptions, Stop};
+
+/// The answers, and the settings that they are for.
+pub type Report = crate::Report<Job>;
+
+impl crate::Job for Job {
+    const NAME: &'static str = "exact";
+
+    type Model = Subject;
+    /// Only a quadratic model has any.
+    type ModelSettings = Option<ModelSettings>;
+    type Results = Results;
+    type Event<'a> = NoEvent;
+
+    fn run_options(&self) -> Option<&RunOptions> {
+        None
+    }
+
+    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
+        None
+    }
+
+    fn summary(report: &Report) -> String {
+        summary::summary(report)
+    }
+
+    fn perform(
+        &self,
+        subject: &Subject,
+        session: &Session,
+        _observer: &SharedObserver<Self>,
+    ) -> Result<Findings<Self>> {
+        let answer = self.answer(subject, session)?;
+        Ok(Findings {
+            device: session.engine.cpu(),
+            stop: Stop::Done,
+            warnings: answer.results.warnings(),
+            settings: answer.settings,
+            model_settings: subject.model_settings(),
+            results: answer.results,
+        })
+    }
+}

@@ -1,6 +1,9 @@
-//! Finds spectral gaps and mixing times by squaring matrices, with one product to a step.
+//! Finds spectral gaps and mixing times by squaring matrices, with one product to a step, or two side by side.
 
 use super::chain::normalise_rows;
+use super::stage::{complete, progress};
+use crate::Result;
+use crate::run::{Session, Status, Task, Work};
 use nalgebra::DMatrix;
 
 /// Times beyond 2 to this power are not looked for, and gaps below its inverse are lost in rounding.
@@ -24,6 +27,28 @@ fn product(a: &DMatrix<f64>, b: &DMatrix<f64>) -> DMatrix<f64> {
     })
 }
 
+/// The stage that searches for two gaps side by side.
+pub(super) struct Gaps {
+    /// The gap of the lazy chain with symmetric flows.
+    pub lazy: GapSearch,
+    pub absolute: GapSearch,
+}
+
+impl Task for Gaps {
+    fn step(&mut self) -> Result<Status> {
+        if self.lazy.is_done && self.absolute.is_done {
+            return Ok(Status::Done);
+        }
+        rayon::join(|| self.lazy.step(), || self.absolute.step());
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        let done = self.lazy.squarings.max(self.absolute.squarings) as usize;
+        Some(progress("gaps", "squarings", done, MAX_GAP_SQUARINGS as usize))
+    }
+}
+
 /// Finds 1 less the spectral radius of a matrix, by Gelfand's formula: the radius is the limit of
 /// the n-th root of the norm of the n-th power.
 pub(super) struct GapSearch {
@@ -45,7 +70,7 @@ impl GapSearch {
     }
 
     /// Squares the power, unless the search is done.
-    pub fn step(&mut self) {
+    fn step(&mut self) {
         if self.is_done {
             return;
         }
@@ -71,17 +96,6 @@ impl GapSearch {
         self.is_done = has_converged || self.squarings == MAX_GAP_SQUARINGS;
     }
 
-    pub fn is_done(&self) -> bool {
-        self.is_done
-    }
-
-    pub fn fraction(&self) -> f64 {
-        if self.is_done {
-            return 1.0;
-        }
-        f64::from(self.squarings) / f64::from(MAX_GAP_SQUARINGS)
-    }
-
     pub fn gap(&self) -> f64 {
         let gap = -libm::expm1(self.log_radius);
         if gap < 0.5f64.powi(MAX_DOUBLINGS) {
@@ -101,53 +115,98 @@ impl GapSearch {
     }
 }
 
+/// The first times at which a chain has mixed, by each [`Distance`]. Each is none if it lies beyond all powers.
+pub(super) struct MixingTimes {
+    pub pointwise: Option<u64>,
+    pub total_variation: Option<u64>,
+}
+
+/// Finds when the powers of `matrix` come within `epsilon` of `limit`, whose every row is the stationary distribution.
+pub(super) fn mixing_times(
+    matrix: DMatrix<f64>,
+    limit: DMatrix<f64>,
+    epsilon: f64,
+    absolute_gap: f64,
+    session: &Session,
+) -> Result<MixingTimes> {
+    let mut powers = Powers {
+        squares: Vec::new(),
+        limit,
+        epsilon,
+        pointwise_doublings: None,
+        total_variation_doublings: None,
+    };
+    powers.push(matrix);
+    // Without a gap no higher power comes close.
+    if absolute_gap > 0.0 {
+        complete(&mut powers, session)?;
+    }
+
+    let mut searches = TimeSearches {
+        powers: &powers,
+        pointwise: TimeSearch::new(&powers, Distance::Pointwise),
+        total_variation: TimeSearch::new(&powers, Distance::TotalVariation),
+    };
+    complete(&mut searches, session)?;
+    Ok(MixingTimes {
+        pointwise: searches.pointwise.time,
+        total_variation: searches.total_variation.time,
+    })
+}
+
 /// How to measure a power's distance from the limit. Both take the worst starting state.
 #[derive(Clone, Copy)]
-pub(super) enum Distance {
+enum Distance {
     /// The greatest difference in the chance of one state.
     Pointwise,
     TotalVariation,
 }
 
-/// The powers of a transition matrix whose exponents are powers of two.
-#[derive(Default)]
-pub(super) struct Powers {
+/// The powers of a transition matrix whose exponents are powers of two. As a stage, it squares until one has mixed.
+struct Powers {
     /// Element k is the matrix to the power 2^k.
     squares: Vec<DMatrix<f64>>,
     /// The matrix whose every row is the stationary distribution.
     limit: DMatrix<f64>,
     /// A power within this distance of the limit has mixed.
     epsilon: f64,
+    /// The index of the first square that has mixed, by each distance.
+    pointwise_doublings: Option<usize>,
+    total_variation_doublings: Option<usize>,
+}
+
+impl Task for Powers {
+    fn step(&mut self) -> Result<Status> {
+        // Total variation is the stricter distance.
+        if self.total_variation_doublings.is_some() || self.doublings() == MAX_DOUBLINGS as usize {
+            return Ok(Status::Done);
+        }
+        let highest = &self.squares[self.doublings()];
+        // The rows are normalised so that rounding errors do not double.
+        self.push(normalise_rows(product(highest, highest)));
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        Some(progress("powers", "squarings", self.doublings(), MAX_DOUBLINGS as usize))
+    }
 }
 
 impl Powers {
-    pub fn new(matrix: DMatrix<f64>, limit: DMatrix<f64>, epsilon: f64) -> Self {
-        Self {
-            squares: vec![matrix],
-            limit,
-            epsilon,
+    /// The index of the highest square.
+    fn doublings(&self) -> usize {
+        self.squares.len() - 1
+    }
+
+    fn push(&mut self, square: DMatrix<f64>) {
+        let index = self.squares.len();
+        if self.pointwise_doublings.is_none() && self.has_mixed(&square, Distance::Pointwise) {
+            self.pointwise_doublings = Some(index);
         }
-    }
-
-    fn highest(&self) -> &DMatrix<f64> {
-        &self.squares[self.squares.len() - 1]
-    }
-
-    /// Whether a higher power is both allowed and needed. Total variation is the stricter distance.
-    pub fn needs_more(&self) -> bool {
-        self.squares.len() <= MAX_DOUBLINGS as usize
-            && !self.has_mixed(self.highest(), Distance::TotalVariation)
-    }
-
-    /// Adds the next power. Its rows are normalised so that rounding errors do not double.
-    pub fn square(&mut self) {
-        let square = normalise_rows(product(self.highest(), self.highest()));
+        if self.has_mixed(&square, Distance::TotalVariation) {
+            self.total_variation_doublings = Some(index);
+        }
         self.squares.push(square);
-    }
-
-    /// The fraction of the most powers that can be needed.
-    pub fn fraction(&self) -> f64 {
-        self.squares.len() as f64 / f64::from(MAX_DOUBLINGS + 1)
     }
 
     fn has_mixed(&self, power: &DMatrix<f64>, distance: Distance) -> bool {
@@ -160,64 +219,81 @@ impl Powers {
     }
 }
 
+/// The stage that searches for both times side by side.
+struct TimeSearches<'a> {
+    powers: &'a Powers,
+    pointwise: TimeSearch,
+    total_variation: TimeSearch,
+}
+
+impl TimeSearches<'_> {
+    fn undecided_bits(&self) -> usize {
+        self.pointwise.undecided_bits.max(self.total_variation.undecided_bits)
+    }
+}
+
+impl Task for TimeSearches<'_> {
+    fn step(&mut self) -> Result<Status> {
+        if self.undecided_bits() == 0 {
+            return Ok(Status::Done);
+        }
+        rayon::join(
+            || self.pointwise.step(self.powers),
+            || self.total_variation.step(self.powers),
+        );
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        let bits = self.powers.doublings();
+        Some(progress("bisecting", "bits", bits - self.undecided_bits(), bits))
+    }
+}
+
 /// Finds the first time at which a chain has mixed. Once it has, it stays so; hence the last time
 /// before that can be decided bit by bit, from the highest.
-pub(super) struct TimeSearch {
+struct TimeSearch {
     distance: Distance,
     /// The highest power that is known not to have mixed, or the identity.
     unmixed: DMatrix<f64>,
     /// One more than that power's exponent. It is 0 if the identity has mixed, and None if no
     /// power has.
     time: Option<u64>,
-    bit_count: usize,
     undecided_bits: usize,
 }
 
 impl TimeSearch {
-    pub fn new(powers: &Powers, distance: Distance) -> Self {
+    fn new(powers: &Powers, distance: Distance) -> Self {
         let size = powers.limit.nrows();
         let mut search = Self {
             distance,
             unmixed: DMatrix::identity(size, size),
             time: None,
-            bit_count: 0,
             undecided_bits: 0,
         };
-        let has_mixed = |power| powers.has_mixed(power, distance);
-        if has_mixed(&search.unmixed) {
+        let doublings = match distance {
+            Distance::Pointwise => powers.pointwise_doublings,
+            Distance::TotalVariation => powers.total_variation_doublings,
+        };
+        if powers.has_mixed(&search.unmixed, distance) {
             search.time = Some(0);
-        } else if let Some(doublings) = powers.squares.iter().position(has_mixed) {
+        } else if let Some(doublings) = doublings {
             search.time = Some(1);
-            search.bit_count = doublings;
             search.undecided_bits = doublings;
         }
         search
     }
 
-    /// Decides the next bit, unless the search is done.
-    pub fn step(&mut self, powers: &Powers) {
-        if self.is_done() {
+    /// Decides the next bit, if one is left.
+    fn step(&mut self, powers: &Powers) {
+        let Some(bit) = self.undecided_bits.checked_sub(1) else {
             return;
-        }
-        self.undecided_bits -= 1;
-        let bit = self.undecided_bits;
+        };
+        self.undecided_bits = bit;
         let later = product(&self.unmixed, &powers.squares[bit]);
         if !powers.has_mixed(&later, self.distance) {
             self.unmixed = later;
             self.time = self.time.map(|time| time + (1 << bit));
         }
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.undecided_bits == 0
-    }
-
-    pub fn fraction(&self) -> f64 {
-        1.0 - self.undecided_bits as f64 / self.bit_count.max(1) as f64
-    }
-
-    /// The mixing time, once the search is done.
-    pub fn time(&self) -> Option<u64> {
-        self.time
     }
 }

@@ -3,14 +3,23 @@
 //! Energies come from the model's own values, so they share nothing with the samplers that they
 //! are used to check.
 
-use crate::Result;
-use crate::error::require;
+use super::stage::{complete, progress};
+use crate::error::{require, require_option};
 use crate::quadratic::Model;
+use crate::run::{Session, Status, Task, Work};
+use crate::Result;
+use rayon::prelude::*;
 
 /// The most free variables in any space.
 pub(super) const MAX_VARIABLES: usize = 30;
 /// The most variables of a model whose states are all listed.
 const MAX_LISTED_VARIABLES: usize = 24;
+/// The terms of the model that a thread evaluates in one step.
+const TERMS_PER_THREAD: usize = 1 << 23;
+/// Making a state costs as much as evaluating this many terms.
+const TERMS_PER_STATE: usize = 32;
+/// Fewer terms than this are not worth handing to another thread.
+const MIN_TASK_TERMS: usize = 1 << 16;
 
 /// What a one-hot group asks of its free variables.
 struct GroupConstraint {
@@ -36,7 +45,14 @@ pub(super) struct Space<'a> {
 
 impl<'a> Space<'a> {
     /// Refuses a model with more than `limit` free variables, in a message that names `purpose`.
-    pub fn new(model: &'a Model, limit: usize, purpose: &str) -> Result<Self> {
+    pub fn new(model: &'a Model, limit: usize, purpose: &str, session: &Session) -> Result<Self> {
+        let mut space = Self::unfitted(model, limit, purpose)?;
+        space.fit_polynomial(session)?;
+        Ok(space)
+    }
+
+    /// A space that can number its states and evaluate them, but has no polynomial.
+    fn unfitted(model: &'a Model, limit: usize, purpose: &str) -> Result<Self> {
         model.check_restrictions()?;
         let variable_count = model.ids().len();
         let mut base = vec![model.domain().value(false); variable_count];
@@ -60,33 +76,34 @@ impl<'a> Space<'a> {
             .iter()
             .map(|group| GroupConstraint::new(group, &free, &base))
             .collect();
-        let mut space = Self {
+        Ok(Self {
             model,
             free,
             base,
             offset: 0.0,
             weights: Vec::new(),
             constraints,
-        };
-        space.fit_polynomial();
-        Ok(space)
+        })
     }
 
     /// Finds the coefficients from the energies of the states with at most two bits on.
-    fn fit_polynomial(&mut self) {
+    fn fit_polynomial(&mut self, session: &Session) -> Result<()> {
+        let bits = 0..self.free.len();
+        let singles: Vec<usize> = bits.clone().map(|bit| 1 << bit).collect();
+        let single_energies = self.energies(&singles, session)?;
         self.offset = self.energy(0);
-        let singles: Vec<f64> = (0..self.free.len())
-            .map(|bit| self.energy(1 << bit))
-            .collect();
-        for (i, single) in singles.iter().enumerate() {
+        for i in bits {
+            let pairs: Vec<usize> = singles[..i].iter().map(|other| other | singles[i]).collect();
+            let pair_energies = self.energies(&pairs, &session.quiet())?;
+            let single = single_energies[i];
             let mut row = Vec::with_capacity(i + 1);
-            for (j, other_single) in singles[..i].iter().enumerate() {
-                let pair = self.energy(1 << i | 1 << j);
+            for (pair, other_single) in pair_energies.iter().zip(&single_energies) {
                 row.push((pair - single) - (other_single - self.offset));
             }
             row.push(single - self.offset);
             self.weights.push(row);
         }
+        Ok(())
     }
 
     pub fn state_count(&self) -> usize {
@@ -105,17 +122,25 @@ impl<'a> Space<'a> {
     }
 
     /// A state's energy as the model itself computes it.
-    pub fn energy(&self, index: usize) -> f64 {
+    fn energy(&self, index: usize) -> f64 {
         self.model.signed(self.model.value(&self.state(index)))
     }
 
-    /// A state's energy, or infinity if it breaks a group.
-    pub fn feasible_energy(&self, index: usize) -> f64 {
-        if self.is_feasible(index) {
-            self.energy(index)
-        } else {
-            f64::INFINITY
-        }
+    /// The energies of these states as the model itself computes them, whether they are feasible or not.
+    pub fn energies(&self, indices: &[usize], session: &Session) -> Result<Vec<f64>> {
+        let mut evaluation = Evaluation {
+            space: self,
+            indices,
+            energies: Vec::with_capacity(indices.len()),
+        };
+        complete(&mut evaluation, session)?;
+        Ok(evaluation.energies)
+    }
+
+    /// The same for the states with the lowest indices.
+    pub fn first_energies(&self, count: usize, session: &Session) -> Result<Vec<f64>> {
+        let indices: Vec<usize> = (0..count).collect();
+        self.energies(&indices, session)
     }
 
     #[inline(always)]
@@ -179,6 +204,36 @@ impl<'a> Space<'a> {
     }
 }
 
+/// The stage that evaluates the model at some states. Clamps can leave a few variables free in a vast model, so even
+/// a few states can take long.
+struct Evaluation<'a> {
+    space: &'a Space<'a>,
+    indices: &'a [usize],
+    energies: Vec<f64>,
+}
+
+impl Task for Evaluation<'_> {
+    fn step(&mut self) -> Result<Status> {
+        let left = &self.indices[self.energies.len()..];
+        if left.is_empty() {
+            return Ok(Status::Done);
+        }
+        let terms = self.space.model.term_count() + TERMS_PER_STATE;
+        let energies = left
+            .par_iter()
+            .take(TERMS_PER_THREAD.div_ceil(terms) * rayon::current_num_threads())
+            .with_min_len(MIN_TASK_TERMS.div_ceil(terms))
+            .map(|&index| self.space.energy(index));
+        self.energies.par_extend(energies);
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        let done = self.energies.len();
+        Some(progress("evaluating", "states", done, self.indices.len()))
+    }
+}
+
 impl GroupConstraint {
     fn new(group: &[usize], free: &[usize], base: &[i8]) -> Self {
         let mask = group
@@ -200,9 +255,10 @@ pub(super) fn is_on(index: usize, bit: usize) -> bool {
 }
 
 pub(super) fn check_temperature(temperature: f64) -> Result<()> {
-    require!(
+    require_option!(
         temperature > 0.0 && temperature.is_finite(),
-        "--temperature must be above 0"
+        "temperature",
+        "above 0"
     );
     Ok(())
 }
@@ -211,7 +267,7 @@ pub(super) fn check_temperature(temperature: f64) -> Result<()> {
 pub(super) fn check_no_groups(model: &Model) -> Result<()> {
     require!(
         model.restrictions.groups().is_empty(),
-        "--mixing takes no groups"
+        "an analysis of mixing takes no groups"
     );
     Ok(())
 }
@@ -223,14 +279,17 @@ pub fn energies(model: &Model) -> Result<Vec<f64>> {
         model.ids().len() <= MAX_LISTED_VARIABLES,
         "a list of all states takes at most {MAX_LISTED_VARIABLES} variables"
     );
-    let space = Space::new(model, MAX_VARIABLES, "exact")?;
+    let space = Space::unfitted(model, MAX_VARIABLES, "exact")?;
     let mut energies = vec![f64::INFINITY; 1 << model.ids().len()];
     for index in 0..space.state_count() {
+        if !space.is_feasible(index) {
+            continue;
+        }
         let mut full_index = 0;
         for (variable, &value) in space.state(index).iter().enumerate() {
             full_index |= usize::from(value == 1) << variable;
         }
-        energies[full_index] = space.feasible_energy(index);
+        energies[full_index] = space.energy(index);
     }
     Ok(energies)
 }

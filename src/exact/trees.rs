@@ -4,6 +4,9 @@
 //! method never subtracts, it keeps every digit however rare a move is. With minimum and plus in
 //! place of plus and times, it finds the tree of least resistance to every root at once.
 
+use super::stage::complete;
+use crate::Result;
+use crate::run::{Session, Status, Task, Work};
 use rayon::prelude::*;
 use std::marker::PhantomData;
 
@@ -13,7 +16,9 @@ const EDGES_PER_THREAD: usize = 1 << 25;
 const MIN_TASK_EDGES: usize = 1 << 14;
 
 /// An arithmetic of weights, in which alternatives are added and successive edges are multiplied.
-pub(super) trait Semifield {
+trait Semifield {
+    /// What the progress report calls an elimination in this arithmetic.
+    const PHASE: &str;
     /// The weight of an edge that is absent.
     const ZERO: f64;
     /// The weight of an empty path.
@@ -27,6 +32,7 @@ pub(super) trait Semifield {
 struct Probabilities;
 
 impl Semifield for Probabilities {
+    const PHASE: &str = "balancing";
     const ZERO: f64 = 0.0;
     const ONE: f64 = 1.0;
 
@@ -44,9 +50,10 @@ impl Semifield for Probabilities {
 }
 
 /// The min-plus arithmetic that the exponents of vanishing probabilities obey.
-pub(super) struct Resistances;
+struct Resistances;
 
 impl Semifield for Resistances {
+    const PHASE: &str = "ranking";
     const ZERO: f64 = f64::INFINITY;
     const ONE: f64 = 0.0;
 
@@ -73,7 +80,7 @@ pub(super) struct TreeWeights {
 
 /// An elimination in progress. It removes the states from the last to the second, and turns the
 /// paths through each into edges among those that remain.
-pub(super) struct Elimination<S> {
+struct Elimination<S> {
     /// A square matrix by rows.
     edges: Vec<f64>,
     size: usize,
@@ -83,36 +90,47 @@ pub(super) struct Elimination<S> {
     arithmetic: PhantomData<S>,
 }
 
+impl<S: Semifield> Task for Elimination<S> {
+    /// Removes a few states.
+    fn step(&mut self) -> Result<Status> {
+        if self.remaining <= 1 {
+            return Ok(Status::Done);
+        }
+        let budget = EDGES_PER_THREAD * rayon::current_num_threads();
+        let mut edges_updated = 0;
+        while self.remaining > 1 && edges_updated < budget {
+            self.remove_last_state();
+            edges_updated += self.remaining.pow(2);
+        }
+        Ok(Status::Working)
+    }
+
+    fn work(&self) -> Option<Work> {
+        // Eliminating n states updates about a third of n cubed edges.
+        let edges = |states: usize| (states as f64).powi(3) / 3.0;
+        let done = edges(self.size) - edges(self.remaining);
+        Some(Work {
+            phase: S::PHASE,
+            unit: "edges",
+            done,
+            fraction: done / edges(self.size),
+        })
+    }
+}
+
 impl<S: Semifield> Elimination<S> {
-    /// Begins with a square matrix by rows, in which each state reaches every other.
-    pub fn new(edges: Vec<f64>) -> Self {
+    /// Weighs the trees of a square matrix by rows, in which each state reaches every other.
+    fn weigh_trees(edges: Vec<f64>, session: &Session) -> Result<TreeWeights> {
         let size = edges.len().isqrt();
-        Self {
+        let mut elimination = Self {
             edges,
             size,
             remaining: size,
             first_weight: S::ONE,
             arithmetic: PhantomData,
-        }
-    }
-
-    /// Removes a few states.
-    pub fn step(&mut self) {
-        let budget = EDGES_PER_THREAD * rayon::current_num_threads();
-        let mut edges_updated = 0;
-        while !self.is_done() && edges_updated < budget {
-            self.remove_last_state();
-            edges_updated += self.remaining.pow(2);
-        }
-    }
-
-    pub fn is_done(&self) -> bool {
-        self.remaining <= 1
-    }
-
-    /// The work that is left goes as the cube of the states that remain.
-    pub fn fraction(&self) -> f64 {
-        1.0 - (self.remaining as f64 / self.size as f64).powi(3)
+        };
+        complete(&mut elimination, session)?;
+        Ok(elimination.tree_weights())
     }
 
     fn remove_last_state(&mut self) {
@@ -137,7 +155,7 @@ impl<S: Semifield> Elimination<S> {
     }
 
     /// Finds the weights by back substitution, once the elimination is done.
-    pub fn tree_weights(&self) -> TreeWeights {
+    fn tree_weights(&self) -> TreeWeights {
         let mut relative = vec![S::ONE];
         for state in 1..self.size {
             let weight = (0..state)
@@ -152,50 +170,31 @@ impl<S: Semifield> Elimination<S> {
     }
 }
 
-/// Finds the stationary distribution of a chain on one of its closed classes.
-pub(super) struct StationarySolver {
-    /// The number of states of the whole chain.
-    size: usize,
-    class: Vec<usize>,
-    elimination: Elimination<Probabilities>,
+/// The resistance of the least tree to each state, given those between all states as a square matrix by rows.
+pub(super) fn least_trees(resistances: Vec<f64>, session: &Session) -> Result<TreeWeights> {
+    Elimination::<Resistances>::weigh_trees(resistances, session)
 }
 
-impl StationarySolver {
-    pub fn new(size: usize, class: &[usize], chance: impl Fn(usize, usize) -> f64) -> Self {
-        let mut chances = Vec::with_capacity(class.len().pow(2));
-        for &from in class {
-            chances.extend(class.iter().map(|&to| chance(from, to)));
-        }
-        Self {
-            size,
-            class: class.to_vec(),
-            elimination: Elimination::new(chances),
-        }
+/// The stationary distribution of a chain of `size` states on one of its closed classes. Returns none if the shares
+/// span more than an f64 can.
+pub(super) fn stationary_shares(
+    size: usize,
+    class: &[usize],
+    chance: impl Fn(usize, usize) -> f64,
+    session: &Session,
+) -> Result<Option<Vec<f64>>> {
+    let mut chances = Vec::with_capacity(class.len().pow(2));
+    for &from in class {
+        chances.extend(class.iter().map(|&to| chance(from, to)));
     }
-
-    pub fn step(&mut self) {
-        self.elimination.step();
+    let weights = Elimination::<Probabilities>::weigh_trees(chances, session)?.relative;
+    let total: f64 = weights.iter().sum();
+    if !total.is_finite() {
+        return Ok(None);
     }
-
-    pub fn is_done(&self) -> bool {
-        self.elimination.is_done()
+    let mut shares = vec![0.0; size];
+    for (&state, weight) in class.iter().zip(weights) {
+        shares[state] = weight / total;
     }
-
-    pub fn fraction(&self) -> f64 {
-        self.elimination.fraction()
-    }
-
-    /// The share of each state of the whole chain, or None if they span more than an f64 can.
-    pub fn shares(&self) -> Option<Vec<f64>> {
-        let weights = self.elimination.tree_weights().relative;
-        let total: f64 = weights.iter().sum();
-        if !total.is_finite() {
-            return None;
-        }
-        let mut shares = vec![0.0; self.size];
-        for (&state, weight) in self.class.iter().zip(weights) {
-            shares[state] = weight / total;
-        }
-        Some(shares)
-    }
+    Ok(Some(shares))
 }
