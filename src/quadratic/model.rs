@@ -214,6 +214,11 @@ impl Model {
         }
     }
 
+    /// The number of terms that [`value`](Self::value) adds up, which measures its cost.
+    pub(crate) fn term_count(&self) -> usize {
+        self.linear.len() + self.couplings.len()
+    }
+
     /// Turns a value of the objective into an energy, or back.
     pub(crate) fn signed(&self, number: f64) -> f64 {
         // Negation would turn 0 into -0.
