@@ -3,8 +3,8 @@
 use super::space::{Space, check_no_groups, check_temperature, probabilities};
 use super::stage::unwatched;
 use crate::error::{require, require_option};
-use crate::run::Session;
 use crate::quadratic::Model;
+use crate::run::Session;
 use crate::{Array, Engine, Error, Result, Rule, Scan};
 use nalgebra::DMatrix;
 use serde::{Serialize, Serializer};
@@ -60,11 +60,25 @@ impl Chain {
 
     /// Makes a model's textbook chain, whose step updates one variable at random, or each in turn.
     /// Bit k of a state is the k-th variable that is not clamped.
-    pub fn of(model: &Model, temperature: f64, rule: Rule, scan: Scan, engine: &Engine) -> Result<Self> {
-        unwatched(engine, |session| Self::of_model(model, temperature, rule, scan, session))
+    pub fn of(
+        model: &Model,
+        temperature: f64,
+        rule: Rule,
+        scan: Scan,
+        engine: &Engine,
+    ) -> Result<Self> {
+        unwatched(engine, |session| {
+            Self::of_model(model, temperature, rule, scan, session)
+        })
     }
 
-    pub(super) fn of_model(model: &Model, temperature: f64, rule: Rule, scan: Scan, session: &Session) -> Result<Self> {
+    pub(super) fn of_model(
+        model: &Model,
+        temperature: f64,
+        rule: Rule,
+        scan: Scan,
+        session: &Session,
+    ) -> Result<Self> {
         rule.require_local()?;
         check_temperature(temperature)?;
         check_no_groups(model)?;
@@ -78,7 +92,7 @@ impl Chain {
                 .iter()
                 .all(|&chance| chance > MIN_PROBABILITY),
             "temperature",
-"higher: {TOO_RARE}"
+            "higher: {TOO_RARE}"
         );
 
         let update = SiteUpdate {

@@ -108,7 +108,12 @@ impl Task for CutSearch {
     fn work(&self) -> Option<Work> {
         let extensions = 1 << (self.shares.len() - self.beginnings[0].placed);
         let done = extensions * self.beginnings_done;
-        Some(progress("cutting", "cuts", done, extensions * self.beginnings.len()))
+        Some(progress(
+            "cutting",
+            "cuts",
+            done,
+            extensions * self.beginnings.len(),
+        ))
     }
 }
 

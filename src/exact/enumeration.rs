@@ -7,8 +7,8 @@
 use super::space::{MAX_VARIABLES, Space, check_temperature, is_on};
 use super::stage::{complete, progress, unwatched};
 use crate::formula::exp;
-use crate::run::{Session, Status, Task, Work};
 use crate::quadratic::Model;
+use crate::run::{Session, Status, Task, Work};
 use crate::{Engine, Result, SimdLevel};
 use fearless_simd::{dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
@@ -57,7 +57,11 @@ pub fn enumerate(model: &Model, temperature: f64, engine: &Engine) -> Result<Enu
     unwatched(engine, |session| sum_states(model, temperature, session))
 }
 
-pub(super) fn sum_states(model: &Model, temperature: f64, session: &Session) -> Result<Enumeration> {
+pub(super) fn sum_states(
+    model: &Model,
+    temperature: f64,
+    session: &Session,
+) -> Result<Enumeration> {
     let mut enumerator = Enumerator::new(model, temperature, session)?;
     complete(&mut enumerator, session)?;
     enumerator.result(session)

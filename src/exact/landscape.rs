@@ -5,9 +5,9 @@
 
 use super::space::{Space, check_no_groups};
 use super::stage::{complete, progress, unwatched};
+use crate::quadratic::Model;
 use crate::run::{Session, Status, Task, Work};
 use crate::{Engine, Result};
-use crate::quadratic::Model;
 use serde::Serialize;
 
 const MAX_VARIABLES: usize = 20;
@@ -64,7 +64,12 @@ impl Task for Flooding<'_> {
     }
 
     fn work(&self) -> Option<Work> {
-        Some(progress("flooding", "states", self.flooded, self.order.len()))
+        Some(progress(
+            "flooding",
+            "states",
+            self.flooded,
+            self.order.len(),
+        ))
     }
 }
 

@@ -92,10 +92,17 @@ impl Class {
 /// Analyses learning in a game of at most 4,096 states: its profiles times 2 to the number of
 /// agents. By default `c` is the number of agents plus 1.
 pub fn game(game: &Game, epsilon: f64, c: Option<f64>, engine: &Engine) -> Result<Learning> {
-    unwatched(engine, |session| analyse_learning(game, epsilon, c, session))
+    unwatched(engine, |session| {
+        analyse_learning(game, epsilon, c, session)
+    })
 }
 
-pub(super) fn analyse_learning(game: &Game, epsilon: f64, c: Option<f64>, session: &Session) -> Result<Learning> {
+pub(super) fn analyse_learning(
+    game: &Game,
+    epsilon: f64,
+    c: Option<f64>,
+    session: &Session,
+) -> Result<Learning> {
     check_epsilon(epsilon)?;
     let c = exponent(game, c)?;
     let mut chain = LearningChain::new(game, epsilon, c)?;
@@ -121,7 +128,10 @@ pub(super) fn analyse_learning(game: &Game, epsilon: f64, c: Option<f64>, sessio
         c,
         payoff_map: game.payoff_map(),
         interdependence: game.interdependence(),
-        welfare: profiles.iter().map(|profile| profile.share * profile.welfare).sum(),
+        welfare: profiles
+            .iter()
+            .map(|profile| profile.share * profile.welfare)
+            .sum(),
         profiles,
         stable_profiles: stable_classes.filter_map(Class::content_profile).collect(),
         classes,
@@ -159,7 +169,8 @@ struct PathSearch<'a> {
 impl<'a> PathSearch<'a> {
     /// Finds the classes among the states that recur at a positive epsilon, which are given in rising order.
     fn new(chain: &'a LearningChain<'a>, recurrent: &[usize]) -> Self {
-        let mut classes = closed_classes(chain.size(), |from, to| chain.resistance(from, to) == 0.0);
+        let mut classes =
+            closed_classes(chain.size(), |from, to| chain.resistance(from, to) == 0.0);
         classes.retain(|class| recurrent.binary_search(&class[0]).is_ok());
         Self {
             chain,
@@ -206,10 +217,18 @@ impl Task for PathSearch<'_> {
     }
 
     fn work(&self) -> Option<Work> {
-        Some(progress("paths", "classes", self.resistances.len(), self.classes.len()))
+        Some(progress(
+            "paths",
+            "classes",
+            self.resistances.len(),
+            self.classes.len(),
+        ))
     }
 }
 
 fn epsilon_too_small() -> Error {
-    Error::must_be("epsilon", "greater: epsilon^c is too small for 64-bit numbers")
+    Error::must_be(
+        "epsilon",
+        "greater: epsilon^c is too small for 64-bit numbers",
+    )
 }

@@ -5,10 +5,10 @@
 //! chance as epsilon vanishes.
 
 use super::stage::progress;
-use crate::run::{Status, Task, Work};
 use crate::Result;
 use crate::error::require;
 use crate::game::Game;
+use crate::run::{Status, Task, Work};
 use rayon::prelude::*;
 
 const MAX_STATES: usize = 4096;
@@ -152,7 +152,12 @@ impl Task for LearningChain<'_> {
     }
 
     fn work(&self) -> Option<Work> {
-        Some(progress("transitions", "states", self.rows_filled, self.size))
+        Some(progress(
+            "transitions",
+            "states",
+            self.rows_filled,
+            self.size,
+        ))
     }
 }
 

@@ -86,7 +86,11 @@ pub(super) fn analyse_mixing(chain: &Chain, epsilon: f64, session: &Session) -> 
     let mut mixing = Mixing {
         stationary: equilibrium.shares,
         detailed_balance,
-        spectral_gap: if has_real_gap { 2.0 * lazy_gap } else { absolute_gap },
+        spectral_gap: if has_real_gap {
+            2.0 * lazy_gap
+        } else {
+            absolute_gap
+        },
         absolute_spectral_gap: absolute_gap,
         mixing_time: times.pointwise,
         total_variation_time: times.total_variation,
@@ -104,7 +108,11 @@ fn find_equilibrium<'a>(matrix: &'a DMatrix<f64>, session: &Session) -> Result<E
     let shares = stationary_shares(matrix.nrows(), &class, chance, session)?
         .filter(|shares| class.iter().all(|&state| shares[state] > MIN_SHARE))
         .ok_or_else(|| Error::Invalid(TOO_RARE.into()))?;
-    Ok(Equilibrium { matrix, class, shares })
+    Ok(Equilibrium {
+        matrix,
+        class,
+        shares,
+    })
 }
 
 /// Jerrum and Sinclair's bound on the mixing time of a chain with detailed balance. It holds

@@ -45,7 +45,12 @@ impl Task for Gaps {
 
     fn work(&self) -> Option<Work> {
         let done = self.lazy.squarings.max(self.absolute.squarings) as usize;
-        Some(progress("gaps", "squarings", done, MAX_GAP_SQUARINGS as usize))
+        Some(progress(
+            "gaps",
+            "squarings",
+            done,
+            MAX_GAP_SQUARINGS as usize,
+        ))
     }
 }
 
@@ -188,7 +193,12 @@ impl Task for Powers {
     }
 
     fn work(&self) -> Option<Work> {
-        Some(progress("powers", "squarings", self.doublings(), MAX_DOUBLINGS as usize))
+        Some(progress(
+            "powers",
+            "squarings",
+            self.doublings(),
+            MAX_DOUBLINGS as usize,
+        ))
     }
 }
 
@@ -228,7 +238,9 @@ struct TimeSearches<'a> {
 
 impl TimeSearches<'_> {
     fn undecided_bits(&self) -> usize {
-        self.pointwise.undecided_bits.max(self.total_variation.undecided_bits)
+        self.pointwise
+            .undecided_bits
+            .max(self.total_variation.undecided_bits)
     }
 }
 
@@ -246,7 +258,12 @@ impl Task for TimeSearches<'_> {
 
     fn work(&self) -> Option<Work> {
         let bits = self.powers.doublings();
-        Some(progress("bisecting", "bits", bits - self.undecided_bits(), bits))
+        Some(progress(
+            "bisecting",
+            "bits",
+            bits - self.undecided_bits(),
+            bits,
+        ))
     }
 }
 

@@ -4,10 +4,10 @@
 //! are used to check.
 
 use super::stage::{complete, progress};
-use crate::error::{require, require_option};
-use crate::quadratic::Model;
-use crate::run::{Session, Status, Task, Work};
 use crate::Result;
+use crate::error::{require, require_option};
+use crate::quadratic::{Clamp, Model};
+use crate::run::{Session, Status, Task, Work};
 use rayon::prelude::*;
 
 /// The most free variables in any space.
@@ -57,7 +57,7 @@ impl<'a> Space<'a> {
         let variable_count = model.ids().len();
         let mut base = vec![model.domain().value(false); variable_count];
         let mut is_free = vec![true; variable_count];
-        for &(variable, is_on) in &model.restrictions.clamps {
+        for &Clamp { variable, is_on } in &model.restrictions.clamps {
             base[variable] = model.domain().value(is_on);
             is_free[variable] = false;
         }
@@ -93,7 +93,10 @@ impl<'a> Space<'a> {
         let single_energies = self.energies(&singles, session)?;
         self.offset = self.energy(0);
         for i in bits {
-            let pairs: Vec<usize> = singles[..i].iter().map(|other| other | singles[i]).collect();
+            let pairs: Vec<usize> = singles[..i]
+                .iter()
+                .map(|other| other | singles[i])
+                .collect();
             let pair_energies = self.energies(&pairs, &session.quiet())?;
             let single = single_energies[i];
             let mut row = Vec::with_capacity(i + 1);

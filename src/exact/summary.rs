@@ -74,7 +74,11 @@ fn enumeration_lines(found: &Enumeration, label: impl Fn(usize) -> String) -> Ve
 
 fn mixing_lines(mixing: &Mixing, epsilon: f64) -> Vec<String> {
     let states = counted(mixing.stationary.len() as u64, "state");
-    let with = if mixing.detailed_balance { "with" } else { "without" };
+    let with = if mixing.detailed_balance {
+        "with"
+    } else {
+        "without"
+    };
     let [lower, upper] = mixing.conductance_bounds.map(|bound| bound as f32);
     let conductance = match mixing.conductance {
         Some(_) => format!("Conductance {lower:?}"),
@@ -86,7 +90,10 @@ fn mixing_lines(mixing: &Mixing, epsilon: f64) -> Vec<String> {
     };
     vec![
         format!("Chain of {states}, {with} detailed balance"),
-        format!("Stationary distribution: {}", first_shares(&mixing.stationary)),
+        format!(
+            "Stationary distribution: {}",
+            first_shares(&mixing.stationary)
+        ),
         format!(
             "Spectral gap {:?}, absolute {:?}",
             mixing.spectral_gap as f32, mixing.absolute_spectral_gap as f32
@@ -122,7 +129,10 @@ fn profile_lines(learning: &Learning, epsilon: f64) -> Vec<String> {
     let mut lines = vec![
         heading(names.agents.len(), learning.c, learning.payoff_map),
         String::new(),
-        format!("Epsilon {epsilon:?}: mean welfare {}", learning.welfare as f32),
+        format!(
+            "Epsilon {epsilon:?}: mean welfare {}",
+            learning.welfare as f32
+        ),
     ];
     let mut rows = vec![header(["share", "welfare", "actions"])];
     for profile in learning.profiles.iter().take(LISTED_PROFILES) {
@@ -142,7 +152,10 @@ fn class_lines(learning: &Learning) -> Vec<String> {
     classes.sort_by(|a, b| a.potential.total_cmp(&b.potential));
     let mut lines = vec![
         String::new(),
-        format!("At epsilon 0 there are {} recurrence classes:", classes.len()),
+        format!(
+            "At epsilon 0 there are {} recurrence classes:",
+            classes.len()
+        ),
     ];
     let mut rows = vec![header(["potential", "", "class"])];
     for (place, class) in classes.into_iter().enumerate() {

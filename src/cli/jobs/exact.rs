@@ -73,7 +73,11 @@ impl Options {
             threads: self.threads,
             ..EngineOptions::default()
         };
-        Ok(Invocation::with_engine(request, engine, Style::of_flag(self.json)))
+        Ok(Invocation::with_engine(
+            request,
+            engine,
+            Style::of_flag(self.json),
+        ))
     }
 }
 

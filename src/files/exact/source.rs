@@ -65,5 +65,7 @@ fn read_any(source: &quadratic::Source, paths: &mut Paths) -> Result<Subject> {
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     let extension = path.extension().unwrap_or_default();
-    extensions.iter().any(|name| extension.eq_ignore_ascii_case(name))
+    extensions
+        .iter()
+        .any(|name| extension.eq_ignore_ascii_case(name))
 }
