@@ -7,7 +7,7 @@ mod npy;
 mod plot;
 mod trace;
 
-pub(crate) use file::Destination;
+pub(crate) use file::{Destination, Draft};
 pub(crate) use image::{Frame, write_png};
 pub(crate) use movie::{MOVIE_FORMATS, Movie};
 pub(crate) use npy::{write_npy, write_npy_header};
