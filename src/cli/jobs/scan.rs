@@ -1,12 +1,12 @@
 //! `heatbath scan`.
 
-use super::lattice_model::{LatticeModel, described};
-use super::options::{Hardware, Saving, items, numbers};
-use super::report::{counted, table};
-use super::session::Session;
-use crate::lattice::Model;
-use crate::lattice::scan::{self, Job, Point, Report};
-use crate::{RunOptions, Stop};
+use super::lattice_model::LatticeModel;
+use crate::cli::invocation::{Invocation, Printed};
+use crate::cli::options::{Common, one_of};
+use crate::files::Request;
+use crate::files::lattice::scan::{DEFAULT_SAMPLES, Outputs};
+use crate::lattice::scan::{DeviceKind, Job};
+use crate::{Ladder, Result, RunOptions, list_items, parse_numbers};
 use std::path::PathBuf;
 
 /// Equilibrium averages over sizes and temperatures, and the critical temperature
@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long, value_name = "LIST")]
     sizes: Option<String>,
     /// A list, or from:to:count [default: a window around where order is expected]
-    #[arg(long, value_name = "LIST", value_parser = numbers, allow_hyphen_values = true)]
+    #[arg(long, value_name = "LIST", value_parser = parse_numbers, allow_hyphen_values = true)]
     temperatures: Option<std::vec::Vec<f64>>,
     /// The standard error wanted of each average, relative to it where it exceeds 1 [default: 0.01, or what
     /// about 45 core-seconds give]
@@ -36,9 +36,7 @@ pub struct Options {
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    saving: Saving,
-    #[command(flatten)]
-    hardware: Hardware,
+    common: Common,
 }
 
 #[derive(clap::Args)]
@@ -65,12 +63,19 @@ struct Run {
     /// Whether a size's temperatures trade states [default: where bonds or fields compete]
     #[arg(long, value_name = "true|false")]
     tempering: Option<bool>,
+    /// Another way to give --tempering
+    #[arg(long, value_name = "auto|always|none")]
+    ladder: Option<Ladder>,
     /// Whether to add temperatures near the critical one
     #[arg(long, value_name = "true|false", default_value_t = true, action = clap::ArgAction::Set)]
     refine: bool,
     /// Repeat a scan: `settings.turns` from its --json
     #[arg(long, value_name = "N")]
     turns: Option<u64>,
+    /// Size the chains and turns for this kind of device, wherever the scan runs [default: the one in use]
+    #[arg(long, value_name = "DEVICE",
+        value_parser = one_of::<DeviceKind>(&["cpu", "gpu", "software"]))]
+    tuned_for: Option<DeviceKind>,
 }
 
 #[derive(clap::Args)]
@@ -85,159 +90,54 @@ struct Files {
     /// Independent configurations of one size, with their temperatures
     #[arg(long, value_name = "FILE.npz|npy")]
     dataset: Option<PathBuf>,
-    /// Configurations at each temperature
-    #[arg(long, value_name = "N", default_value_t = 1000, requires = "dataset")]
-    samples: u64,
-    /// Print one JSON object in place of the summary
-    #[arg(long)]
-    json: bool,
+    /// Configurations at each temperature [default: 1000]
+    #[arg(long, value_name = "N")]
+    samples: Option<u64>,
 }
 
-pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options {
-        model,
-        precision,
-        time_limit,
-        files:
-            Files {
-                output,
-                plot,
-                dataset,
-                samples,
-                json,
+impl Options {
+    pub fn invocation(self) -> Result<Invocation> {
+        let source = self.model.source();
+        let mut sizes = Vec::new();
+        for text in list_items(self.sizes.as_deref().unwrap_or_default()) {
+            sizes.push(source.geometry.size(text.parse()?)?);
+        }
+        let run = self.run;
+        let files = self.files;
+        let default_samples = files.dataset.is_some().then_some(DEFAULT_SAMPLES);
+        let job = Job {
+            sizes,
+            temperatures: self.temperatures.unwrap_or_default(),
+            rule: self.model.rule,
+            start: self.model.start,
+            run: RunOptions {
+                seed: run.seed,
+                chains: run.chains,
+                first_chain: run.first_chain,
+                sweeps: run.sweeps,
+                time_limit: self.time_limit,
             },
-        ..
-    } = options;
-    let Run {
-        seed,
-        chains,
-        first_chain,
-        sweeps,
-        burn_in,
-        measure_every,
-        tempering,
-        refine,
-        turns,
-    } = options.run;
-    let sizes = items(options.sizes.as_deref().unwrap_or(""))
-        .map(|size| model.size(size))
-        .collect::<Result<Vec<_>, _>>()?;
-    let job = Job {
-        model: session.noting(model.model(sizes.first().copied(), 32)?, Model::digest),
-        chooses_rule: model.rule.is_none(),
-        sizes,
-        temperatures: options.temperatures.unwrap_or_default(),
-        precision,
-        run: RunOptions {
-            seed,
-            chains: model.chains(chains)?,
-            first_chain,
-            sweeps,
-            time_limit,
-            ..Default::default()
-        },
-        burn_in,
-        measure_every,
-        tempering,
-        refines: refine,
-        start: model.start,
-        turns,
-        output,
-        plot,
-        dataset,
-        samples,
-    };
-    let report = scan::run(
-        &job,
-        &session.engine(options.hardware.options())?,
-        &session.control_for(options.saving)?,
-    )?;
-    session.deliver(
-        json,
-        report.settings.seed,
-        &report,
-        &report.warnings,
-        || summary(&report, session.control.seconds()),
-    )?;
-    Ok(report.stop)
+            burn_in: run.burn_in,
+            measure_every: run.measure_every,
+            ladder: run
+                .ladder
+                .unwrap_or_default()
+                .with_tempering(run.tempering)?,
+            refine: run.refine,
+            precision: self.precision,
+            turns: run.turns,
+            tuned_for: run.tuned_for,
+            samples: files.samples.or(default_samples),
+        };
+
+        let mut request = Request::new(source, job);
+        request.outputs = Outputs {
+            output: files.output,
+            plot: files.plot,
+            dataset: files.dataset,
+        };
+        Ok(Invocation::new(request, self.common))
+    }
 }
 
-fn summary(report: &Report, seconds: f64) -> Vec<String> {
-    let (settings, points) = (
-        &report.settings,
-        counted(report.points.len() as u64, "point"),
-    );
-    let sizes = settings
-        .sizes
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(", ");
-    let mut lines = vec![
-        described(
-            &sizes,
-            (settings.geometry, settings.coupling, settings.field),
-            &settings.disorder,
-        ),
-        format!(
-            "{points} in {seconds:.2} s on {}, seed {}\n",
-            report.device.name, settings.seed
-        ),
-    ];
-    let shown = |point: &Point| {
-        let is_shown = |name: &str| {
-            name.ends_with("binder")
-                || point
-                    .observables
-                    .usual()
-                    .iter()
-                    .any(|usual| usual.0 == name)
-        };
-        point
-            .observables
-            .named()
-            .into_iter()
-            .filter(|named| is_shown(named.0))
-            .collect::<Vec<_>>()
-    };
-    let header = ["size", "T"]
-        .into_iter()
-        .chain(shown(&report.points[0]).into_iter().map(|named| named.0))
-        .map(String::from);
-    let row = |point: &Point| {
-        let cells = shown(point).into_iter().map(|(_, x)| {
-            if x.error.is_some() {
-                x.to_string()
-            } else {
-                format!("({x})")
-            }
-        });
-        [point.size.to_string(), point.temperature.to_string()]
-            .into_iter()
-            .chain(cells)
-            .collect()
-    };
-    lines.extend(table(
-        &std::iter::once(header.collect())
-            .chain(report.points.iter().map(row))
-            .collect::<Vec<_>>(),
-    ));
-    if report
-        .points
-        .iter()
-        .any(|point| point.observables.energy.error.is_none())
-    {
-        lines.push("Values in brackets are not known to be at equilibrium.".into());
-    }
-    if let Some(critical) = report.critical_temperature {
-        lines.push(String::new());
-        lines.extend(report.crossings.iter().map(|at| {
-            format!(
-                "Sizes {} and {} cross at {}",
-                at.sizes[0], at.sizes[1], at.temperature
-            )
-        }));
-        lines.push(format!("Critical temperature: {critical}"));
-    }
-    lines
-}
+impl Printed for Job {}

@@ -7,10 +7,10 @@
 use crate::Estimate;
 use crate::lattice::averages::observables::Observables;
 use crate::lattice::model::Model;
+use crate::lattice::model::size::Size;
 use crate::lattice::scan::fit::{Datum, Errors, Fit};
-use crate::lattice::scan::job::Crossing;
+use crate::lattice::scan::results::Crossing;
 use crate::lattice::scan::scaling::Scaling;
-use std::collections::BTreeSet;
 
 /// The critical temperature is found from this many of the largest sizes.
 pub(super) const SIZES_USED: usize = 3;
@@ -67,24 +67,25 @@ fn order_cumulant(model: &Model, observables: &Observables) -> Estimate {
     }
 }
 
-/// The critical temperature and the crossings behind it, from points that have been measured
-/// already, as when scans are joined. Each point is a side, a temperature and its averages.
-pub fn critical_temperature(
-    model: &Model,
-    points: &[(usize, f64, Observables)],
-) -> Option<(Estimate, Vec<Crossing>)> {
-    let sides: BTreeSet<usize> = points.iter().map(|&(side, _, _)| side).collect();
-    let mut curves = Vec::new();
-    for &wanted in sides.iter().skip(sides.len().saturating_sub(SIZES_USED)) {
-        let results = points
-            .iter()
-            .filter(|(side, _, _)| *side == wanted)
-            .map(|(_, temperature, observables)| (*temperature, observables));
-        curves.push(Curve::new(model, wanted, results));
-    }
-    let centre = bracket(&curves)?.guess;
-    let critical = locate(model, &curves, centre, 0.0)?;
-    Some((critical.temperature, critical.crossings))
+/// Whether there are sizes of one shape, and a transition for their cumulants to cross at.
+pub(super) fn can_cross(model: &Model, sizes: &[Size]) -> bool {
+    let has_transition = if model.ordering_coupling() == 0.0 {
+        // Frustrated bonds can still freeze into a spin glass.
+        model.disorder.bonds.is_some()
+    } else {
+        // A uniform field removes the transition of a ferromagnet, but not of an antiferromagnet.
+        model.field == 0.0 || model.is_staggered()
+    };
+    let have_one_shape = sizes.iter().all(|&size| are_similar(size, sizes[0]));
+    sizes.len() > 1 && have_one_shape && has_transition
+}
+
+/// Whether the sides of two lattices are in the same proportions.
+fn are_similar(first: Size, second: Size) -> bool {
+    first
+        .sides()
+        .zip(second.sides())
+        .all(|(first_side, second_side)| first_side * second.width == second_side * first.width)
 }
 
 /// Temperatures on both sides of the transition.

@@ -3,11 +3,14 @@
 //! A crossing is fitted through a centre and a flank on either side of it. The grid is so fine that
 //! from flank to flank the largest size's cumulant is close to a parabola.
 
+use crate::lattice::model::Model;
+use crate::lattice::model::size::Size;
 use crate::lattice::scan::scaling::Scaling;
-use crate::lattice::scan::setup::Setup;
 
 /// The flanks of a fit lie this many steps of the grid from its centre.
 pub(super) const FLANK_STEPS: f64 = 5.0;
+/// A fit takes the temperatures within this many steps of its centre.
+pub(super) const FIT_RADIUS_STEPS: f64 = 1.5 * FLANK_STEPS;
 /// A flank should lie this part of the width of the critical region from the centre.
 const FLANK_IN_CRITICAL_WIDTHS: f64 = 0.25;
 /// However small the lattice, a flank should be no farther than this part of the temperature.
@@ -24,10 +27,9 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    /// The grid that suits a transition near this temperature.
-    pub fn near(setup: &Setup, temperature: f64) -> Self {
-        let largest_side = setup.sizes[setup.sizes.len() - 1].width as f64;
-        let critical_width = libm::pow(largest_side, -Scaling::of(&setup.model).inverse_nu);
+    /// The grid that suits a transition near this temperature, in sizes up to `largest`.
+    pub fn near(model: &Model, largest: Size, temperature: f64) -> Self {
+        let critical_width = libm::pow(largest.width as f64, -Scaling::of(model).inverse_nu);
         let relative_flank = (FLANK_IN_CRITICAL_WIDTHS * critical_width).min(MAX_RELATIVE_FLANK);
         let wanted = FLANK_STEPS / (relative_flank * temperature);
 
@@ -44,6 +46,11 @@ impl Grid {
     /// The difference in temperature that so many steps make.
     pub fn length(self, steps: f64) -> f64 {
         steps / self.steps_per_unit
+    }
+
+    /// How far from its centre a fit takes temperatures.
+    pub fn fit_radius(self) -> f64 {
+        self.length(FIT_RADIUS_STEPS)
     }
 
     pub fn steps_between(self, first: f64, second: f64) -> f64 {

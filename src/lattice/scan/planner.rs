@@ -2,22 +2,22 @@
 //!
 //! Work goes in rounds. In each, a simulation may have had twice as much as in the last, so all
 //! points get rough answers early, and one that never equilibrates starves no other. A round is done
-//! in slices, each of which the run loop takes for a sweep; users know them as turns.
+//! in slices, each of which is a step of the task; users know them as turns.
 //!
 //! Work is counted in estimated seconds of one core and not by the clock, so a scan is the same on
 //! every machine.
 
 use crate::lattice::scan::critical::{self, Bracket, Critical, Curve, SIZES_USED};
-use crate::lattice::scan::grid::{FLANK_STEPS, Grid};
+use crate::lattice::scan::grid::{FIT_RADIUS_STEPS, FLANK_STEPS, Grid};
+use crate::lattice::scan::job::is_temperature;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::simulation::{SavedSimulation, Simulation};
-use crate::run::{Batch, Chains, Cursor, Flow, expect_fit};
-use crate::{Control, Result};
+use crate::lattice::scan::tuning;
+use crate::run::{MAX_SWEEPS, Status, Task, Work, expect_fit};
+use crate::{Result, Saved};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The work in one slice, of all simulations together.
-const SLICE_SECONDS: f64 = 0.05;
 /// A simulation's allowance in the first round.
 const FIRST_ALLOWANCE_SECONDS: f64 = 0.002;
 /// All the work that a scan may take if the job sets it no precision and no other end.
@@ -37,8 +37,6 @@ const CENTRE_SHARES: [f64; SIZES_USED] = [16.0, 11.0, 2.0];
 /// A flank has this part of the allowance of its size's centre.
 const FLANK_SHARE: f64 = 1.0 / 12.0;
 
-/// A fit takes the temperatures within this many steps of its centre.
-const FIT_RADIUS_STEPS: f64 = 1.5 * FLANK_STEPS;
 /// A temperature within this many steps of the centre is the centre.
 const CENTRE_RADIUS_STEPS: f64 = 0.5;
 /// The centre stays while the crossing is within this many steps of it, plus the crossing's error.
@@ -57,6 +55,10 @@ pub(super) struct Planner<'a> {
     setup: &'a Setup<'a>,
     pub simulations: Vec<Simulation>,
     round: Round,
+    /// The slices of work that have been done.
+    pub turns: u64,
+    /// Whether one of the planner's own limits ended the scan when all goals had just been met.
+    pub gave_up_between_goals: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -69,12 +71,19 @@ struct Round {
 
 /// What a checkpoint holds of a scan.
 #[derive(Serialize, Deserialize)]
-struct Saved {
-    cursor: Cursor,
+struct SavedPlanner {
+    cursor: SavedCursor,
     #[serde(rename = "rounds")]
     round: Round,
     #[serde(rename = "tracks")]
     simulations: Vec<SavedSimulation>,
+}
+
+/// How far a saved scan had come. Format 1 has further fields here, which are passed over.
+#[derive(Serialize, Deserialize)]
+struct SavedCursor {
+    #[serde(rename = "done")]
+    turns: u64,
 }
 
 /// How much more work a simulation should have.
@@ -95,51 +104,64 @@ struct Focus {
 }
 
 impl<'a> Planner<'a> {
-    /// The scan that is being resumed or else a fresh one, and where the run loop is to begin.
-    pub fn new(setup: &'a Setup<'a>, control: &Control) -> Result<(Self, Cursor)> {
-        let Some(saved) = control.restore::<Saved>()? else {
-            return Ok((Self::fresh(setup)?, Cursor::default()));
-        };
-        expect_fit(!saved.simulations.is_empty())?;
-        let simulations = saved
-            .simulations
-            .into_iter()
-            .map(|saved| Simulation::restore(setup, saved))
-            .collect::<Result<_>>()?;
-        let planner = Self {
+    /// The scan that is being resumed, or else a fresh one.
+    pub fn new(setup: &'a Setup<'a>, saved: Option<&Saved>) -> Result<Self> {
+        let mut planner = Self {
             setup,
-            simulations,
-            round: saved.round,
+            simulations: Vec::new(),
+            round: Round {
+                allowance: FIRST_ALLOWANCE_SECONDS * setup.device_speed(),
+                centre: None,
+            },
+            turns: 0,
+            gave_up_between_goals: false,
         };
-        Ok((planner, saved.cursor))
+        match saved {
+            Some(saved) => planner.restore(saved.decode()?)?,
+            None => planner.start()?,
+        }
+        Ok(planner)
     }
 
-    fn fresh(setup: &'a Setup<'a>) -> Result<Self> {
-        let rungs = if setup.uses_tempering {
-            setup.temperatures.len()
-        } else {
-            1
-        };
-        let mut simulations = Vec::new();
-        for size_index in 0..setup.sizes.len() {
-            for ladder in setup.temperatures.chunks(rungs) {
-                simulations.push(Simulation::new(setup, size_index, ladder)?);
+    fn start(&mut self) -> Result<()> {
+        for size_index in 0..self.setup.sizes.len() {
+            for ladder in self.setup.ladders() {
+                let simulation = Simulation::new(self.setup, size_index, ladder)?;
+                self.simulations.push(simulation);
             }
         }
-        let round = Round {
-            allowance: FIRST_ALLOWANCE_SECONDS * setup.device_speed(),
-            centre: None,
-        };
-        Ok(Self {
-            setup,
-            simulations,
-            round,
-        })
+        Ok(())
+    }
+
+    fn restore(&mut self, saved: SavedPlanner) -> Result<()> {
+        let Round { allowance, centre } = saved.round;
+        expect_fit(allowance >= self.round.allowance && allowance.is_finite())?;
+        expect_fit(centre.is_none_or(is_temperature))?;
+        expect_fit(saved.cursor.turns <= self.setup.job.turns.unwrap_or(MAX_SWEEPS))?;
+        let asked_for = self.setup.sizes.len() * self.setup.ladders().count();
+        let count = saved.simulations.len();
+        expect_fit(count == asked_for || (count > asked_for && self.can_cross()))?;
+
+        self.round = saved.round;
+        self.turns = saved.cursor.turns;
+        for simulation in saved.simulations {
+            let simulation = Simulation::restore(self.setup, simulation)?;
+            self.simulations.push(simulation);
+        }
+        Ok(())
+    }
+
+    fn can_cross(&self) -> bool {
+        critical::can_cross(&self.setup.model, &self.setup.sizes)
+    }
+
+    fn grid_near(&self, temperature: f64) -> Grid {
+        Grid::near(&self.setup.model, self.setup.largest_size(), temperature)
     }
 
     /// The cumulants of the largest sizes, or none if they cannot cross.
     fn curves(&self) -> Vec<Curve> {
-        if !self.setup.can_cross() {
+        if !self.can_cross() {
             return Vec::new();
         }
         let sizes = self.setup.sizes.len();
@@ -165,7 +187,7 @@ impl<'a> Planner<'a> {
             Some(centre) => centre,
             None => critical::bracket(&curves)?.guess,
         };
-        let radius = Grid::near(self.setup, centre).length(FIT_RADIUS_STEPS);
+        let radius = self.grid_near(centre).fit_radius();
         critical::locate(&self.setup.model, &curves, centre, radius)
     }
 
@@ -175,7 +197,7 @@ impl<'a> Planner<'a> {
         let Some(bracket) = critical::bracket(&self.curves()) else {
             return Ok(());
         };
-        let grid = Grid::near(self.setup, self.round.centre.unwrap_or(bracket.guess));
+        let grid = self.grid_near(self.round.centre.unwrap_or(bracket.guess));
         if let Some(centre) = self.round.centre {
             let centre = self.next_centre(centre, &bracket, grid);
             return self.centre_on(centre, grid);
@@ -280,7 +302,7 @@ impl<'a> Planner<'a> {
         }
         Some(Focus {
             centre,
-            grid: Grid::near(self.setup, centre),
+            grid: self.grid_near(centre),
             growth,
         })
     }
@@ -335,6 +357,7 @@ impl<'a> Planner<'a> {
         let mut demands = self.unmet_demands();
         loop {
             if self.are_all_hopeless(&demands) {
+                self.gave_up_between_goals = true;
                 return Ok(());
             }
             self.grant(&demands)?;
@@ -361,7 +384,7 @@ impl<'a> Planner<'a> {
             let simulation = &self.simulations[index];
             !simulation.is_equilibrated() && simulation.seconds_spent() > max_seconds
         });
-        self.setup.is_unbounded() && !demands.is_empty() && are_hopeless
+        !self.setup.job.is_bounded() && !demands.is_empty() && are_hopeless
     }
 
     /// Extends those of these simulations that have allowance left in this round.
@@ -386,34 +409,24 @@ impl<'a> Planner<'a> {
         let job = self.setup.job;
         let has_own_end = job.precision.is_some()
             || job.run.sweeps.is_some()
-            || job.dataset.is_some()
-            || !self.setup.is_unbounded();
+            || job.samples.is_some()
+            || job.is_bounded();
         if has_own_end {
             return false;
         }
         let spent: f64 = self.simulations.iter().map(Simulation::seconds_spent).sum();
         spent > DEFAULT_BUDGET_SECONDS * self.setup.device_speed()
     }
-}
 
-impl Chains for Planner<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("turns", 1.0)
-    }
-
-    fn batch_limit(&self) -> u64 {
-        1
-    }
-
-    fn next_pause(&self, done: u64) -> u64 {
-        done + 1
+    fn is_out_of_turns(&self) -> bool {
+        self.setup.job.turns == Some(self.turns)
     }
 
     /// Does one slice of work, in which every busy simulation goes the same part of the way to its
     /// goal.
-    fn advance(&mut self, _: &Batch) -> Result<()> {
+    fn advance(&mut self) -> Result<()> {
         let seconds_left: f64 = self.simulations.iter().map(Simulation::seconds_left).sum();
-        let part = (SLICE_SECONDS * self.setup.device_speed() / seconds_left).min(1.0);
+        let part = (tuning::slice_seconds(self.setup) / seconds_left).min(1.0);
         self.simulations
             .par_iter_mut()
             .with_max_len(1)
@@ -421,27 +434,62 @@ impl Chains for Planner<'_> {
             .try_for_each(|simulation| advance_towards_goal(simulation, part))
     }
 
-    fn pause(&mut self, _: u64) -> Result<Flow> {
+    /// Brings up to date the results of the simulations that the end of the scan has cut short.
+    pub fn review_unfinished(&mut self) -> Result<()> {
+        self.simulations
+            .par_iter_mut()
+            .filter(|simulation| simulation.is_busy())
+            .try_for_each(Simulation::review)
+    }
+}
+
+impl Task for Planner<'_> {
+    fn step(&mut self) -> Result<Status> {
+        // A checkpoint of format 1 may have been saved after the last turn.
+        if self.is_out_of_turns() {
+            return Ok(Status::Done);
+        }
+        self.advance()?;
+        self.turns += 1;
+
         if self.is_over_default_budget() {
-            return Ok(Flow::TargetReached);
+            self.gave_up_between_goals = !self.is_busy();
+            return Ok(Status::Done);
         }
         if !self.is_busy() {
             self.set_goals()?;
         }
-        if self.is_busy() {
-            Ok(Flow::Continue)
+        if self.is_busy() && !self.is_out_of_turns() {
+            Ok(Status::Working)
         } else {
-            Ok(Flow::TargetReached)
+            Ok(Status::Done)
         }
     }
 
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
+    fn work(&self) -> Option<Work> {
+        let job = self.setup.job;
+        let done = self.turns as f64;
+        let by_turns = job.turns.map_or(0.0, |turns| done / turns as f64);
+        let by_time = job
+            .run
+            .time_limit
+            .map_or(0.0, |limit| self.setup.control.seconds() / limit);
+        Some(Work {
+            phase: "scanning",
+            unit: "turns",
+            done,
+            fraction: by_turns.max(by_time).min(1.0),
+        })
+    }
+
+    fn save(&mut self) -> Result<Option<Saved>> {
         let simulations = self.simulations.iter().map(Simulation::save);
-        control.save(&Saved {
-            cursor,
+        let saved = SavedPlanner {
+            cursor: SavedCursor { turns: self.turns },
             round: self.round,
             simulations: simulations.collect::<Result<_>>()?,
-        })
+        };
+        Saved::new(&saved).map(Some)
     }
 }
 

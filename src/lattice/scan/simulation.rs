@@ -10,10 +10,11 @@ use crate::lattice::averages::observables::Observables;
 use crate::lattice::averages::{Averages, Summary, Temperature};
 use crate::lattice::ensemble::burn_in::BurnIn;
 use crate::lattice::ensemble::{Ensemble, SavedEnsemble};
-use crate::lattice::scan::job::Point;
+use crate::lattice::scan::job::is_temperature;
+use crate::lattice::scan::results::Point;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::tuning;
-use crate::run::expect_fit;
+use crate::run::{MAX_SWEEPS, expect_fit};
 use serde::{Deserialize, Serialize};
 
 /// The number of measurements that the first stage averages, after a burn-in that is as long.
@@ -63,6 +64,25 @@ impl Status {
         let size = setup.sizes[self.size_index];
         tuning::new_ensemble(setup, size, &self.temperatures, self.earlier_batches)
     }
+
+    /// Whether a saved status could be of this scan.
+    fn fits(&self, setup: &Setup) -> bool {
+        let has_own_temperatures = if self.is_refined {
+            matches!(*self.temperatures, [only] if is_temperature(only))
+        } else {
+            setup.ladders().any(|ladder| ladder == self.temperatures)
+        };
+        let batches = u64::from(self.earlier_batches) + 1;
+        self.size_index < setup.sizes.len()
+            && has_own_temperatures
+            && (self.results.is_empty() || self.results.len() == self.temperatures.len())
+            && self.goal.saturating_mul(batches) <= MAX_SWEEPS
+            && setup
+                .job
+                .run
+                .sweeps
+                .is_none_or(|sweeps| sweeps == self.goal)
+    }
 }
 
 impl Simulation {
@@ -81,7 +101,9 @@ impl Simulation {
         let mut ensemble = status.new_ensemble(setup)?;
         ensemble.restart(&job.start, temperatures)?;
 
-        let first_stage = 2 * FIRST_STAGE_MEASUREMENTS * ensemble.measure_every;
+        let first_stage = (2 * FIRST_STAGE_MEASUREMENTS)
+            .saturating_mul(ensemble.measure_every)
+            .min(MAX_SWEEPS);
         status.goal = job.run.sweeps.unwrap_or(first_stage);
         let default_burn_in = match job.run.sweeps {
             Some(sweeps) => sweeps / SWEEPS_PER_BURN_IN_SWEEP,
@@ -104,10 +126,15 @@ impl Simulation {
 
     pub fn restore(setup: &Setup, saved: SavedSimulation) -> Result<Self> {
         let SavedSimulation(status, saved_ensemble) = saved;
-        expect_fit(status.size_index < setup.sizes.len() && !status.temperatures.is_empty())?;
+        expect_fit(status.fits(setup))?;
         let mut ensemble = status.new_ensemble(setup)?;
         ensemble.restore(saved_ensemble)?;
-        Ok(Self { status, ensemble })
+        // With a burn-in that reached the goal, lengthening the kept run would add no sweeps.
+        expect_fit(ensemble.burn_in.sweeps() < status.goal && ensemble.sweeps() <= status.goal)?;
+
+        let simulation = Self { status, ensemble };
+        expect_fit(simulation.is_busy() || !simulation.status.results.is_empty())?;
+        Ok(simulation)
     }
 
     /// The only temperature or, on a ladder, the lowest.
@@ -320,7 +347,7 @@ impl Simulation {
                 shape: model.size,
                 temperature,
                 refined: self.status.is_refined,
-                rule: model.rule,
+                rule: self.ensemble.rule(),
                 chains: self.ensemble.coldest().chains.len() as u32 * batches,
                 sweeps,
                 burn_in: self.ensemble.burn_in.sweeps(),

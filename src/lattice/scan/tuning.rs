@@ -3,16 +3,19 @@
 //! Costs are fixed estimates in seconds of one core. They never come from the clock, so that a scan
 //! makes the same choices on every machine.
 
-use crate::Result;
 use crate::lattice::ensemble::Ensemble;
+use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
-use crate::lattice::model::{Model, Update};
+use crate::lattice::scan::job::{DeviceKind, resized};
 use crate::lattice::scan::scaling::Scaling;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::state::checked_chains;
 use crate::random::{self, Purpose};
+use crate::{Result, Rule};
 use rand::Rng;
 
+/// The work in one slice on the CPU, between which a scan can be interrupted or saved.
+const SLICE_SECONDS: f64 = 0.05;
 /// The host's time for one measurement of one chain.
 const MEASUREMENT_SECONDS: f64 = 2.5e-8;
 /// The further time for each spin, if a measurement brings the spins to the host.
@@ -55,14 +58,13 @@ pub(super) fn new_ensemble(
 ) -> Result<Ensemble> {
     let job = setup.job;
     let coldest = ladder[0];
-    let mut model = Model {
-        size,
-        ..setup.model.clone()
-    };
+    let model = resized(&setup.model, size);
     let correlation_length = expected_correlation_length(&model, coldest);
-    if job.chooses_rule && favours_clusters(&model, correlation_length) {
-        model.rule = Update::Cluster;
-    }
+    let rule = match job.rule {
+        Some(rule) => rule,
+        None if favours_clusters(&model, correlation_length) => Rule::Cluster,
+        None => Rule::Gibbs,
+    };
 
     let count = job
         .run
@@ -72,13 +74,18 @@ pub(super) fn new_ensemble(
     let first_chain = job.run.first_chain.saturating_add(earlier_chains);
     let chains = checked_chains(first_chain, count)?;
 
-    let seed = point_seed(setup.origin.seed, size, coldest);
+    let seed = point_seed(setup.seed, size, coldest);
     let gpu = setup.gpu.as_ref();
-    let mut ensemble = Ensemble::new(&model, chains, ladder, seed, setup.engine, gpu)?;
+    let mut ensemble = Ensemble::new(&model, rule, chains, ladder, seed, setup.engine, gpu)?;
     ensemble.measure_every = job
         .measure_every
         .unwrap_or_else(|| default_measure_every(&ensemble, correlation_length));
     Ok(ensemble)
+}
+
+/// The work in one slice on the scan's device.
+pub(super) fn slice_seconds(setup: &Setup) -> f64 {
+    SLICE_SECONDS * setup.device_speed()
 }
 
 /// The estimated cost of one sweep of all chains, with its share of the measurements.
@@ -91,8 +98,9 @@ pub(super) fn sweep_seconds(ensemble: &Ensemble) -> f64 {
     if ensemble.fetches_spins() {
         measurement_per_spin += FETCH_SECONDS_PER_SPIN;
     }
-    let per_spin = model.update_seconds() + measurement_per_spin / ensemble.measure_every as f64;
-    let separate_sweeps = if model.is_packed() {
+    let update_seconds = model.update_seconds(ensemble.rule());
+    let per_spin = update_seconds + measurement_per_spin / ensemble.measure_every as f64;
+    let separate_sweeps = if model.is_packed(ensemble.rule()) {
         ensemble.rungs.len() as f64
     } else {
         spins / sites
@@ -119,7 +127,7 @@ fn expected_correlation_length(model: &Model, temperature: f64) -> f64 {
     length.min(longest_side as f64)
 }
 
-/// Whether cluster updates are expected to beat the model's local ones.
+/// Whether cluster updates are expected to beat Gibbs's local ones.
 fn favours_clusters(model: &Model, correlation_length: f64) -> bool {
     // Where bonds or fields compete, clusters are valid but span the lattice, and gain nothing.
     if model.disorder.is_rugged() || model.ordering_coupling() == 0.0 {
@@ -129,7 +137,7 @@ fn favours_clusters(model: &Model, correlation_length: f64) -> bool {
     if model.disorder.is_present() {
         return true;
     }
-    let break_even_length = if !model.is_packed() {
+    let break_even_length = if !model.is_packed(Rule::Gibbs) {
         CLUSTER_LENGTH_UNPACKED
     } else if model.size.depth.is_some() {
         CLUSTER_LENGTH_PACKED_3D
@@ -149,8 +157,10 @@ fn is_ferromagnet_in_weak_field(model: &Model) -> bool {
 
 /// Enough chains to fill the device, and an even number. More would only add burn-in.
 fn default_chains(setup: &Setup, size: Size) -> u32 {
-    let origin = setup.origin;
-    let filling_spins = origin.pick(CPU_FILLING_SPINS, GPU_FILLING_SPINS, CPU_FILLING_SPINS);
+    let filling_spins = match setup.tuned_for {
+        DeviceKind::Gpu => GPU_FILLING_SPINS,
+        DeviceKind::Cpu | DeviceKind::Software => CPU_FILLING_SPINS,
+    };
     let filling_chains = (filling_spins / size.spins()) as u32;
     if let Some(replicas) = setup.model.disorder.replicas {
         let samples = (filling_chains / replicas).clamp(MIN_SAMPLES, MAX_SAMPLES);
@@ -162,14 +172,17 @@ fn default_chains(setup: &Setup, size: Size) -> u32 {
     } else {
         MIN_CHAINS_OF_LARGE_LATTICE
     };
-    let most = origin.pick(MAX_CPU_CHAINS, MAX_GPU_CHAINS, MAX_CPU_CHAINS);
+    let most = match setup.tuned_for {
+        DeviceKind::Gpu => MAX_GPU_CHAINS,
+        DeviceKind::Cpu | DeviceKind::Software => MAX_CPU_CHAINS,
+    };
     filling_chains.clamp(least, most).next_multiple_of(2)
 }
 
 /// The number of sweeps between the measurements of a new ensemble.
 fn default_measure_every(ensemble: &Ensemble, correlation_length: f64) -> u64 {
     let model = ensemble.model();
-    if model.rule == Update::Cluster {
+    if ensemble.rule() == Rule::Cluster {
         return 1;
     }
     if ensemble.fetches_spins() {
@@ -177,7 +190,7 @@ fn default_measure_every(ensemble: &Ensemble, correlation_length: f64) -> u64 {
         return ensemble.measure_every;
     }
     // A measurement should cost less than the sweeps between, and can wait while little changes.
-    let chain_sweep_seconds = model.update_seconds() * model.size.spins() as f64;
+    let chain_sweep_seconds = model.update_seconds(ensemble.rule()) * model.size.spins() as f64;
     let for_cost = (MEASUREMENT_SECONDS / chain_sweep_seconds).clamp(1.0, MAX_SWEEPS_FOR_COST);
     let correlation_time = correlation_length * correlation_length;
     let for_change = correlation_time / MEASUREMENTS_PER_CORRELATION_TIME;

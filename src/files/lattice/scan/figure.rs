@@ -1,9 +1,8 @@
-//! A scan's table and figure.
+//! A scan's averages against the temperature.
 
 use crate::Result;
 use crate::files::output::{Curve, Destination, Figure, Panel};
-use crate::lattice::scan::job::{Point, Report};
-use std::io::{self, Write};
+use crate::lattice::scan::{Point, Results};
 
 const FIGURE_COLUMNS: usize = 2;
 // The layout of the figure, in pixels.
@@ -40,52 +39,9 @@ const QUANTITIES: [Quantity; 9] = [
     Quantity::new("overlap_binder", "Binder ratio of the overlap"),
 ];
 
-/// Writes the points as CSV, one to a row.
-pub(super) fn table(report: &Report, file: &Destination) -> Result<()> {
-    file.write(|out| {
-        write_header(out, &report.points[0])?;
-        for point in &report.points {
-            write_row(out, point)?;
-        }
-        Ok(())
-    })
-}
-
-/// All points of a scan have the same observables, so any one can name the columns.
-fn write_header(out: &mut dyn Write, point: &Point) -> io::Result<()> {
-    write!(out, "size,temperature")?;
-    for (name, _) in point.observables.named() {
-        write!(out, ",{name},{name}_error")?;
-    }
-    writeln!(out, ",shape,rule,chains,sweeps,burn_in,refined")
-}
-
-fn write_row(out: &mut dyn Write, point: &Point) -> io::Result<()> {
-    write!(out, "{},{}", point.size, point.temperature)?;
-    for (_, estimate) in point.observables.named() {
-        let mean = cell(Some(estimate.mean));
-        let error = cell(estimate.error);
-        write!(out, ",{mean},{error}")?;
-    }
-    let rule = format!("{:?}", point.rule).to_lowercase();
-    writeln!(
-        out,
-        ",{},{rule},{},{},{},{}",
-        point.shape, point.chains, point.sweeps, point.burn_in, point.refined
-    )
-}
-
-/// A number that is missing or not finite leaves its cell empty.
-fn cell(number: Option<f64>) -> String {
-    match number {
-        Some(number) if number.is_finite() => number.to_string(),
-        _ => String::new(),
-    }
-}
-
 /// Plots each average against the temperature, with a curve for each size.
-pub(super) fn figure(report: &Report, file: &Destination) -> Result<()> {
-    let points = &report.points;
+pub(super) fn write(results: &Results, file: &Destination) -> Result<()> {
+    let points = &results.points;
     let mut panels: Vec<Panel> = QUANTITIES
         .iter()
         .filter(|quantity| points[0].observables.get(quantity.name).is_some())
@@ -93,7 +49,7 @@ pub(super) fn figure(report: &Report, file: &Destination) -> Result<()> {
         .collect();
 
     let mut title = "Averages, with standard errors".to_owned();
-    if let Some(critical) = report.critical_temperature {
+    if let Some(critical) = results.critical_temperature {
         title += &format!("; Tc = {critical}");
         if let Some(close_up) = close_up(points, critical.mean) {
             panels.push(close_up);
