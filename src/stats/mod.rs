@@ -15,6 +15,6 @@ pub(crate) use derived::Derived;
 pub(crate) use diagnosis::Diagnosis;
 pub use estimate::Estimate;
 pub(crate) use estimate::MIN_TERMS;
-pub(crate) use ranks::{Agreement, quantile};
+pub(crate) use ranks::{Agreement, normal_quantile, quantile};
 pub(crate) use series::Series;
 pub(crate) use tally::Tally;

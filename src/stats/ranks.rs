@@ -95,7 +95,7 @@ fn normal_scores(ranked: &[Draw]) -> Vec<f64> {
 
 /// The inverse of the standard normal distribution function, by Abramowitz and Stegun's 26.2.23.
 /// It is good to 0.00045.
-fn normal_quantile(probability: f64) -> f64 {
+pub(crate) fn normal_quantile(probability: f64) -> f64 {
     let tail = probability.min(1.0 - probability);
     let t = (-2.0 * libm::log(tail)).sqrt();
     let numerator = 2.515_517 + t * (0.802_853 + t * 0.010_328);
