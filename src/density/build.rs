@@ -1,7 +1,9 @@
 //! Builds a [`Model`] from its description and columns of data. It touches no file.
 
-use super::description::{Columns, Declaration, Description, DescriptionError, Entry};
+use super::data::{Columns, Data};
+use super::description::{Declaration, Description, DescriptionError, Entry};
 use super::model::{Bounds, Conditional, MAX_BLOCK_SIZE, Model, Variable};
+use crate::Error;
 use crate::formula::{Expr, Graph, Id, Law, Scope, Value, is_name};
 use crate::text::excerpt;
 use std::collections::{BTreeSet, HashMap};
@@ -10,20 +12,26 @@ use std::sync::Arc;
 
 const MAX_VARIABLES: usize = 2000;
 
-/// Checks a description and compiles its formulas. The model's `paths` and `digest` are left blank for
-/// the caller, who knows where the description came from.
-pub(super) fn build_model(
+impl Model {
+    /// Checks a description and compiles its formulas, which may name the columns of the data.
+    pub fn new(description: &Description, data: &Data) -> crate::Result<Self> {
+        data.validate()?;
+        build_model(description, data).map_err(|error| Error::Invalid(error.to_string()))
+    }
+}
+
+/// Does what [`Model::new`] does for any table, with an error that tells the entry at fault.
+pub(crate) fn build_model(
     description: &Description,
-    data: Option<&dyn Columns>,
+    data: &dyn Columns,
 ) -> Result<Model, DescriptionError> {
     let graph = Graph::default();
-    let column_named = |name: &str| find_column(data?, name);
-    let row_count = data.map_or(0, Columns::row_count);
+    let column_named = |name: &str| find_column(data, name);
     let mut builder = ModelBuilder {
         description,
-        headings: data.map(Columns::headings).unwrap_or_default(),
+        headings: data.headings(),
         graph: &graph,
-        scope: Scope::new(&graph, &column_named, row_count),
+        scope: Scope::new(&graph, &column_named, data.row_count()),
         variables: Vec::new(),
         slots_by_name: HashMap::new(),
     };
@@ -43,8 +51,7 @@ pub(super) fn build_model(
         energy,
         is_cost: description.cost.is_some(),
         blocks,
-        paths: Vec::new(),
-        digest: 0,
+        format_1_digest: 0,
     })
 }
 

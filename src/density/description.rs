@@ -1,14 +1,14 @@
-//! A model as the user states it: declarations, formulas as text, and columns of data.
+//! A model as the user states it: declarations, and formulas as text.
 //!
 //! Nothing here knows where a description came from. An error names the entry at fault, and a reader
 //! of files can turn that into a line number.
 
 use super::model::{Bounds, Variable};
+use crate::formula::Definition;
 use crate::text::excerpt;
 use indexmap::IndexMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use std::fmt;
-use std::sync::Arc;
 
 /// Up to this magnitude, whole numbers stay exact in f64 and have room between them.
 const MAX_INTEGER: f64 = 1e12;
@@ -16,52 +16,65 @@ const MAX_INTEGER: f64 = 1e12;
 const MAX_REAL: f64 = 1e100;
 
 /// Everything that defines a model but its data. docs/formulas.md explains each key.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Description {
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Description {
+    /// The formula of a log density, which need not be normalised.
     pub log_density: Option<String>,
+    /// A formula of the data's columns, which is summed over the rows and added to the log density.
     pub log_likelihood: Option<String>,
+    /// The formula of a cost, in place of a density.
     pub cost: Option<String>,
-    #[serde(default)]
+    /// Lists of the variables that move together under Gibbs sampling.
     pub blocks: Vec<Vec<String>>,
+    /// The variables by name, in the order in which results have them.
     pub variables: IndexMap<String, Declaration>,
-    #[serde(default, alias = "constants")]
-    pub define: IndexMap<String, toml::Value>,
-    #[serde(default)]
+    /// Names for numbers, arrays and formulas, each of which may use those before it.
+    #[serde(alias = "constants")]
+    pub define: IndexMap<String, Definition>,
+    /// For a variable, vector or element, its distribution given all others.
     pub conditionals: IndexMap<String, String>,
 }
 
-/// One variable, or a vector of them if it has a `size`.
-#[derive(Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Declaration {
-    min: Option<PerElement>,
-    max: Option<PerElement>,
-    start: Option<PerElement>,
-    size: Option<usize>,
-    #[serde(default)]
-    integer: bool,
+/// One variable, or a vector of them if it has a `size`. By default it is one real number with no bounds.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// The least value, inclusive.
+    pub min: Option<PerElement>,
+    /// The greatest value, inclusive.
+    pub max: Option<PerElement>,
+    /// The value near which the chains begin.
+    pub start: Option<PerElement>,
+    /// The number of elements of a vector.
+    pub size: Option<usize>,
+    /// Whether it takes whole values only.
+    pub integer: bool,
 }
 
 /// A number that all elements of a vector share, or a number for each.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a number, or one for each element")]
-enum PerElement {
+pub enum PerElement {
+    /// The number of every element.
     Shared(f64),
+    /// The numbers of the elements, in order.
     Listed(Vec<f64>),
 }
 
 impl Declaration {
-    pub fn is_vector(&self) -> bool {
+    pub(super) fn is_vector(&self) -> bool {
         self.size.is_some()
     }
 
-    pub fn element_count(&self) -> usize {
+    pub(super) fn element_count(&self) -> usize {
         self.size.unwrap_or(1)
     }
 
     /// Checks the numbers of one element, and makes its variable.
-    pub fn element(&self, name: &str, index: usize) -> Result<Variable, String> {
+    pub(super) fn element(&self, name: &str, index: usize) -> Result<Variable, String> {
         let min = self.number_for(self.min.as_ref(), index)?;
         let max = self.number_for(self.max.as_ref(), index)?;
         let start = self.number_for(self.start.as_ref(), index)?;
@@ -123,19 +136,8 @@ impl Declaration {
     }
 }
 
-/// The data that a model's formulas may name, as headed columns of equal length.
-pub(super) trait Columns {
-    fn headings(&self) -> &[String];
-
-    fn row_count(&self) -> usize;
-
-    /// The numbers under a heading, or why there are none. Only the columns that a formula names are
-    /// asked for, so the others may hold text.
-    fn numbers(&self, column: usize) -> Result<Arc<[f64]>, String>;
-}
-
 /// A place in a [`Description`].
-pub(super) enum Entry {
+pub(crate) enum Entry {
     LogDensity,
     LogLikelihood,
     Cost,
@@ -166,7 +168,7 @@ impl Entry {
 }
 
 /// Why a description makes no model.
-pub(super) struct DescriptionError {
+pub(crate) struct DescriptionError {
     /// The entry at fault, unless the fault is that something is missing.
     pub entry: Option<Entry>,
     cause: String,

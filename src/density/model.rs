@@ -1,13 +1,14 @@
 //! A model with its formulas compiled: its variables, and an energy or conditionals over them.
 
+use crate::Rule;
 use crate::formula::{Id, Law, Nodes};
-use std::path::{Path, PathBuf};
+use serde::Serialize;
 
 /// The most variables that may move together. A block's moves grow as the square of its size.
 pub(super) const MAX_BLOCK_SIZE: usize = 200;
 
 /// An inclusive interval. Either end may be infinite.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 pub(super) struct Bounds {
     pub low: f64,
     pub high: f64,
@@ -42,7 +43,7 @@ impl Bounds {
 }
 
 /// The distribution of a variable given all the others.
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub(super) struct Conditional {
     pub law: Law,
     /// The formulas of the distribution's parameters.
@@ -50,9 +51,10 @@ pub(super) struct Conditional {
 }
 
 /// One number of the model. In the model's formulas, slot k is the value of variable k.
-#[derive(Clone)]
+#[derive(Clone, Serialize)]
 pub(super) struct Variable {
-    /// The name as reports show it, such as `x` or `beta[2]`.
+    /// The name as reports show it, such as `x` or `beta[2]`. It counts in the digest, since parts
+    /// are merged by name.
     pub name: String,
     /// The bounds of an integer are whole numbers.
     pub bounds: Bounds,
@@ -69,8 +71,8 @@ impl Variable {
     }
 }
 
-/// Variables, with a density or a cost. It parses from the text of a model's TOML file.
-#[derive(Clone)]
+/// Variables, with a density or a cost. All that is serialised of it makes its digest.
+#[derive(Clone, Serialize)]
 pub struct Model {
     /// The graph that holds all of the model's formulas.
     pub(super) nodes: Nodes,
@@ -80,10 +82,9 @@ pub struct Model {
     pub(super) is_cost: bool,
     /// The variables that move together under Gibbs sampling. Each list is in rising order.
     pub(super) blocks: Vec<Vec<usize>>,
-    /// The files that the model was read from, which no output may overwrite.
-    pub(super) paths: Vec<PathBuf>,
-    /// A digest of those files' text, by which a checkpoint recognises its model.
-    pub(crate) digest: u64,
+    /// A digest of the text that the model was read from, by which a checkpoint of format 1 knows it.
+    #[serde(skip)]
+    pub(crate) format_1_digest: u64,
 }
 
 impl Model {
@@ -98,7 +99,12 @@ impl Model {
             .any(|variable| variable.conditional.is_some())
     }
 
-    pub(super) fn inputs(&self) -> Vec<Option<&Path>> {
-        self.paths.iter().map(|path| Some(path.as_path())).collect()
+    /// Conditionals and blocks serve only Gibbs sampling, so a model that has some is meant for that.
+    pub(super) fn default_rule(&self) -> Rule {
+        if self.has_conditionals() || !self.blocks.is_empty() {
+            Rule::Gibbs
+        } else {
+            Rule::Metropolis
+        }
     }
 }

@@ -3,7 +3,7 @@
 use crate::stats::quantile;
 
 /// Collects values in rising order, as [`quantile`] needs them.
-pub(super) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
+pub(crate) fn sorted(values: impl Iterator<Item = f64>) -> Vec<f64> {
     let mut values: Vec<f64> = values.collect();
     values.sort_unstable_by(f64::total_cmp);
     values

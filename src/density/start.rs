@@ -51,7 +51,7 @@ pub(super) fn scatter_chains(
     }
     require!(
         !placed.is_empty(),
-        "the formula is not finite at any of {} points that were tried; check it and its data, or give the variables bounds or a `start`",
+        "the formula is not finite at any of {} points that were tried; check it and its data, or declare bounds or starts for the variables",
         MAX_TRIES * unplaced.len()
     );
     population.replace_chains(&unplaced, &placed);

@@ -1,8 +1,7 @@
 //! The options that `mcmc` and `minimize` share.
 
-use super::options::{RULES, SCANS, one_of};
-use super::session::Session;
-use crate::density::Model;
+use crate::cli::options::{local_rule, scan_order};
+use crate::files::density::{DataSource, ModelSource, Source};
 use crate::{Rule, Scan};
 use std::path::PathBuf;
 
@@ -15,19 +14,18 @@ pub struct FormulaFile {
     data: Option<PathBuf>,
     /// `metropolis` moves all variables together; `gibbs` moves each, or each block, given the others
     /// [default: gibbs if the model has conditionals or blocks]
-    #[arg(long, value_parser = one_of(RULES))]
+    #[arg(long, value_parser = local_rule())]
     pub rule: Option<Rule>,
     /// The order of the moves
-    #[arg(long, default_value = "systematic", value_parser = one_of(SCANS))]
+    #[arg(long, default_value = "systematic", value_parser = scan_order())]
     pub scan: Scan,
 }
 
 impl FormulaFile {
-    pub fn read(&self, session: &Session) -> crate::Result<Model> {
-        Ok(
-            session.noting(Model::read(&self.model, self.data.as_deref())?, |model| {
-                model.digest
-            }),
+    pub fn source(self) -> Source {
+        Source::new(
+            ModelSource::File(self.model),
+            self.data.map(DataSource::File),
         )
     }
 }

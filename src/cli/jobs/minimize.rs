@@ -1,11 +1,11 @@
 //! `heatbath minimize`.
 
-use super::formula::FormulaFile;
-use super::options::{Hardware, Run, Saving};
-use super::report::{counted, table};
-use super::session::Session;
-use crate::Stop;
-use crate::density::minimize::{self, Job, Report};
+use super::formula_model::FormulaFile;
+use crate::cli::invocation::{Invocation, Printed};
+use crate::cli::options::{Common, Cooling, Run};
+use crate::density::minimize::Job;
+use crate::files::{Outputs, Request};
+use crate::{Result, Schedule};
 use std::path::PathBuf;
 
 /// Anneal a cost that you write
@@ -22,9 +22,14 @@ pub struct Options {
     model: FormulaFile,
     #[command(flatten)]
     run: Run,
-    /// A constant temperature [default: rounds that cool at the pace that the costs allow]
+    #[command(flatten)]
+    cooling: Cooling,
+    /// A constant temperature [default: rounds that cool as fast as the costs allow]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     temperature: Option<f64>,
+    /// The most sweeps of the polish that follows the run [default: until the cost stands]
+    #[arg(long, value_name = "N")]
+    polish_sweeps: Option<u64>,
     /// The best point
     #[arg(long, value_name = "FILE.csv|npy", help_heading = "Output")]
     output: Option<PathBuf>,
@@ -34,64 +39,29 @@ pub struct Options {
     /// A picture of the trace
     #[arg(long, value_name = "FILE.svg|png", help_heading = "Output")]
     plot: Option<PathBuf>,
-    /// Print one JSON object in place of the summary
-    #[arg(long, help_heading = "Output")]
-    json: bool,
     #[command(flatten)]
-    saving: Saving,
-    #[command(flatten)]
-    hardware: Hardware,
+    common: Common,
 }
 
-pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options {
-        model,
-        output,
-        trace,
-        plot,
-        ..
-    } = options;
-    let job = Job {
-        run: options.run.options(options.temperature)?,
-        rule: model.rule,
-        scan: model.scan,
-        output,
-        trace,
-        plot,
-    };
-    let report = minimize::run(
-        &model.read(session)?,
-        &job,
-        &session.engine(options.hardware.options())?,
-        &session.control_for(options.saving)?,
-    )?;
-    session.deliver(
-        options.json,
-        report.settings.seed,
-        &report,
-        &report.warnings,
-        || summary(&report, session.control.seconds()),
-    )?;
-    Ok(report.stop)
+impl Options {
+    pub fn invocation(self) -> Result<Invocation> {
+        let job = Job {
+            run: self.run.options(),
+            rule: self.model.rule,
+            scan: self.model.scan,
+            schedule: Schedule::from_options(self.temperature, self.cooling.schedule)?,
+            target: self.cooling.target,
+            polish_sweeps: self.polish_sweeps,
+        };
+        let mut request = Request::new(self.model.source(), job);
+        request.outputs = Outputs {
+            output: self.output,
+            trace: self.trace,
+            plot: self.plot,
+        };
+        request.keep.part = self.run.is_part();
+        Ok(Invocation::new(request, self.common))
+    }
 }
 
-fn summary(report: &Report, seconds: f64) -> Vec<String> {
-    let rounds = counted(report.rounds.into(), "round");
-    let mut lines = vec![
-        format!(
-            "{rounds} in {seconds:.2} s on {}, seed {}",
-            report.device.name, report.settings.seed
-        ),
-        format!(
-            "Least cost: {:?}, reached in {} of them\n",
-            report.value, report.hits
-        ),
-    ];
-    lines.extend(table(&Vec::from_iter(
-        report
-            .point
-            .iter()
-            .map(|(name, value)| vec![name.clone(), format!("{value:?}")]),
-    )));
-    lines
-}
+impl Printed for Job {}

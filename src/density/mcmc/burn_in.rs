@@ -44,7 +44,7 @@ const JUDGED_CHAINS: usize = 96;
 /// be that of a poor shape.
 const RETRY_BELOW_INTERVAL: u64 = 4;
 /// Chains that do not mix with this many sweeps between snapshots are given up on.
-const MAX_INTERVAL: u64 = 1024;
+pub(super) const MAX_INTERVAL: u64 = 1024;
 /// Chains are tempered once the interval exceeds this many sweeps, and this many for each variable.
 const TEMPERING_INTERVAL: u64 = 32;
 const TEMPERING_INTERVAL_PER_VARIABLE: u64 = 4;
@@ -134,13 +134,18 @@ impl BurnIn {
         self.search.is_some()
     }
 
-    /// Whether a burn-in from a checkpoint has the sizes of this population.
-    pub fn fits(&self, population: &Population, moves: &Moves) -> bool {
+    /// Whether a burn-in from a checkpoint can be that of this population after `done` sweeps.
+    pub fn fits(&self, population: &Population, moves: &Moves, done: u64) -> bool {
         let snapshot_fits = |snapshot: &Grid| {
             snapshot.has_width(moves.slot_count()) && snapshot.chains() == population.state.chains()
         };
-        let search_fits = |search: &Search| search.energies.len() == population.chains_per_rung();
-        self.interval > 0
+        let search_fits = |search: &Search| {
+            search.energies.len() == population.chains_per_rung()
+                && search.calm_stages < CALM_STAGES
+                && self.search_stages < MAX_SEARCH_STAGES
+        };
+        (1..=MAX_INTERVAL).contains(&self.interval)
+            && (done + 1..=done + MAX_INTERVAL).contains(&self.next_measurement)
             && self.snapshots.iter().all(snapshot_fits)
             && self.search.as_ref().is_none_or(search_fits)
     }

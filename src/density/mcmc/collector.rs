@@ -1,8 +1,11 @@
 //! Collects a run's measurements: sums over all draws, and an even selection of the draws themselves.
 
-use super::fault::{Fault, FaultKind};
-use super::job::{Draws, Summary};
+use super::draws::{Draws, DrawsView};
+use super::fault::{Fault, FaultKind, withhold};
 use super::moments::{DIAGNOSIS_LENGTH, Moments};
+use super::part::{Evidence, MAX_PART_NUMBERS};
+use super::statistics::Summary;
+use crate::Result;
 use crate::density::model::Model;
 use crate::formula::Grid;
 use crate::stats::Agreement;
@@ -41,13 +44,32 @@ pub(super) enum Measured {
     AtEarlyEnd,
 }
 
-/// What a run found.
-pub(super) struct Results {
-    pub draws: Draws,
-    /// The summary of each variable.
+/// What the measurements come to.
+pub(super) struct Analysis {
+    /// The summary of each variable, without what its faults spoil.
     pub summaries: Vec<Summary>,
-    /// The description of the worst fault.
-    pub warning: Option<String>,
+    pub worst_fault: Option<Fault>,
+    /// The same summaries with nothing withheld.
+    raw_summaries: Vec<Summary>,
+    /// The draws that the chains were judged by, which may be more than the report is to have.
+    diagnosed: Draws,
+}
+
+impl Analysis {
+    /// What is needed to judge these chains anew among others.
+    pub fn evidence(&self, model: &Model) -> Result<Evidence> {
+        let mut draws = None;
+        if self.diagnosed.values.len() <= MAX_PART_NUMBERS {
+            draws = Some(self.diagnosed.clone().into_array()?);
+        }
+        let variables = model.variables.iter();
+        Ok(Evidence {
+            summaries: self.raw_summaries.clone(),
+            are_integers: variables.map(|variable| variable.is_integer).collect(),
+            fault: self.worst_fault,
+            draws,
+        })
+    }
 }
 
 impl Collector {
@@ -78,12 +100,19 @@ impl Collector {
         self.wanted_length.max(DIAGNOSIS_LENGTH) as u64
     }
 
-    /// Whether a collector from a checkpoint is consistent, and for this many variables.
-    pub fn fits(&self, variables: usize) -> bool {
-        self.chains * self.wanted_length > 0
+    /// Whether a collector from a checkpoint is consistent, and is what `fresh` would be after so many
+    /// measurements.
+    pub fn fits(&self, fresh: &Self, measurements: u64) -> bool {
+        let variables = fresh.moments.len();
+        let moments_fit =
+            |moments: &Moments| moments.fits(self.chains) && moments.length() == measurements;
+        self.chains == fresh.chains
+            && self.wanted_length == fresh.wanted_length
             && self.moments.len() == variables
+            && self.moments.iter().all(moments_fit)
+            && self.keep_every > 0
+            && self.kept_sweeps.len() as u64 == measurements.div_ceil(self.keep_every)
             && self.kept.len() == self.kept_sweeps.len() * variables * self.kept_chains()
-            && self.moments.iter().all(|moments| moments.fits(self.chains))
     }
 
     /// Adds the measurements that were made at these sweep counts. For each of them in order, `records`
@@ -155,7 +184,8 @@ impl Collector {
             .map(|&measurement| self.kept_sweeps[measurement])
             .collect();
         Draws {
-            shape: [chains, length, variables],
+            chains,
+            variables,
             values,
             sweeps,
         }
@@ -163,57 +193,53 @@ impl Collector {
 
     /// Summarises the measurements, of which there must be at least one. `known_fault` is any that the
     /// chains' last state shows.
-    pub fn finish(&self, model: &Model, known_fault: Option<Fault>, measured: Measured) -> Results {
-        let mut draws = self.select(self.needed_measurements() as usize);
-        let (mut summaries, faults): (Vec<Summary>, Vec<Option<Fault>>) = (0..self.moments.len())
-            .into_par_iter()
-            .map(|variable| self.summarise(model, variable, &draws, measured))
-            .unzip();
-
-        let worst_fault = faults.into_iter().flatten().chain(known_fault).min();
-        if worst_fault.is_some_and(Fault::withholds_estimates) {
-            for summary in &mut summaries {
-                withhold_estimates(summary);
-            }
+    pub fn analyse(
+        &self,
+        model: &Model,
+        known_fault: Option<Fault>,
+        measured: Measured,
+    ) -> Analysis {
+        let diagnosed = self.select(self.needed_measurements() as usize);
+        let (raw_summaries, kinds): (Vec<Summary>, Vec<Option<FaultKind>>) =
+            (0..self.moments.len())
+                .into_par_iter()
+                .map(|variable| self.summarise(model, variable, diagnosed.view(), measured))
+                .unzip();
+        let mut summaries = raw_summaries.clone();
+        let worst_fault = withhold(&mut summaries, &kinds, known_fault);
+        Analysis {
+            summaries,
+            worst_fault,
+            raw_summaries,
+            diagnosed,
         }
+    }
 
-        let [_, diagnosed_length, _] = draws.shape;
-        if self.wanted_length < diagnosed_length {
+    /// Gives up an analysis for its summaries and for the draws that the report is to have.
+    pub fn reported(&self, analysis: Analysis) -> (Vec<Summary>, Draws) {
+        let mut draws = analysis.diagnosed;
+        if self.wanted_length < draws.sweeps.len() {
             draws = self.select(self.wanted_length);
         }
-        Results {
-            draws,
-            summaries,
-            warning: worst_fault.map(|fault| fault.warning(model)),
-        }
+        (analysis.summaries, draws)
     }
 
     fn summarise(
         &self,
         model: &Model,
         variable: usize,
-        draws: &Draws,
+        draws: DrawsView,
         measured: Measured,
-    ) -> (Summary, Option<Fault>) {
-        let [_, length, _] = draws.shape;
+    ) -> (Summary, Option<FaultKind>) {
         let values: Vec<f64> = draws.of(variable).collect();
-        let agreement = Agreement::of(&values, length);
+        let agreement = Agreement::of(&values, draws.length);
 
         let moments = &self.moments[variable];
-        let mut kind = moments.diagnose(&model.variables[variable], &agreement, length);
-        if kind.is_none() && measured == Measured::AtEarlyEnd {
-            kind = Some(FaultKind::Unsettled);
+        let is_integer = model.variables[variable].is_integer;
+        let mut kind = moments.diagnose(is_integer, &agreement, draws.length);
+        if measured == Measured::AtEarlyEnd && kind != Some(FaultKind::RunsOff) {
+            kind = Some(FaultKind::EndedInBurnIn);
         }
-        let summary = moments.summary(self.chains, &agreement, kind);
-        (summary, kind.map(|kind| Fault { kind, variable }))
+        (moments.summary(self.chains, &agreement), kind)
     }
-}
-
-/// Blanks everything but R-hat.
-fn withhold_estimates(summary: &mut Summary) {
-    summary.mean = f64::NAN;
-    summary.error = None;
-    summary.sd = f64::NAN;
-    summary.ess = f64::NAN;
-    summary.quantiles.fill(f64::NAN);
 }

@@ -1,114 +1,126 @@
-//! What `mcmc` is asked, and what it answers.
+//! `mcmc` as a job that can be run, split and merged.
 
-use crate::{Device, Rule, RunOptions, Scan, Stop, TemperingRates};
-use indexmap::IndexMap;
-use serde::Serialize;
-use std::path::PathBuf;
+use super::merge;
+use super::options::Job;
+use super::results::Results;
+use super::sampler::Sampler;
+use super::summary::summary;
+use crate::density::model::Model;
+use crate::density::options::{split_chains, total_chains, work_deadline};
+use crate::run::{Findings, Plan, Session, SharedObserver};
+use crate::{NoEvent, Report, Result, RunOptions, Schedule, Split, Stop};
 
-/// How to sample, and which files to write. Whatever is left out follows from the model and from how it mixes.
-#[derive(Clone, Debug, Default)]
-pub struct Job {
-    /// Seed, chains, sweeps and time limit. The chains of a job adapt together.
-    pub run: RunOptions,
-    /// Gibbs if the model has conditionals or blocks, and otherwise Metropolis.
-    pub rule: Option<Rule>,
-    /// The order of the moves in a sweep.
-    pub scan: Scan,
-    /// Sweeps in which the proposals adapt, left out of the results.
-    pub burn_in: Option<u64>,
-    /// Sweeps between draws.
-    pub thin: Option<u64>,
-    /// Draws to keep, of all chains together. Means use every draw.
-    pub samples: Option<u64>,
-    /// Whether to temper. By default, when plain chains do not mix.
-    pub tempering: Option<bool>,
-    /// The draws, as .csv or .npy.
-    pub output: Option<PathBuf>,
-    /// A .csv of each variable's mean over the chains, at each kept draw.
-    pub trace: Option<PathBuf>,
-    /// An .svg or .png of histograms, traces and pairs.
-    pub plot: Option<PathBuf>,
-}
+/// Ranking the draws takes about this long for each number that is kept, in seconds.
+const RANKING_SECONDS_PER_NUMBER: f64 = 1.5e-7;
+/// Averaging the conditionals' densities takes about this long, in seconds.
+const DENSITY_SECONDS: f64 = 0.06;
 
-/// Every setting that bears on the result. On the CPU, they repeat it exactly.
-#[derive(Clone, Debug, Serialize)]
-#[expect(
-    missing_docs,
-    reason = "each is the resolved value of the option of the same name"
-)]
-pub struct Settings {
-    pub seed: u64,
-    pub chains: u32,
-    pub first_chain: u32,
-    pub rule: Rule,
-    pub scan: Scan,
-    pub sweeps: u64,
-    pub burn_in: u64,
-    pub thin: u64,
-    pub samples: u64,
-    /// As it was given: left out, tempering begins in the course of the burn-in.
-    pub tempering: Option<bool>,
-}
+impl crate::Job for Job {
+    const NAME: &'static str = "mcmc";
 
-/// One variable. All but `r_hat` is NaN (null in JSON) if the chains disagree or run off.
-#[derive(Clone, Debug, Serialize)]
-pub struct Summary {
-    /// Of all draws.
-    pub mean: f64,
-    /// One standard error of the mean, if the run can support one.
-    pub error: Option<f64>,
-    /// The standard deviation.
-    pub sd: f64,
-    /// At 2.5, 25, 50, 75 and 97.5%.
-    pub quantiles: [f64; 5],
-    /// The number of independent draws that would give the same error.
-    pub ess: f64,
-    /// Rank-normalised and split.
-    pub r_hat: f64,
-    /// For a variable that is drawn from a conditional: points, each with the conditional's mean density there.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub density: Vec<(f64, f64)>,
-}
+    type Model = Model;
+    type ModelSettings = ();
+    type Results = Results;
+    type Event<'a> = NoEvent;
 
-/// The draws that were kept.
-#[derive(Clone, Debug, Default)]
-pub struct Draws {
-    /// Chains, draws of each, and variables.
-    pub shape: [usize; 3],
-    /// In C order.
-    pub values: Vec<f64>,
-    /// The sweep count at each draw.
-    pub sweeps: Vec<u64>,
-}
+    fn run_options(&self) -> Option<&RunOptions> {
+        Some(&self.run)
+    }
 
-impl Draws {
-    /// One variable's draws, chain after chain.
-    pub fn of(&self, variable: usize) -> impl Iterator<Item = f64> + Clone {
-        self.values
-            .iter()
-            .copied()
-            .skip(variable)
-            .step_by(self.shape[2])
+    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
+        Some(&mut self.run)
+    }
+
+    fn summary(report: &Report<Self>) -> String {
+        summary(report)
+    }
+
+    fn perform(
+        &self,
+        model: &Model,
+        session: &Session,
+        _observer: &SharedObserver<Self>,
+    ) -> Result<Findings<Self>> {
+        self.validate(model)?;
+        let (mut sampler, cursor) = Sampler::new(model, self, session)?;
+        let plan = Plan {
+            phase: "sampling",
+            // The chains sample the density itself, which is at temperature 1.
+            schedule: Schedule::constant(1.0)?,
+            sweeps: self.run.sweeps,
+            deadline: work_deadline(session, &self.run, self.closing_seconds(model)),
+            from: cursor,
+        };
+        let outcome = session.sweep(&mut sampler, &plan)?;
+        let sampled = sampler.finish(outcome.done)?;
+
+        let columns: Vec<&str> = ["sweep"].into_iter().chain(model.names()).collect();
+        sampled.draws.trace_means(session.start_trace(&columns)?)?;
+        let mut results = sampled.results;
+        if session.wants().states {
+            results.states = Some(sampled.draws.into_array()?);
+        }
+        Ok(Findings {
+            device: sampled.device,
+            // A run that ends because it has enough draws has had no target.
+            stop: match outcome.stop {
+                Stop::Interrupted => Stop::Interrupted,
+                Stop::Done | Stop::Target => Stop::Done,
+            },
+            warnings: sampled.warning.into_iter().collect(),
+            settings: sampled.settings,
+            model_settings: (),
+            results,
+        })
     }
 }
 
-/// What was drawn.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    /// What sampled. The proposals always adapt on the CPU.
-    #[serde(flatten)]
-    pub device: Device,
-    /// What the reader of the numbers should know.
-    pub warnings: Vec<String>,
-    /// How to repeat it.
-    pub settings: Settings,
-    /// Why it ended.
-    pub stop: Stop,
-    /// By name, in the model's order.
-    pub variables: IndexMap<String, Summary>,
-    /// How the ladder worked, if there was one.
-    pub tempering: Option<TemperingRates>,
-    /// The draws.
-    #[serde(skip)]
-    pub draws: Draws,
+impl Job {
+    /// Estimates the time from the last sweep to the report.
+    fn closing_seconds(&self, model: &Model) -> f64 {
+        let ranking = RANKING_SECONDS_PER_NUMBER * self.kept_numbers(model);
+        if model.has_conditionals() {
+            ranking + DENSITY_SECONDS
+        } else {
+            ranking
+        }
+    }
+}
+
+impl Split for Job {
+    const MAY_DIFFER: &'static [&'static str] = &["samples", "sweeps", "burn_in", "thin"];
+
+    /// The parts share the chains, and the samples in proportion if those are given.
+    fn split(&self, model: &Model, parts: usize) -> Result<Vec<Self>> {
+        self.validate(model)?;
+        let all_chains = u64::from(self.run.chains.unwrap_or(1));
+        let mut jobs = Vec::new();
+        for run in split_chains(&self.run, parts)? {
+            let start = u64::from(run.first_chain - self.run.first_chain);
+            let end = start + u64::from(run.chains.unwrap_or(1));
+            let share = |samples: u64| samples * end / all_chains - samples * start / all_chains;
+            jobs.push(Self {
+                run,
+                samples: self.samples.map(|samples| share(samples).max(1)),
+                ..self.clone()
+            });
+        }
+        Ok(jobs)
+    }
+
+    fn join(parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
+        let merged = merge::merge(&parts)?;
+        let mut settings = parts[0].settings.clone();
+        settings.run.chains = total_chains(&parts);
+        let samples = parts.iter().filter_map(|part| part.settings.samples);
+        settings.samples = samples.reduce(u64::saturating_add);
+        Ok(Findings {
+            device: parts[0].device.clone(),
+            stop: Stop::Done,
+            warnings: merged.warnings,
+            settings,
+            model_settings: (),
+            results: merged.results,
+        })
+    }
 }

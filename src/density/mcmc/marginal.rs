@@ -1,6 +1,7 @@
 //! Rao-Blackwellised marginal densities: p(x) is the mean over the draws of p(x | the other variables).
 
-use super::job::{Draws, Summary};
+use super::draws::DrawsView;
+use super::statistics::{DensityPoint, Summary};
 use crate::Engine;
 use crate::density::model::{Conditional, Model, Variable};
 use crate::density::order::sorted;
@@ -30,7 +31,7 @@ struct Axis {
 /// Fills in the `density` of the first variables that have a conditional and are seen to vary.
 pub(super) fn add_densities(
     model: &Model,
-    draws: &Draws,
+    draws: DrawsView,
     summaries: &mut [Summary],
     engine: &Engine,
 ) {
@@ -48,8 +49,8 @@ pub(super) fn add_densities(
         }
     }
 
-    let [chains, length, variables] = draws.shape;
-    let draw_count = (chains * length)
+    let variables = draws.variables;
+    let draw_count = (draws.chains * draws.length)
         .min(MAX_DRAWS)
         .min(MAX_NUMBERS / variables);
     let mut state = draws_as_chains(draws, draw_count);
@@ -64,15 +65,17 @@ pub(super) fn add_densities(
         let records = interpreter.run(&program, &pass, &mut state, engine.simd);
         for (column, &point) in axis.points.iter().enumerate() {
             let total: f64 = records.column(column).take(draw_count).sum();
-            let mean = total / draw_count as f64;
-            summaries[axis.variable].density.push((point, mean));
+            summaries[axis.variable].density.push(DensityPoint {
+                value: point,
+                density: total / draw_count as f64,
+            });
         }
     }
 }
 
 impl Axis {
     /// Spans a variable's draws with whole numbers, or with the centres of equal bins.
-    fn new(index: usize, variable: &Variable, conditional: &Conditional, draws: &Draws) -> Self {
+    fn new(index: usize, variable: &Variable, conditional: &Conditional, draws: DrawsView) -> Self {
         let is_truncated = variable.truncates(conditional.law);
         let tail = if is_truncated || variable.is_integer {
             0.0
@@ -135,11 +138,11 @@ fn record_densities(graph: &Graph, conditional: &Conditional, axis: &Axis) -> Mo
 }
 
 /// Lays out `count` evenly spread draws as the states of as many chains.
-fn draws_as_chains(draws: &Draws, count: usize) -> Grid {
-    let [chains, length, variables] = draws.shape;
+fn draws_as_chains(draws: DrawsView, count: usize) -> Grid {
+    let variables = draws.variables;
     let mut state = Grid::new(count, variables);
     for row in 0..count {
-        let draw = row * (chains * length) / count;
+        let draw = row * (draws.chains * draws.length) / count;
         state.set_row(row, &draws.values[draw * variables..][..variables]);
     }
     state

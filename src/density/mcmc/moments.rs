@@ -1,8 +1,8 @@
 //! One variable's running sums over all draws, and the summary and diagnosis that follow from them.
 
 use super::fault::FaultKind;
-use super::job::Summary;
-use crate::density::model::Variable;
+use super::statistics::{QUANTILES, Summary};
+use crate::Estimate;
 use crate::formula::{Grid, LANES};
 use crate::stats::{Agreement, Diagnosis, Series, quantile};
 use nalgebra::DVectorView;
@@ -20,7 +20,6 @@ const MIN_R_HAT_LENGTH: usize = 4;
 const HUGE_DRAW: f64 = 1e30;
 /// Huge draws have not run off if the ratio of their quartiles' magnitudes is in this range.
 const SANE_QUARTILE_RATIO: Range<f64> = 1e-12..1e12;
-const REPORTED_QUANTILES: [f64; 5] = [0.025, 0.25, 0.5, 0.75, 0.975];
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Moments {
@@ -39,6 +38,18 @@ impl Moments {
             series: Series::new(chains),
             squares: 0.0,
         }
+    }
+
+    /// The sums of chains of `length` draws each, which lie end to end in `draws`.
+    pub fn of_chains(draws: &[f64], length: usize) -> Self {
+        let mut moments = Self::new(draws.len() / length);
+        moments.centre = draws[0];
+        for draw in 0..length {
+            let values = draws[draw..].iter().step_by(length);
+            let offsets: Vec<f64> = values.map(|value| value - moments.centre).collect();
+            moments.add_offsets(&offsets);
+        }
+        moments
     }
 
     /// The number of draws that each chain has added.
@@ -63,18 +74,21 @@ impl Moments {
             for block in records.blocks(column).take(chains.div_ceil(LANES)) {
                 offsets.extend(block.iter().map(|value| value - centre));
             }
-            let offsets = &offsets[..chains];
-            let vector = DVectorView::from(offsets);
-            self.squares += vector.dot(&vector);
-            self.series.push(offsets.iter().map(|&offset| [offset]));
+            self.add_offsets(&offsets[..chains]);
         }
+    }
+
+    fn add_offsets(&mut self, offsets: &[f64]) {
+        let vector = DVectorView::from(offsets);
+        self.squares += vector.dot(&vector);
+        self.series.push(offsets.iter().map(|&offset| [offset]));
     }
 
     /// Finds what is wrong with a variable's draws, if anything. `agreement` is that of its kept draws,
     /// of which each chain has `kept_length`.
     pub fn diagnose(
         &self,
-        variable: &Variable,
+        is_integer: bool,
         agreement: &Agreement,
         kept_length: usize,
     ) -> Option<FaultKind> {
@@ -82,16 +96,12 @@ impl Moments {
             return Some(FaultKind::RunsOff);
         }
 
-        let r_hat_is_high = agreement.r_hat > MAX_R_HAT;
-        if r_hat_is_high && kept_length < DIAGNOSIS_LENGTH / 2 {
-            return Some(FaultKind::TooShort);
-        }
-
         // R-hat is NaN if all draws are equal. An integer may well be constant, but a real variable is stuck.
         let has_no_r_hat = agreement.r_hat.is_nan();
-        let never_moved = has_no_r_hat && kept_length >= MIN_R_HAT_LENGTH && !variable.is_integer;
-        if r_hat_is_high || agreement.has_stuck_chain || never_moved {
-            return Some(FaultKind::Disagrees);
+        let never_moved = has_no_r_hat && kept_length >= MIN_R_HAT_LENGTH && !is_integer;
+        let is_stuck = agreement.has_stuck_chain || never_moved;
+        if let Some(kind) = judge_agreement(agreement.r_hat, is_stuck, kept_length) {
+            return Some(kind);
         }
 
         match self.series.diagnose(0) {
@@ -102,29 +112,28 @@ impl Moments {
         }
     }
 
-    /// Summarises the draws of `chains` chains. A variable with a fault gets no error bar.
-    pub fn summary(
-        &self,
-        chains: usize,
-        agreement: &Agreement,
-        fault: Option<FaultKind>,
-    ) -> Summary {
-        let offset = self.series.estimate(&self.series.plain(0), fault.is_none());
+    /// Summarises the draws of `chains` chains. The error is given whether or not it can be trusted.
+    pub fn summary(&self, chains: usize, agreement: &Agreement) -> Summary {
+        let offset = self.series.estimate(&self.series.plain(0), true);
         let draw_count = self.length() as f64 * chains as f64;
         let variance = (self.squares / draw_count - offset.mean.powi(2)).max(0.0);
-        let ess = match offset.error {
-            Some(error) => variance / (error * error),
-            None => f64::NAN,
-        };
-        Summary {
+        let estimate = Estimate {
             mean: self.centre + offset.mean,
             error: offset.error.map(f64::abs),
-            sd: variance.sqrt(),
-            quantiles: REPORTED_QUANTILES.map(|share| quantile(&agreement.sorted, share)),
-            ess,
-            r_hat: agreement.r_hat,
-            density: Vec::new(),
-        }
+        };
+        let quantiles = QUANTILES.map(|share| quantile(&agreement.sorted, share));
+        Summary::new(estimate, variance, quantiles, agreement.r_hat)
+    }
+}
+
+/// The fault of chains of `length` draws that have this R-hat, and of which some may be stuck.
+pub(super) fn judge_agreement(r_hat: f64, is_stuck: bool, length: usize) -> Option<FaultKind> {
+    if r_hat > MAX_R_HAT && length < DIAGNOSIS_LENGTH / 2 {
+        Some(FaultKind::TooShort)
+    } else if r_hat > MAX_R_HAT || is_stuck {
+        Some(FaultKind::Disagrees)
+    } else {
+        None
     }
 }
 

@@ -2,23 +2,25 @@
 
 use super::burn_in::Verdict;
 use super::collector::{Collector, Measured};
+use super::draws::Draws;
 use super::fault::Fault;
-use super::job::{Job, Report, Settings};
 use super::ladder::{EXCHANGE_INTERVAL, Ladder};
-use super::marginal;
-use super::state::{MEASUREMENTS_PER_CHECK, Phase, Sampling, State};
+use super::options::Job;
+use super::part::Part;
+use super::results::Results;
+use super::state::{
+    MEASUREMENTS_PER_CHECK, Phase, Sampling, Snapshot, State, adapting_sweeps, burn_in_after,
+};
+use super::{format1, marginal};
 use crate::density::model::Model;
 use crate::density::moves::{FixedMove, Goal, Moves, Proposals, Recipe};
 use crate::density::runner::{Runner, fixed_step, repays_gpu};
 use crate::formula::Shader;
 use crate::gpu::Gpu;
-use crate::run::{Batch, Chains, Cursor, Flow, Origin};
-use crate::{Control, Engine, Result, Rule, Stop, memory};
+use crate::run::{Batch, Chains, Cursor, DeviceClass, Flow, Launch, Session};
+use crate::{Device, Result, Rule, Saved, Warning, memory};
+use std::ops::Range;
 use std::sync::Arc;
-
-/// The draws that are kept by default, unless they would hold more numbers than the second limit.
-const DEFAULT_SAMPLES: u64 = 102_400;
-const MAX_DEFAULT_NUMBERS: u64 = 25_600_000;
 
 /// The additions that each phase may take if nothing else bounds it. They are some seconds of a core.
 const WORK_BUDGET: f64 = 2e11;
@@ -50,59 +52,61 @@ const BYTES_PER_SLOT: u128 = 64;
 pub(super) struct Sampler<'a> {
     model: &'a Model,
     job: &'a Job,
-    control: &'a Control,
+    session: &'a Session<'a>,
     runner: Runner<'a>,
     /// The GPU that the sampling phase may use.
     gpu: Option<Arc<Gpu>>,
     /// This is present once the chains have moved to the GPU.
     shader: Option<Shader>,
-    origin: Origin,
+    launch: Launch,
     /// What an untempered sweep costs one chain, in additions.
     sweep_cost: f64,
     state: State,
 }
 
+/// What a run came to.
+pub(super) struct Sampled {
+    pub device: Device,
+    pub warning: Option<Warning>,
+    pub settings: Job,
+    /// It lacks the states, which are made of the draws.
+    pub results: Results,
+    pub draws: Draws,
+}
+
 impl<'a> Sampler<'a> {
     /// Starts a fresh run, or restores the one that is being resumed. The cursor says how far it has come.
-    pub fn new(
-        model: &'a Model,
-        job: &'a Job,
-        recipe: Recipe,
-        engine: &'a Engine,
-        control: &'a Control,
-    ) -> Result<(Self, Cursor)> {
+    pub fn new(model: &'a Model, job: &'a Job, session: &'a Session<'a>) -> Result<(Self, Cursor)> {
+        let recipe = Recipe {
+            rule: job.rule_for(model),
+            scan: job.scan,
+            goal: Goal::Sample,
+        };
         let moves = Moves::new(model, recipe)?;
-        let gpu = engine.gpu_for(repays_gpu(&job.run));
-
-        // A checkpoint resumes only a job with the same identity.
-        let choices = (
-            recipe.rule,
-            job.scan,
-            job.burn_in,
-            job.thin,
-            job.samples,
-            job.tempering,
-        );
-        let identity = ("mcmc", model.digest, choices);
-        let origin = control.begin(&job.run, gpu.as_deref(), &identity)?;
-        let runner = Runner::new(moves, engine, origin.seed, job.run.first_chain);
+        let gpu = session.engine.gpu_for(repays_gpu(&job.run));
+        let launch = session.begin(&job.run, gpu.as_deref(), || format1::digest(job, model))?;
+        let runner = Runner::new(moves, session.engine, launch.seed, job.run.first_chain);
 
         let kept_numbers = u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128;
         memory::reserve(BYTES_PER_KEPT_NUMBER * kept_numbers, "the draws")?;
-        let (cursor, state) = match control.restore()? {
-            Some(saved) => saved,
-            None => (Cursor::default(), State::new(model, &runner)?),
+        let Snapshot { cursor, state } = match session.saved_state() {
+            Some(saved) if saved.format() == 1 => format1::snapshot(saved)?,
+            Some(saved) => saved.decode()?,
+            None => Snapshot {
+                cursor: Cursor::default(),
+                state: State::new(model, &runner)?,
+            },
         };
 
         let mut sampler = Self {
             model,
             job,
-            control,
+            session,
             sweep_cost: runner.moves.sweep_cost(),
             runner,
             gpu,
             shader: None,
-            origin,
+            launch,
             state,
         };
         sampler.prepare(cursor.done)?;
@@ -114,7 +118,8 @@ impl<'a> Sampler<'a> {
         if self.state.ladder.is_some() {
             self.use_tempered_moves()?;
         }
-        self.state.expect_fit(&self.runner.moves)?;
+        self.state
+            .expect_fit(self.job, self.model, &self.runner.moves, done)?;
         if matches!(self.state.phase, Phase::Sampling(_)) {
             self.move_to_gpu()?;
         }
@@ -124,22 +129,14 @@ impl<'a> Sampler<'a> {
         Ok(())
     }
 
-    /// The number of draws to keep, of all chains together.
-    pub fn samples(&self) -> u64 {
-        let default = DEFAULT_SAMPLES.min(MAX_DEFAULT_NUMBERS / self.model.variables.len() as u64);
-        self.job.samples.unwrap_or(default)
-    }
-
-    /// The length of the burn-in, if the job sets it or its own length.
-    fn given_burn_in(&self) -> Option<u64> {
-        let half_of_run = self.job.run.sweeps.map(|sweeps| sweeps / 2);
-        self.job.burn_in.or(half_of_run)
-    }
-
-    /// The sweep count at which adaptation ends, if the burn-in is given. Its last fifth has the final moves.
+    /// The sweep count at which adaptation ends, if the burn-in is given.
     fn adaptation_end(&self) -> Option<u64> {
-        self.given_burn_in()
-            .map(|burn_in| (4 * burn_in).div_ceil(5))
+        self.job.given_burn_in().map(adapting_sweeps)
+    }
+
+    /// Whether the job's defaults are those for a hardware GPU.
+    fn is_for_hardware(&self) -> bool {
+        self.launch.device_class() == DeviceClass::Hardware
     }
 
     /// The variables that one sweep of all chains updates.
@@ -154,7 +151,7 @@ impl<'a> Sampler<'a> {
         };
         let moves = Moves::new(self.model, recipe)?;
         let engine = self.runner.engine;
-        self.runner = Runner::new(moves, engine, self.origin.seed, self.job.run.first_chain);
+        self.runner = Runner::new(moves, engine, self.launch.seed, self.job.run.first_chain);
         Ok(())
     }
 
@@ -170,10 +167,11 @@ impl<'a> Sampler<'a> {
     fn adapt(&mut self, done: u64) -> Result<()> {
         let verdict = self.measure_burn_in(done)?;
         let can_temper = self.can_begin_tempering();
+        let tempers = self.job.ladder.tempers();
         let is_tempering_due =
-            can_temper && self.job.tempering == Some(true) && !self.state.phase.is_searching();
+            can_temper && tempers == Some(true) && !self.state.phase.is_searching();
         let is_tempering_advised =
-            can_temper && self.job.tempering.is_none() && verdict == Verdict::MixesSlowly;
+            can_temper && tempers.is_none() && verdict == Verdict::MixesSlowly;
 
         let is_finished = match self.adaptation_end() {
             Some(end) => done >= end,
@@ -211,7 +209,7 @@ impl<'a> Sampler<'a> {
     /// Whether a burn-in of no given length has used up its time or, at the end of a stage, its work.
     fn is_burn_in_spent(&self, verdict: Verdict) -> bool {
         match self.job.run.time_limit {
-            Some(limit) => self.control.seconds() > MAX_ADAPTATION_SHARE * limit,
+            Some(limit) => self.session.control.seconds() > MAX_ADAPTATION_SHARE * limit,
             None => verdict != Verdict::MidStage && self.state.work > WORK_BUDGET,
         }
     }
@@ -239,9 +237,10 @@ impl<'a> Sampler<'a> {
             return Ok(());
         };
         let mut thin = self.job.thin.unwrap_or(adaptation.interval);
-        // An extra quarter makes the last fifth of the burn-in free of adaptation.
-        let burn_in = self.given_burn_in().unwrap_or(done + done / 4);
-        if let Some(sweeps) = self.job.run.sweeps {
+        let burn_in = self.job.given_burn_in().unwrap_or(burn_in_after(done));
+        if let Some(sweeps) = self.job.run.sweeps
+            && sweeps > burn_in
+        {
             thin = thin.min(sweeps - burn_in);
         }
 
@@ -251,10 +250,11 @@ impl<'a> Sampler<'a> {
         let chains = self.sampling_chains();
         self.resize(chains)?;
 
+        let samples = self.job.samples_for(self.model);
         self.state.phase = Phase::Sampling(Sampling {
             burn_in,
             thin,
-            collector: Collector::new(self.model.variables.len(), chains, self.samples()),
+            collector: Collector::new(self.model.variables.len(), chains, samples),
             chains,
         });
         self.state.work = 0.0;
@@ -266,7 +266,7 @@ impl<'a> Sampler<'a> {
         let population = &self.state.population;
         if let Some(chains) = self.job.run.chains {
             chains as usize
-        } else if self.shader.is_some() && self.origin.is_hardware() {
+        } else if self.shader.is_some() && self.is_for_hardware() {
             (GPU_CHAINS / population.rungs.len()).next_power_of_two()
         } else {
             population.chains_per_rung().min(MAX_CPU_CHAINS)
@@ -290,24 +290,46 @@ impl<'a> Sampler<'a> {
         let work = self.state.work;
 
         // The sampling is given at least the time that its diagnosis will take.
-        let kept_numbers = self.samples() * self.model.variables.len() as u64;
         let is_complete = measurements >= collector.needed_measurements()
-            && work >= RANKING_COST * kept_numbers as f64;
+            && work >= RANKING_COST * self.job.kept_numbers(self.model);
 
-        let budget = WORK_BUDGET * self.origin.pick(1.0, GPU_BUDGET_FACTOR, 1.0);
+        let budget = if self.is_for_hardware() {
+            GPU_BUDGET_FACTOR * WORK_BUDGET
+        } else {
+            WORK_BUDGET
+        };
         let is_spent =
             self.job.samples.is_none() && measurements >= MEASUREMENTS_PER_CHECK && work > budget;
         is_complete || is_spent
     }
 
-    /// Summarises a run that has ended after `done` sweeps. One that ended before its first draw shows
-    /// where its chains are.
-    pub fn report(mut self, done: u64) -> Result<Report> {
-        if matches!(self.state.phase, Phase::Adapting(_)) {
-            self.gpu = None;
-            self.begin_sampling(done)?;
+    /// Brings a run that may have been cut short after `done` sweeps to where a run with its reported
+    /// settings ends. Returns the sweeps that it has then made.
+    fn conclude(&mut self, done: u64) -> Result<u64> {
+        match &mut self.state.phase {
+            Phase::Adapting(_) => {
+                self.gpu = None;
+                // The adaptation would have gone on, so the burn-in must leave it a sweep more.
+                self.begin_sampling(done + 1)?;
+                Ok(done)
+            }
+            Phase::Sampling(sampling)
+                if done > sampling.burn_in && sampling.collector.measurements() == 0 =>
+            {
+                // A run that outlasts its burn-in makes a draw in its last sweep, if it has made none before.
+                sampling.thin = done + 1 - sampling.burn_in;
+                self.sweep(done..done + 1)?;
+                self.exchange_if_due(done + 1);
+                Ok(done + 1)
+            }
+            Phase::Sampling(_) => Ok(done),
         }
-        let samples = self.samples();
+    }
+
+    /// Summarises a run that has ended after `done` sweeps. One that ended within its burn-in shows
+    /// where its chains are.
+    pub fn finish(mut self, done: u64) -> Result<Sampled> {
+        let done = self.conclude(done)?;
         let Phase::Sampling(sampling) = &mut self.state.phase else {
             unreachable!("the sampling has begun")
         };
@@ -320,43 +342,100 @@ impl<'a> Sampler<'a> {
             sampling.collector.add(&records, &[done]);
             measured = Measured::AtEarlyEnd;
         }
-        let fault = Fault::in_population(&self.runner, shader, population)?;
-        let mut results = sampling.collector.finish(self.model, fault, measured);
-
-        let Recipe { rule, scan, .. } = self.runner.moves.recipe;
-        if rule == Rule::Gibbs {
-            let engine = self.runner.engine;
-            marginal::add_densities(self.model, &results.draws, &mut results.summaries, engine);
+        let known_fault = Fault::in_population(&self.runner, shader, population)?;
+        let analysis = sampling
+            .collector
+            .analyse(self.model, known_fault, measured);
+        let fault = analysis.worst_fault;
+        let mut part = None;
+        if self.session.wants().part {
+            part = Some(Part(analysis.evidence(self.model)?));
         }
 
-        let settings = Settings {
-            seed: self.origin.seed,
-            chains: sampling.chains as u32,
-            first_chain: self.job.run.first_chain,
-            rule,
-            scan,
-            sweeps: done,
-            burn_in: sampling.burn_in,
-            thin: sampling.thin,
-            samples,
-            tempering: self.job.tempering,
-        };
-        let names = self.model.names().map(String::from);
-        Ok(Report {
-            device: self.runner.device(shader),
-            warnings: results.warning.into_iter().collect(),
-            settings,
-            stop: Stop::Done,
-            variables: names.zip(results.summaries).collect(),
+        let (mut summaries, draws) = sampling.collector.reported(analysis);
+        let rule = self.runner.moves.recipe.rule;
+        if rule == Rule::Gibbs {
+            marginal::add_densities(self.model, draws.view(), &mut summaries, self.runner.engine);
+        }
+
+        let mut settings = self.job.clone();
+        settings.run = self.job.run.resolved(self.launch.seed);
+        settings.run.chains = Some(sampling.chains as u32);
+        settings.run.sweeps = Some(done);
+        settings.rule = Some(rule);
+        settings.burn_in = Some(sampling.burn_in);
+        settings.thin = Some(sampling.thin);
+        settings.samples = Some(self.job.samples_for(self.model));
+
+        let results = Results {
+            variables: self
+                .model
+                .names()
+                .map(String::from)
+                .zip(summaries)
+                .collect(),
             tempering: self.state.ladder.map(|ladder| ladder.tempering.rates()),
-            draws: results.draws,
+            part,
+            states: None,
+            draw_sweeps: draws.sweeps.clone(),
+        };
+        Ok(Sampled {
+            device: self.runner.device(shader),
+            warning: fault.map(|fault| fault.warning(&self.model.variables[fault.variable].name)),
+            settings,
+            results,
+            draws,
         })
+    }
+
+    /// Makes the sweeps with these numbers, and the measurements that fall among them.
+    fn sweep(&mut self, sweeps: Range<u64>) -> Result<()> {
+        let proposals = if self.state.phase.is_searching() {
+            Proposals::RandomWalks
+        } else {
+            Proposals::All
+        };
+        let actions = self.runner.moves.sweep(proposals);
+
+        let mut steps = Vec::new();
+        let mut measured_at = Vec::new();
+        for sweep in sweeps.clone() {
+            self.runner.push_sweep(&mut steps, &actions, sweep, 1.0);
+            if let Phase::Sampling(sampling) = &self.state.phase
+                && sampling.measures_at(sweep + 1)
+            {
+                steps.push(fixed_step(FixedMove::Measure));
+                measured_at.push(sweep + 1);
+            }
+        }
+
+        let population = &mut self.state.population;
+        let shader = self.shader.as_ref();
+        let records = self.runner.run_sweeps(shader, population, steps)?;
+        let chain_sweeps = population.state.chains() as u64 * (sweeps.end - sweeps.start);
+        self.state.work += (self.sweep_cost + HOST_COST) * chain_sweeps as f64;
+        if let Phase::Sampling(sampling) = &mut self.state.phase {
+            sampling.collector.add(&records, &measured_at);
+        }
+        Ok(())
+    }
+
+    fn exchange_if_due(&mut self, done: u64) {
+        if let Some(ladder) = &mut self.state.ladder
+            && done.is_multiple_of(EXCHANGE_INTERVAL)
+        {
+            ladder.exchange(&mut self.state.population);
+        }
     }
 }
 
 impl Chains for Sampler<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("updates", self.updates_per_sweep() as f64)
+    fn unit(&self) -> &'static str {
+        "updates"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.updates_per_sweep() as f64
     }
 
     fn batch_limit(&self) -> u64 {
@@ -364,7 +443,11 @@ impl Chains for Sampler<'_> {
             Phase::Adapting(_) => 1,
             Phase::Sampling(sampling) => sampling.thin,
         };
-        let records = RECORDS_PER_BATCH * self.origin.pick(1, GPU_RECORDS_FACTOR, 1);
+        let records = if self.is_for_hardware() {
+            GPU_RECORDS_FACTOR * RECORDS_PER_BATCH
+        } else {
+            RECORDS_PER_BATCH
+        };
         let measurements = (records / self.updates_per_sweep()).max(1);
         (thin * measurements as u64).min(self.runner.max_sweeps_per_batch())
     }
@@ -385,43 +468,11 @@ impl Chains for Sampler<'_> {
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let proposals = if self.state.phase.is_searching() {
-            Proposals::RandomWalks
-        } else {
-            Proposals::All
-        };
-        let actions = self.runner.moves.sweep(proposals);
-        let sweeps = batch.temperatures.len();
-
-        let mut steps = Vec::new();
-        let mut measured_at = Vec::new();
-        for sweep in batch.first..batch.first + sweeps as u64 {
-            self.runner.push_sweep(&mut steps, &actions, sweep, 1.0);
-            if let Phase::Sampling(sampling) = &self.state.phase
-                && sampling.measures_at(sweep + 1)
-            {
-                steps.push(fixed_step(FixedMove::Measure));
-                measured_at.push(sweep + 1);
-            }
-        }
-
-        let population = &mut self.state.population;
-        let shader = self.shader.as_ref();
-        let records = self.runner.run_sweeps(shader, population, steps)?;
-        let chain_sweeps = population.state.chains() * sweeps;
-        self.state.work += (self.sweep_cost + HOST_COST) * chain_sweeps as f64;
-        if let Phase::Sampling(sampling) = &mut self.state.phase {
-            sampling.collector.add(&records, &measured_at);
-        }
-        Ok(())
+        self.sweep(batch.first..batch.first + batch.temperatures.len() as u64)
     }
 
     fn pause(&mut self, done: u64) -> Result<Flow> {
-        if let Some(ladder) = &mut self.state.ladder
-            && done.is_multiple_of(EXCHANGE_INTERVAL)
-        {
-            ladder.exchange(&mut self.state.population);
-        }
+        self.exchange_if_due(done);
         if matches!(self.state.phase, Phase::Adapting(_)) {
             self.adapt(done)?;
         }
@@ -436,7 +487,8 @@ impl Chains for Sampler<'_> {
         Ok(Flow::Continue)
     }
 
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        control.save(&(cursor, &self.state))
+    fn save(&mut self, cursor: Cursor) -> Result<Option<Saved>> {
+        let state = &self.state;
+        Saved::new(&Snapshot { cursor, state }).map(Some)
     }
 }

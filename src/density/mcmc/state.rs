@@ -1,15 +1,16 @@
 //! The state of a sampler between sweeps, which is what its checkpoints hold.
 
-use super::burn_in::BurnIn;
+use super::burn_in::{BurnIn, MAX_INTERVAL};
 use super::collector::Collector;
 use super::ladder::Ladder;
+use super::options::Job;
 use crate::Result;
 use crate::density::model::Model;
 use crate::density::moves::Moves;
 use crate::density::population::Population;
 use crate::density::runner::Runner;
 use crate::density::start::scatter_chains;
-use crate::run::expect_fit;
+use crate::run::{Cursor, MAX_SWEEPS, expect_fit};
 use serde::{Deserialize, Serialize};
 
 /// More chains find more modes, so a model whose sweep costs fewer additions than these starts with more.
@@ -17,6 +18,13 @@ const CHEAP_SWEEP: f64 = 3e3;
 const MODERATE_SWEEP: f64 = 1e5;
 /// A run that samples asks whether it may end after this many measurements, and each multiple of it.
 pub(super) const MEASUREMENTS_PER_CHECK: u64 = 100;
+
+/// What a checkpoint holds. It borrows the state when it is written, and owns it when it is read.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Snapshot<S> {
+    pub cursor: Cursor,
+    pub state: S,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct State {
@@ -65,21 +73,32 @@ impl State {
         })
     }
 
-    /// Checks that a state from a checkpoint has the sizes that these moves need.
-    pub fn expect_fit(&self, moves: &Moves) -> Result<()> {
+    /// Checks that a state from a checkpoint is one that this job can have after `done` sweeps.
+    pub fn expect_fit(&self, job: &Job, model: &Model, moves: &Moves, done: u64) -> Result<()> {
+        expect_fit(self.work >= 0.0 && done <= MAX_SWEEPS)?;
         self.population.expect_fit(moves)?;
         if let Some(ladder) = &self.ladder {
             expect_fit(ladder.fits(&self.population))?;
         }
         expect_fit(match &self.phase {
-            Phase::Adapting(burn_in) => burn_in.fits(&self.population, moves),
+            Phase::Adapting(burn_in) => burn_in.fits(&self.population, moves, done),
             Phase::Sampling(sampling) => {
-                sampling.thin > 0
-                    && sampling.chains <= self.population.chains_per_rung()
-                    && sampling.collector.fits(moves.variable_count())
+                (1..=self.population.chains_per_rung()).contains(&sampling.chains)
+                    && sampling.fits(job, model, done)
             }
         })
     }
+}
+
+/// The burn-in of a run that adapts for so many sweeps. An extra quarter leaves its last fifth free of
+/// adaptation.
+pub(super) fn burn_in_after(adapting_sweeps: u64) -> u64 {
+    adapting_sweeps + adapting_sweeps / 4
+}
+
+/// The sweeps of a burn-in in which the proposals adapt. This undoes [`burn_in_after`].
+pub(super) fn adapting_sweeps(burn_in: u64) -> u64 {
+    (4 * burn_in).div_ceil(5)
 }
 
 impl Phase {
@@ -89,6 +108,17 @@ impl Phase {
 }
 
 impl Sampling {
+    fn fits(&self, job: &Job, model: &Model, done: u64) -> bool {
+        let longest_burn_in = job.given_burn_in().unwrap_or(burn_in_after(done));
+        let longest_thin = job.thin.unwrap_or(MAX_INTERVAL);
+        if self.burn_in > longest_burn_in || !(1..=longest_thin).contains(&self.thin) {
+            return false;
+        }
+        let fresh = Collector::new(model.variables.len(), self.chains, job.samples_for(model));
+        let measurements = done.saturating_sub(self.burn_in) / self.thin;
+        self.collector.fits(&fresh, measurements)
+    }
+
     /// Whether the chains are measured once they have had `done` sweeps.
     pub fn measures_at(&self, done: u64) -> bool {
         done > self.burn_in && (done - self.burn_in).is_multiple_of(self.thin)

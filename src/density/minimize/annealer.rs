@@ -1,20 +1,21 @@
-//! Runs ever larger rounds of population annealing, until enough agree or the budget is spent.
+//! Runs ever larger rounds of population annealing, a stage at a time, and keeps the best point of each.
 
+use super::options::Job;
+use super::results::Results;
 use super::round::{Cooling, Next, Round, RoundSize, SHORT_STAGE_SWEEPS, polish_chains};
 use crate::density::model::Model;
 use crate::density::moves::{Moves, Proposals};
 use crate::density::order::sorted;
 use crate::density::runner::Runner;
-use crate::files::output::{SavedTrace, Trace};
 use crate::formula::Shader;
 use crate::gpu::Gpu;
-use crate::run::{Batch, Chains, Cursor, Flow, Origin, expect_fit};
-use crate::{Control, Device, Result, RunOptions};
+use crate::run::{DeviceClass, Flow, MAX_SWEEPS, Session, Tracer, expect_fit};
+use crate::{Device, Result};
 use serde::{Deserialize, Serialize};
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-pub(super) const TRACE_HEADER: [&str; 5] = [
+pub(crate) const TRACE_COLUMNS: [&str; 5] = [
     "sweep",
     "round",
     "temperature",
@@ -33,13 +34,16 @@ const MIN_SCHEDULED_CHAINS: usize = 1024;
 const MIN_SCHEDULED_GPU_CHAINS: usize = 32_768;
 
 /// Rounds reach the same cost if they differ by at most this, relative to the cost or to its first spread.
-const SAME_COST: f64 = 1e-9;
+pub(super) const SAME_COST: f64 = 1e-9;
 /// A run with no bound ends once this many rounds have reached the best cost.
 const ENOUGH_HITS: u32 = 4;
-/// It also ends before it would exceed this many additions, times a factor on a GPU.
+/// It also ends before it would exceed this many additions, which are some seconds of a core.
 const WORK_BUDGET: f64 = 2e11;
-const HARDWARE_BUDGET_FACTOR: f64 = 100.0;
-const SOFTWARE_BUDGET_FACTOR: f64 = 0.05;
+/// A step of the rounds makes about this many additions, which are some tens of milliseconds of a core.
+const WORK_PER_STEP: f64 = 2.5e8;
+/// Both amounts are multiplied by one of these on a GPU.
+const HARDWARE_WORK_FACTOR: f64 = 100.0;
+const SOFTWARE_WORK_FACTOR: f64 = 0.05;
 
 /// A GPU's rounding may be this share of the largest first cost, which counts for no more than so many
 /// times the first costs' spread.
@@ -60,14 +64,14 @@ const SECONDS_PER_ADDITION: f64 = 1e-10;
 #[derive(Clone, Copy)]
 pub(super) struct Setup<'a> {
     pub model: &'a Model,
-    pub options: &'a RunOptions,
-    pub control: &'a Control,
-    pub origin: Origin,
+    pub job: &'a Job,
+    /// The kind of device that the defaults follow.
+    pub device_class: DeviceClass,
 }
 
-/// What a checkpoint holds, besides the cursor and the trace.
+/// What changes in the course of a run.
 #[derive(Clone, Serialize, Deserialize)]
-struct State {
+pub(super) struct State {
     round: Round,
     /// The best point of each finished round, as a chain's slots.
     finished: Vec<Vec<f64>>,
@@ -82,15 +86,8 @@ pub(super) struct Annealer<'a> {
     shader: Option<Shader>,
     /// What a sweep costs one chain, in additions.
     sweep_cost: f64,
-    state: State,
-    pub trace: Trace<5>,
-}
-
-/// The best point of a run.
-pub(super) struct Minimum {
-    pub cost: f64,
-    /// The value of each variable.
-    pub values: Vec<f64>,
+    pub state: State,
+    tracer: Tracer<'a>,
 }
 
 impl Setup<'_> {
@@ -98,21 +95,19 @@ impl Setup<'_> {
     /// of their stages alternately, unless the number of chains is given.
     fn round_size(&self, moves: &Moves, finished: usize) -> RoundSize {
         let doublings = finished.min(MAX_DOUBLINGS);
-        if let Some(chains) = self.options.chains {
+        if let Some(chains) = self.job.run.chains {
             return RoundSize {
                 chains: (chains as usize).max(polish_chains(moves)),
                 stage_sweeps: SHORT_STAGE_SWEEPS << doublings,
             };
         }
 
-        let least_chains = if self.options.schedule.is_some() && finished == 0 {
-            self.origin.pick(
-                MIN_SCHEDULED_CHAINS,
-                MIN_SCHEDULED_GPU_CHAINS,
-                MIN_SCHEDULED_CHAINS,
-            )
-        } else {
-            self.origin.pick(0, MIN_GPU_CHAINS, 0)
+        let is_scheduled = self.job.schedule.is_some() && finished == 0;
+        let least_chains = match self.device_class {
+            DeviceClass::Hardware if is_scheduled => MIN_SCHEDULED_GPU_CHAINS,
+            DeviceClass::Hardware => MIN_GPU_CHAINS,
+            DeviceClass::Cpu | DeviceClass::Software if is_scheduled => MIN_SCHEDULED_CHAINS,
+            DeviceClass::Cpu | DeviceClass::Software => 0,
         };
         let chain_doublings = doublings.div_ceil(2).min(MAX_CHAIN_DOUBLINGS);
         RoundSize {
@@ -121,18 +116,19 @@ impl Setup<'_> {
         }
     }
 
-    fn is_out_of_time(&self) -> bool {
-        let is_late = |limit: f64| self.control.seconds() > limit;
-        self.control.is_interrupted() || self.options.time_limit.is_some_and(is_late)
+    /// How much more work the device is given than a CPU.
+    fn work_factor(&self) -> f64 {
+        match self.device_class {
+            DeviceClass::Cpu => 1.0,
+            DeviceClass::Hardware => HARDWARE_WORK_FACTOR,
+            DeviceClass::Software => SOFTWARE_WORK_FACTOR,
+        }
     }
 }
 
 impl State {
-    /// Checks that a state from a checkpoint has the sizes that these moves need.
-    fn expect_fit(&self, moves: &Moves) -> Result<()> {
-        self.round.population.expect_fit(moves)?;
-        let mut points = self.finished.iter().chain([&self.round.best]);
-        expect_fit(points.all(|point| point.len() == moves.slot_count()))
+    pub fn is_polishing(&self) -> bool {
+        self.round.is_polishing()
     }
 }
 
@@ -145,13 +141,13 @@ fn gpu_tolerance(first_round: &Round, moves: &Moves) -> f64 {
 }
 
 impl<'a> Annealer<'a> {
-    /// Starts a fresh run, or restores the one that is being resumed. The cursor says how far it has come.
+    /// Starts the first round.
     pub fn new(
         setup: Setup<'a>,
         runner: Runner<'a>,
         gpu: Option<Arc<Gpu>>,
-        mut trace: Trace<5>,
-    ) -> Result<(Self, Cursor)> {
+        session: &Session<'a>,
+    ) -> Result<Self> {
         // A resumed run makes the first round too, so that it judges the GPU by the same chains.
         let size = setup.round_size(&runner.moves, 0);
         let round = Round::new(setup.model, &runner, size, 0)?;
@@ -161,29 +157,41 @@ impl<'a> Annealer<'a> {
             shader = runner.try_shader(&gpu, &round.population, tolerance)?;
         }
 
-        let mut cursor = Cursor::default();
-        let mut state = State {
-            round,
-            finished: Vec::new(),
-            work: 0.0,
-        };
-        let saved = setup.control.restore::<(Cursor, State, SavedTrace)>()?;
-        if let Some((saved_cursor, saved_state, saved_trace)) = saved {
-            saved_state.expect_fit(&runner.moves)?;
-            trace.restore(saved_trace)?;
-            cursor = saved_cursor;
-            state = saved_state;
-        }
-
-        let annealer = Self {
+        Ok(Self {
             setup,
             sweep_cost: runner.moves.sweep_cost(),
             runner,
             shader,
-            state,
-            trace,
-        };
-        Ok((annealer, cursor))
+            state: State {
+                round,
+                finished: Vec::new(),
+                work: 0.0,
+            },
+            tracer: session.start_trace(&TRACE_COLUMNS)?,
+        })
+    }
+
+    /// Takes up a state from a checkpoint, if it is one that this job can have after `done` sweeps.
+    pub fn restore(&mut self, state: State, done: u64) -> Result<()> {
+        let moves = &self.runner.moves;
+        let size = self.setup.round_size(moves, state.finished.len());
+        let round = &state.round;
+        round.population.expect_fit(moves)?;
+        let is_point = |slots: &Vec<f64>| slots.len() == moves.slot_count();
+        expect_fit(
+            state.finished.iter().all(is_point)
+                && is_point(&round.best)
+                && round.population.rungs.len() == 1
+                && state.work >= 0.0
+                && done <= MAX_SWEEPS
+                && round.fits(size, done),
+        )?;
+        self.state = state;
+        Ok(())
+    }
+
+    pub fn job(&self) -> &'a Job {
+        self.setup.job
     }
 
     pub fn device(&self) -> Device {
@@ -219,17 +227,58 @@ impl<'a> Annealer<'a> {
         self.cost(best) < RUNAWAY_COST || values.iter().any(|value| value.abs() > RUNAWAY_VALUE)
     }
 
-    pub fn finished_rounds(&self) -> u32 {
-        self.state.finished.len() as u32
+    /// The amount by which a round may miss the best cost, and still count as having reached it.
+    fn tolerance(&self) -> f64 {
+        let best_cost = self.cost(self.best());
+        SAME_COST * best_cost.abs().max(self.state.round.first_spread.min(1.0))
     }
 
     /// The number of finished rounds that reached the best cost.
-    pub fn hits(&self) -> u32 {
+    fn hits(&self) -> u32 {
         let best_cost = self.cost(self.best());
-        let scale = best_cost.abs().max(self.state.round.first_spread.min(1.0));
+        let tolerance = self.tolerance();
         let costs = self.state.finished.iter().map(|point| self.cost(point));
-        let hits = costs.filter(|cost| cost - best_cost <= SAME_COST * scale);
-        hits.count() as u32
+        costs.filter(|cost| cost - best_cost <= tolerance).count() as u32
+    }
+
+    /// The variables that one sweep of all chains updates.
+    pub fn updates_per_sweep(&self) -> f64 {
+        let chains = self.state.round.population.chains_per_rung();
+        (chains * self.runner.moves.variable_count()) as f64
+    }
+
+    /// The most sweeps that one call may make.
+    pub fn batch_limit(&self) -> u64 {
+        self.runner.max_sweeps_per_batch()
+    }
+
+    /// The number of sweeps that take some tens of milliseconds at most.
+    pub fn sweeps_per_step(&self) -> u64 {
+        let mut work = WORK_PER_STEP;
+        if self.shader.is_some() && !self.state.is_polishing() {
+            work *= self.setup.work_factor();
+        }
+        let chains = self.state.round.population.chains_per_rung();
+        (work / (self.sweep_cost * chains as f64)).max(1.0) as u64
+    }
+
+    /// The sweep count at which the stage that has reached `done` ends.
+    pub fn stage_end(&self, done: u64) -> u64 {
+        self.state.round.stage_end.max(done + 1)
+    }
+
+    /// Runs so many sweeps at the stage's own temperature, numbered from `first`.
+    pub fn sweep_in_stage(&mut self, first: u64, sweeps: u64) -> Result<()> {
+        let temperature = self.state.round.temperature;
+        self.run_sweeps(first, repeat_n(temperature, sweeps as usize))
+    }
+
+    /// Runs sweeps at a schedule's temperatures, of which the round keeps the last.
+    pub fn sweep_at(&mut self, first: u64, temperatures: &[f64]) -> Result<()> {
+        if let Some(&last) = temperatures.last() {
+            self.state.round.temperature = last;
+        }
+        self.run_sweeps(first, temperatures.iter().copied())
     }
 
     /// Runs a sweep at each temperature, numbered from `first`.
@@ -258,7 +307,7 @@ impl<'a> Annealer<'a> {
     fn cooling(&self) -> Cooling {
         if self.state.round.is_polishing() {
             Cooling::Fast
-        } else if self.setup.options.schedule.is_some() {
+        } else if self.setup.job.schedule.is_some() {
             Cooling::Scheduled
         } else if self.state.finished.is_empty() {
             Cooling::Fast
@@ -268,10 +317,10 @@ impl<'a> Annealer<'a> {
     }
 
     /// Ends a stage, adds it to the trace, and begins the polish if that is next.
-    fn end_stage(&mut self, done: u64) -> Result<Next> {
+    pub fn end_stage(&mut self, done: u64) -> Result<Next> {
         let cooling = self.cooling();
         let outcome = self.state.round.end_stage(&self.runner, cooling, done)?;
-        self.trace.push([
+        self.tracer.push(&[
             done as f64,
             self.state.finished.len() as f64 + 1.0,
             self.state.round.temperature,
@@ -284,64 +333,84 @@ impl<'a> Annealer<'a> {
         Ok(outcome.next)
     }
 
-    fn begin_next_round(&mut self, done: u64) -> Result<()> {
+    /// Ends a stage, begins another round if that ends this one, and says whether the run is to go on.
+    pub fn complete_stage(&mut self, done: u64) -> Result<Flow> {
+        if self.end_stage(done)? == Next::End {
+            self.begin_next_round(done)?;
+            if self.is_open_ended() && self.has_searched_enough() {
+                return Ok(Flow::TargetReached);
+            }
+        }
+        if self.runs_off() || self.has_reached_target() {
+            return Ok(Flow::TargetReached);
+        }
+        Ok(Flow::Continue)
+    }
+
+    /// Counts the round among the finished ones.
+    pub fn finish_round(&mut self) {
         self.state.finished.push(self.state.round.best.clone());
+    }
+
+    fn begin_next_round(&mut self, done: u64) -> Result<()> {
+        self.finish_round();
         let finished = self.state.finished.len();
         let size = self.setup.round_size(&self.runner.moves, finished);
         self.state.round = Round::new(self.setup.model, &self.runner, size, done)?;
         Ok(())
     }
 
-    /// Whether a run that has neither a length nor a time limit may end between two rounds.
+    /// Whether the run has neither a length nor a time limit.
+    pub fn is_open_ended(&self) -> bool {
+        let run = &self.setup.job.run;
+        run.sweeps.is_none() && run.time_limit.is_none()
+    }
+
+    /// The share of an open-ended run's budget that would be spent after another round, which costs
+    /// about as much as all before it.
+    pub fn spent_share(&self) -> f64 {
+        2.0 * self.state.work / (WORK_BUDGET * self.setup.work_factor())
+    }
+
+    /// Whether an open-ended run may end between two rounds.
     fn has_searched_enough(&self) -> bool {
-        let Setup {
-            options, origin, ..
-        } = self.setup;
-        if options.sweeps.is_some() || options.time_limit.is_some() {
-            return false;
-        }
-        let budget = WORK_BUDGET * origin.pick(1.0, HARDWARE_BUDGET_FACTOR, SOFTWARE_BUDGET_FACTOR);
-        // The next round would cost about as much as all before it.
-        let is_spent = 2.0 * self.state.work > budget;
-        let is_settled = self.hits() >= ENOUGH_HITS && options.target.is_none();
-        is_spent || is_settled
+        let is_settled = self.hits() >= ENOUGH_HITS && self.setup.job.target.is_none();
+        is_settled || self.spent_share() > 1.0
     }
 
     fn has_reached_target(&self) -> bool {
-        let target = self.setup.options.target;
+        let target = self.setup.job.target;
         target.is_some_and(|target| self.cost(self.best()) <= target)
     }
 
-    /// Ends the run after `done` sweeps, and returns its best point.
-    pub fn finish(&mut self, done: u64) -> Result<Minimum> {
-        if self.state.finished.is_empty() || self.state.round.has_progressed() {
-            self.polish_unfinished_round(done)?;
+    /// Whether the round in progress is worth finishing once the run's own sweeps are over.
+    pub fn has_unfinished_round(&self) -> bool {
+        self.state.finished.is_empty() || self.state.round.has_progressed()
+    }
+
+    /// Cuts the round's annealing short after `done` sweeps, unless its polish has begun already.
+    pub fn begin_last_polish(&mut self, done: u64) -> Result<()> {
+        self.end_stage(done)?;
+        if !self.state.is_polishing() {
+            self.state.round.begin_polish(&self.runner, done)?;
         }
+        Ok(())
+    }
+
+    /// The best point of a run that has ended.
+    pub fn results(&mut self) -> Result<Results> {
         let best = self.snap_to_bounds(self.best().to_vec())?;
         let population = &mut self.state.round.population;
         population.state.set_row(0, &best);
         let values = self.runner.values(population, 0)?;
-        Ok(Minimum {
-            cost: self.cost(&best),
-            values,
+        let names = self.setup.model.names().map(String::from);
+        Ok(Results {
+            value: self.cost(&best),
+            point: names.zip(values).collect(),
+            rounds: self.state.finished.len() as u32,
+            hits: self.hits(),
+            tolerance: self.tolerance(),
         })
-    }
-
-    fn polish_unfinished_round(&mut self, mut done: u64) -> Result<()> {
-        self.end_stage(done)?;
-        if !self.state.round.is_polishing() {
-            self.state.round.begin_polish(&self.runner, done)?;
-        }
-        while !self.setup.is_out_of_time() && !self.runs_off() {
-            let temperature = self.state.round.temperature;
-            self.run_sweeps(done, repeat_n(temperature, SHORT_STAGE_SWEEPS as usize))?;
-            done += SHORT_STAGE_SWEEPS;
-            if self.end_stage(done)? == Next::End {
-                break;
-            }
-        }
-        self.state.finished.push(self.state.round.best.clone());
-        Ok(())
     }
 
     /// Puts each variable that is next to a bound on it, if that costs no more. Chains come ever closer
@@ -360,49 +429,5 @@ impl<'a> Annealer<'a> {
             }
         }
         Ok(best)
-    }
-}
-
-impl Chains for Annealer<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        let chains = self.state.round.population.chains_per_rung();
-        let updates = chains * self.runner.moves.variable_count();
-        ("updates", updates as f64)
-    }
-
-    fn batch_limit(&self) -> u64 {
-        self.runner.max_sweeps_per_batch()
-    }
-
-    fn next_pause(&self, done: u64) -> u64 {
-        self.state.round.stage_end.max(done + 1)
-    }
-
-    fn advance(&mut self, batch: &Batch) -> Result<()> {
-        let sweeps = batch.temperatures.len();
-        if self.setup.options.schedule.is_some() {
-            self.state.round.temperature = batch.temperatures[sweeps - 1];
-            self.run_sweeps(batch.first, batch.temperatures.iter().copied())
-        } else {
-            let temperature = self.state.round.temperature;
-            self.run_sweeps(batch.first, repeat_n(temperature, sweeps))
-        }
-    }
-
-    fn pause(&mut self, done: u64) -> Result<Flow> {
-        if self.end_stage(done)? == Next::End {
-            self.begin_next_round(done)?;
-            if self.has_searched_enough() {
-                return Ok(Flow::TargetReached);
-            }
-        }
-        if self.runs_off() || self.has_reached_target() {
-            return Ok(Flow::TargetReached);
-        }
-        Ok(Flow::Continue)
-    }
-
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        control.save(&(cursor, &self.state, self.trace.save()?))
     }
 }

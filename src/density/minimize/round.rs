@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 /// The sweeps in a stage of the first round, and of every polish.
 pub(super) const SHORT_STAGE_SWEEPS: u64 = 8;
 /// The most stages that the annealing may have, and the most that the polish may.
-const MAX_STAGES: u32 = 2000;
+pub(super) const MAX_STAGES: u32 = 2000;
 /// The rate at which step sizes adapt.
 const ADAPTATION_RATE: f64 = 0.3;
 /// Shapes are fitted to this share of the chains, those of least cost.
@@ -171,6 +171,12 @@ impl Round {
         })
     }
 
+    /// Whether a round from a checkpoint can have this size after `done` sweeps.
+    pub fn fits(&self, size: RoundSize, done: u64) -> bool {
+        (1..=size.stage_sweeps).contains(&self.stage_sweeps)
+            && self.stage_end <= done + self.stage_sweeps
+    }
+
     pub fn is_polishing(&self) -> bool {
         self.stages_without_gain.is_some()
     }
@@ -232,13 +238,13 @@ impl Round {
             }
         }
 
-        self.stages += 1;
+        self.stages = self.stages.saturating_add(1);
         self.stage_end = done + self.stage_sweeps;
         if let Some(stages) = &mut self.stages_without_gain {
             if leader_gains || mean_gains {
                 *stages = 0;
             } else {
-                *stages += 1;
+                *stages = stages.saturating_add(1);
             }
         }
         Ok(StageOutcome {

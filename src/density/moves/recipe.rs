@@ -43,9 +43,10 @@ impl Recipe {
         model: &Model,
         coordinates: &[Coordinate],
     ) -> Vec<Vec<usize>> {
-        match self.rule {
-            Rule::Gibbs => gibbs_blocks(model, coordinates),
-            Rule::Metropolis => metropolis_blocks(model),
+        if self.rule == Rule::Gibbs {
+            gibbs_blocks(model, coordinates)
+        } else {
+            metropolis_blocks(model)
         }
     }
 }

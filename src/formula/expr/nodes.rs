@@ -5,6 +5,7 @@
 
 use super::op::Op;
 use rustc_hash::FxHashMap;
+use serde::{Serialize, Serializer};
 use std::collections::BTreeSet;
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 /// The index of a node. A node's operands have smaller ids than it has.
 pub(crate) type Id = u32;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(in crate::formula) enum Node {
     /// The bits of an f64.
     Constant(u64),
@@ -51,17 +52,29 @@ impl Node {
     }
 }
 
-/// The nodes of a graph, with the columns of data that they read.
-#[derive(Clone, Default)]
+/// The nodes of a graph, with the columns of data that they read. It is serialised for a model's digest.
+#[derive(Clone, Default, Serialize)]
 pub(crate) struct Nodes {
     nodes: Vec<Node>,
     /// Whether each node differs from row to row.
+    #[serde(skip)]
     varies_by_row: Vec<bool>,
+    #[serde(serialize_with = "columns_as_bytes")]
     columns: Vec<Arc<[f64]>>,
     /// The id of each node so far. An operation on data maps to the column that holds its result.
+    #[serde(skip)]
     ids: FxHashMap<Node, Id>,
     /// How many numbers the columns hold.
+    #[serde(skip)]
     cell_count: usize,
+}
+
+fn columns_as_bytes<S: Serializer>(
+    columns: &[Arc<[f64]>],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let bytes = columns.iter().map(|column| bytemuck::cast_slice(column));
+    serializer.collect_seq(bytes.map(serde_bytes::Bytes::new))
 }
 
 impl Nodes {

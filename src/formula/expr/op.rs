@@ -4,7 +4,7 @@
 ///
 /// Outside its domain an operation gives NaN. That spreads through all operations but `IsFinite`
 /// and the branch of `Select` that is not taken. True is 1 and false is 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize)]
 pub(in crate::formula) enum Op {
     Add,
     Sub,

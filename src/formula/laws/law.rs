@@ -1,7 +1,7 @@
 //! The distributions that formulas know: their names, parameters and supports.
 
 /// A family of probability distributions.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Law {
     Normal,
     LogNormal,
