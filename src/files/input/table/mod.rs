@@ -97,16 +97,14 @@ impl Table {
     fn ends_in_totals(&self) -> bool {
         let rows_above = self.height() - 1;
         let last = self.row(rows_above);
-        let is_label = |column| TOTAL_LABELS.contains(&plain_heading(last.text(column)).as_str());
-        let adds_up = |column| {
-            let Ok(total) = last.number(column) else {
-                return false;
-            };
+        let is_label = |column| is_total_label(last.text(column));
+        let is_sum = |column| {
             let above = self.rows().take(rows_above);
-            let sum: f64 = above.filter_map(|row| row.number(column).ok()).sum();
-            (total - sum).abs() <= TOTAL_TOLERANCE * total.abs()
+            let numbers = above.filter_map(|row| row.number(column).ok());
+            last.number(column)
+                .is_ok_and(|total| adds_up(total, numbers))
         };
-        rows_above >= 2 && (0..self.width()).any(is_label) && (0..self.width()).any(adds_up)
+        rows_above >= 2 && (0..self.width()).any(is_label) && (0..self.width()).any(is_sum)
     }
 
     pub fn path(&self) -> &Path {
@@ -221,9 +219,7 @@ impl<'a> Row<'a> {
 
     /// Reads a whole number in any spelling, such as 12.0 or 1.2e1.
     pub fn whole(self, column: usize) -> Option<i64> {
-        let number = self.table.parse_number(self.text(column))?;
-        let is_whole = number.fract() == 0.0 && number.abs() < MAX_WHOLE;
-        is_whole.then_some(number as i64)
+        as_whole(self.table.parse_number(self.text(column))?)
     }
 
     /// Whether a cell is a number under either decimal mark.
@@ -263,6 +259,23 @@ impl<'a> Row<'a> {
     pub fn error(self, cause: impl Display) -> Error {
         Error::at_line(&self.table.path, self.span.line, cause)
     }
+}
+
+/// Whether a cell could label a row that sums the others.
+pub(crate) fn is_total_label(cell: &str) -> bool {
+    TOTAL_LABELS.contains(&plain_heading(cell).as_str())
+}
+
+/// Whether a printed total is the sum of these numbers.
+pub(crate) fn adds_up(total: f64, numbers: impl Iterator<Item = f64>) -> bool {
+    let sum: f64 = numbers.sum();
+    (total - sum).abs() <= TOTAL_TOLERANCE * total.abs()
+}
+
+/// A number as an integer, if it is whole and small enough to be exact.
+pub(crate) fn as_whole(number: f64) -> Option<i64> {
+    let is_whole = number.fract() == 0.0 && number.abs() < MAX_WHOLE;
+    is_whole.then_some(number as i64)
 }
 
 /// Spells a heading in lower case, without spaces, punctuation or a unit in brackets.
