@@ -2,67 +2,63 @@
 
 use super::geometry::point::Point;
 use super::geometry::rule::{Rule, on_earth};
+use super::id::Id;
 use crate::error::require;
-use crate::files::input::Table;
-use crate::{Error, Result};
-use serde::Serialize;
-use std::fmt;
-use std::path::PathBuf;
+use crate::{Error, Result, Warning};
+use serde::{Serialize, Serializer};
+use std::borrow::Cow;
 
 /// The most cities with coordinates. The search needs about 500 bytes for each.
-pub(super) const MAX_CITIES: usize = 20_000_000;
+pub(crate) const MAX_CITIES: usize = 20_000_000;
 /// The most cities in a matrix, which then takes 512 MB.
-pub(super) const MAX_MATRIX_CITIES: usize = 8_000;
+pub(crate) const MAX_MATRIX_CITIES: usize = 8_000;
 /// The greatest coordinate under a rule that rounds. Distances and their sums then stay exact.
-pub(super) const MAX_ROUNDED_COORDINATE: f64 = 1e11;
+pub(crate) const MAX_ROUNDED_COORDINATE: f64 = 1e11;
 /// The greatest coordinate or distance of any kind. Squares and sums then stay finite.
-pub(super) const MAX_MAGNITUDE: f64 = 1e100;
+pub(crate) const MAX_MAGNITUDE: f64 = 1e100;
+/// The bounds on degrees. Longitudes may run from 0 to 360, or from -180 to 180.
+pub(crate) const MAX_LATITUDE: f64 = 90.0;
+pub(crate) const MAX_LONGITUDE: f64 = 360.0;
 
-/// What the user calls a city.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
-#[serde(untagged)]
-pub enum Id {
-    /// A whole number; for a table with no ids, the row's number from 1.
-    Number(i64),
-    /// Any other text.
-    Name(String),
-}
-
-impl From<&str> for Id {
-    /// Only text that a number prints as becomes one, so "007" keeps its zeros.
-    fn from(text: &str) -> Self {
-        match text.parse::<i64>() {
-            Ok(number) if number.to_string() == text => Self::Number(number),
-            _ => Self::Name(text.into()),
-        }
-    }
-}
-
-impl fmt::Display for Id {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Number(number) => number.fmt(out),
-            Self::Name(name) => name.fmt(out),
-        }
-    }
-}
-
-/// How far apart the cities are. Its serialised form is part of a checkpoint's identity.
+/// How far apart the cities are.
 #[derive(Serialize)]
-pub(super) enum Distances {
+pub(crate) enum Distances {
     /// Each city has a point, and the rule measures between them.
-    Points { points: Vec<Point>, rule: Rule },
+    Points {
+        #[serde(with = "crate::bytes")]
+        points: Vec<Point>,
+        rule: Rule,
+    },
     /// Row-major distances from the row's city to the column's. The diagonal is zero.
-    Matrix(Vec<f64>),
+    Matrix(#[serde(with = "crate::bytes")] Vec<f64>),
 }
 
-/// The table that an instance came from, kept so that its columns can be written again.
-pub(super) struct Source {
-    pub table: Table,
-    pub headings: Vec<String>,
-    pub id_column: Option<usize>,
-    /// The columns that hold coordinates.
-    pub coordinates: Vec<usize>,
+/// What cities with no ids of their own go by.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Numbering {
+    /// Their indices from 0, as in an array.
+    Indices,
+    /// Their rows from 1, as in a file.
+    Rows,
+}
+
+impl Numbering {
+    pub fn number(self, city: usize) -> usize {
+        match self {
+            Self::Indices => city,
+            Self::Rows => city + 1,
+        }
+    }
+}
+
+/// The table that an instance came from, kept so that its rows can be given out in visiting order.
+pub(crate) trait CityTable: Send + Sync {
+    fn headings(&self) -> &[String];
+
+    /// The column that holds the cities' ids, if one does.
+    fn id_column(&self) -> Option<usize>;
+
+    fn cell(&self, city: usize, column: usize) -> Cow<'_, str>;
 }
 
 /// Where a tour begins and ends, as indices of cities.
@@ -74,23 +70,35 @@ pub(super) struct Ends {
     pub to: Option<usize>,
 }
 
-/// A travelling salesman problem. Cities are indexed from 0 in the order given.
+/// A travelling salesman problem. Cities are indexed from 0 in the order given, and in an instance
+/// that is made of arrays those indices are their ids.
+///
+/// It serialises only to make its digest.
+#[derive(Serialize)]
 pub struct Instance {
-    pub(super) name: String,
-    pub(super) ids: Vec<Id>,
+    #[serde(skip)]
+    pub(crate) name: String,
+    #[serde(serialize_with = "serialize_ids")]
+    ids: Vec<Id>,
+    /// It is absent where the cities have ids of their own.
+    #[serde(skip)]
+    numbering: Option<Numbering>,
     pub(super) distances: Distances,
     /// Edges that every tour must have; in an asymmetric instance, in this direction.
-    pub(super) fixed: Vec<[usize; 2]>,
+    pub(crate) fixed: Vec<[usize; 2]>,
     /// Where to draw the cities, if that is known: x and y, or longitude and latitude in degrees.
-    pub(super) map: Vec<[f64; 2]>,
+    #[serde(skip)]
+    pub(crate) map: Vec<[f64; 2]>,
     /// Whether the map holds longitudes and latitudes.
-    pub(super) geographic: bool,
-    /// The file that the instance was read from.
-    pub(super) path: Option<PathBuf>,
-    pub(super) source: Option<Source>,
+    #[serde(skip)]
+    pub(crate) geographic: bool,
+    #[serde(skip)]
+    pub(crate) table: Option<Box<dyn CityTable>>,
     /// How the input was understood, in a few words.
-    pub(super) description: String,
-    pub(super) warnings: Vec<String>,
+    #[serde(skip)]
+    pub(crate) description: String,
+    #[serde(skip)]
+    pub(crate) warnings: Vec<Warning>,
 }
 
 impl Instance {
@@ -120,13 +128,23 @@ impl Instance {
         })
     }
 
+    /// Points of two or else three coordinates, end to end.
+    pub(crate) fn from_coordinates(coordinates: &[f64], axes: usize) -> Result<Self> {
+        if axes == 2 {
+            Self::from_points::<2>(bytemuck::cast_slice(coordinates))
+        } else {
+            Self::from_points::<3>(bytemuck::cast_slice(coordinates))
+        }
+    }
+
     /// Places as `[latitude, longitude]` in degrees, at great-circle distances in kilometres.
     pub fn from_places(places: &[[f64; 2]]) -> Result<Self> {
-        let is_on_earth =
-            |&[latitude, longitude]: &[f64; 2]| latitude.abs() <= 90.0 && longitude.abs() <= 360.0;
+        let is_on_earth = |&[latitude, longitude]: &[f64; 2]| {
+            latitude.abs() <= MAX_LATITUDE && longitude.abs() <= MAX_LONGITUDE
+        };
         require!(
             places.iter().all(is_on_earth),
-            "latitudes must lie within +-90 degrees, and longitudes within +-360"
+            "latitudes must lie within +-{MAX_LATITUDE} degrees, and longitudes within +-{MAX_LONGITUDE}"
         );
 
         let map: Vec<_> = places
@@ -149,7 +167,16 @@ impl Instance {
     }
 
     /// Row-major distances from each city to each, symmetric or not. The diagonal is ignored.
-    pub fn from_matrix(cities: usize, mut distances: Vec<f64>) -> Result<Self> {
+    pub fn from_matrix(cities: usize, distances: Vec<f64>) -> Result<Self> {
+        Self::from_numbered_matrix(cities, distances, Numbering::Indices)
+    }
+
+    /// As [`Self::from_matrix`], with the numbering that its ids and its errors are to have.
+    pub(crate) fn from_numbered_matrix(
+        cities: usize,
+        mut distances: Vec<f64>,
+        numbering: Numbering,
+    ) -> Result<Self> {
         require!(
             (1..=MAX_MATRIX_CITIES).contains(&cities),
             "a matrix has 1 to {MAX_MATRIX_CITIES} cities, not {cities}"
@@ -165,8 +192,8 @@ impl Instance {
         }
         for (index, distance) in distances.iter().enumerate() {
             if distance.is_nan() || distance.abs() > MAX_MAGNITUDE {
-                let row = index / cities + 1;
-                let column = index % cities + 1;
+                let row = numbering.number(index / cities);
+                let column = numbering.number(index % cities);
                 return Err(Error::Invalid(format!(
                     "row {row}, column {column} is {distance}; to forbid an edge, give it a large number"
                 )));
@@ -175,26 +202,45 @@ impl Instance {
 
         let distances = Distances::Matrix(distances);
         let mut instance = Self::new(cities, distances, "distance matrix".into());
+        instance.renumber(numbering);
         if !instance.is_symmetric() {
             instance.description.insert_str(0, "asymmetric ");
         }
         Ok(instance)
     }
 
-    /// An instance with no name and no map, whose cities go by their numbers from 1.
-    pub(super) fn new(cities: usize, distances: Distances, description: String) -> Self {
+    /// An instance with no name and no map, whose cities go by their indices.
+    pub(crate) fn new(cities: usize, distances: Distances, description: String) -> Self {
         Self {
             name: String::new(),
-            ids: (1..=cities as i64).map(Id::Number).collect(),
+            ids: (0..cities as i64).map(Id::Number).collect(),
+            numbering: Some(Numbering::Indices),
             distances,
             fixed: Vec::new(),
             map: Vec::new(),
             geographic: false,
-            path: None,
-            source: None,
+            table: None,
             description,
             warnings: Vec::new(),
         }
+    }
+
+    pub(crate) fn renumber(&mut self, numbering: Numbering) {
+        for (city, id) in self.ids.iter_mut().enumerate() {
+            *id = Id::Number(numbering.number(city) as i64);
+        }
+        self.numbering = Some(numbering);
+    }
+
+    /// Gives each city an id of its own. No two may be the same.
+    pub(crate) fn set_ids(&mut self, ids: Vec<Id>) {
+        self.ids = ids;
+        self.numbering = None;
+    }
+
+    /// Whether the cities go by their indices in an array.
+    pub(crate) fn has_indices_as_ids(&self) -> bool {
+        self.numbering == Some(Numbering::Indices)
     }
 
     /// The number of cities.
@@ -205,6 +251,11 @@ impl Instance {
     /// Each city's id.
     pub fn ids(&self) -> &[Id] {
         &self.ids
+    }
+
+    /// The ids of cities in this order.
+    pub(crate) fn ids_along(&self, order: &[usize]) -> Vec<Id> {
+        order.iter().map(|&city| self.ids[city].clone()).collect()
     }
 
     /// The distance from one city to another, by the input's own rule.
@@ -263,6 +314,15 @@ impl Instance {
         self.fixed
             .iter()
             .all(|&[from, to]| takes(from, to) || (is_symmetric && takes(to, from)))
+    }
+}
+
+/// Ids that are all numbers go as one block of bytes, which is many times faster for a million.
+fn serialize_ids<S: Serializer>(ids: &[Id], serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    let numbers: Option<Vec<i64>> = ids.iter().map(Id::number).collect();
+    match numbers {
+        Some(numbers) => crate::bytes::serialize(&numbers, serializer),
+        None => ids.serialize(serializer),
     }
 }
 

@@ -1,43 +1,60 @@
 //! Short tours and paths, by annealing many chains and merging their edges.
 //!
-//! A job passes through these modules:
+//! An [`Instance`] holds the cities and distances as the user gave them. A [`Job`] on it passes
+//! through these modules:
 //!
-//! 1. `read` makes an [`Instance`]: the cities and distances as the user gave them.
-//! 2. `reduction` turns that into a `problem`: a closed, symmetric tour with whole-number costs.
-//! 3. `construction` builds a first tour.
-//! 4. `planner` chooses each [`Step`], and `search` takes it by means of `anneal` and `merge`.
-//! 5. `write` puts the best tour in files.
+//! 1. `reduction` turns it into a `problem`: a closed, symmetric tour with whole-number costs.
+//! 2. `construction` builds a first tour.
+//! 3. `search` plans each [`Step`], and takes it by means of `anneal` and `merge`.
 //!
 //! ```
-//! use heatbath::tsp::{Instance, Job};
-//! use heatbath::{Control, Engine, EngineOptions};
+//! use heatbath::{Context, Job, tsp};
 //!
 //! let grid: Vec<[f64; 2]> = (0..100).map(|city| [city % 10, city / 10].map(f64::from)).collect();
-//! let instance = Instance::from_points(&grid)?;
-//! let report = heatbath::tsp::run(&instance, &Job::default(), &Engine::new(EngineOptions::default())?, &Control::new())?;
+//! let instance = tsp::Instance::from_points(&grid)?;
+//! let mut job = tsp::Job::default();
+//! job.from = Some(tsp::Id::Number(42));
+//! let report = job.run(&instance, &Context::auto()?)?;
 //! assert_eq!(report.length, 100.0);
+//! assert_eq!(report.order[0], 42);
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
 mod anneal;
 mod construction;
-mod geometry;
-mod instance;
-mod job;
+mod format1;
+#[cfg_attr(
+    not(feature = "files"),
+    allow(dead_code, reason = "parts serve only the readers")
+)]
+pub(crate) mod geometry;
+#[cfg_attr(
+    not(feature = "files"),
+    allow(dead_code, reason = "parts serve only the readers")
+)]
+pub(crate) mod id;
+#[cfg_attr(
+    not(feature = "files"),
+    allow(dead_code, reason = "parts serve only the readers")
+)]
+pub(crate) mod instance;
+pub(crate) mod job;
 mod merge;
 mod order;
-mod planner;
+mod parts;
+mod perform;
 mod problem;
-mod progress;
-mod read;
-mod record;
 mod reduction;
 mod search;
 mod step;
-mod write;
+pub(crate) mod summary;
+mod tours;
 
 pub(crate) use anneal::kernels;
-pub use instance::{Id, Instance};
-pub use job::{Job, Report, Settings, run};
-pub use read::{Format, ReadOptions};
+pub use id::Id;
+pub use instance::Instance;
+pub use job::{Job, Results};
 pub use step::Step;
+
+/// What a [`Job`] found.
+pub type Report = crate::Report<Job>;

@@ -4,9 +4,6 @@
 //! neighbours, and can also describe paths, whose missing neighbours are [`NO_NODE`].
 
 use super::geometry::kdtree::NO_LABEL;
-use crate::Result;
-use crate::run::expect_fit;
-use serde::{Deserialize, Serialize};
 
 /// Stands in a list of nodes where there is none. Nodes are the labels of k-d trees.
 pub(super) const NO_NODE: u32 = NO_LABEL;
@@ -55,35 +52,4 @@ pub(super) fn add_link(links: &mut [[u32; 2]], a: u32, b: u32) {
 #[inline]
 pub(super) fn has_vacancy(neighbours: &[u32; 2]) -> bool {
     neighbours[1] == NO_NODE
-}
-
-/// The orders of some tours as a checkpoint holds them, end to end.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Tours(#[serde(with = "crate::bytes")] Vec<u32>);
-
-impl Tours {
-    pub fn new<'a>(orders: impl IntoIterator<Item = &'a Vec<u32>>) -> Self {
-        Self(orders.into_iter().flatten().copied().collect())
-    }
-
-    /// Checks that there is at least one tour and that each visits every node once, which the
-    /// kernels rely on.
-    pub fn orders(&self, nodes: usize) -> Result<Vec<Vec<u32>>> {
-        let orders = self.0.chunks(nodes);
-        let are_tours = orders.clone().all(|order| is_permutation(order, nodes));
-        expect_fit(!self.0.is_empty() && are_tours)?;
-        Ok(orders.map(<[u32]>::to_vec).collect())
-    }
-}
-
-fn is_permutation(order: &[u32], nodes: usize) -> bool {
-    let mut is_visited = vec![false; nodes];
-    for &node in order {
-        let node = node as usize;
-        if node >= nodes || is_visited[node] {
-            return false;
-        }
-        is_visited[node] = true;
-    }
-    order.len() == nodes
 }

@@ -2,8 +2,7 @@
 
 use super::anneal::MAX_CHAIN_NODES;
 use super::problem::Problem;
-use crate::error::require;
-use crate::{Annealing, Result};
+use crate::{Annealing, Error, Result};
 use serde::{Deserialize, Serialize};
 
 /// The fewest nodes in a piece or window. Halves and remainders of these still have room for moves.
@@ -12,8 +11,9 @@ pub(super) const MIN_PART_NODES: usize = 64;
 const MAX_PART_NODES: usize = MAX_CHAIN_NODES / 2;
 
 /// One step of a search. Each leaves the best tour so far as it is, or shortens it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
+#[non_exhaustive]
 pub enum Step {
     /// Anneal independent whole tours, and merge the shortest with each other and the best so far.
     Round {
@@ -47,26 +47,71 @@ pub enum Step {
 }
 
 impl Step {
+    /// How a round or pieces are annealed. Each window has an annealing of its own.
+    pub fn annealing(&self) -> Option<&Annealing> {
+        match self {
+            Self::Round { annealing, .. } | Self::Pieces { annealing, .. } => Some(annealing),
+            Self::Windows { .. } => None,
+        }
+    }
+
+    pub(crate) fn annealing_mut(&mut self) -> Option<&mut Annealing> {
+        match self {
+            Self::Round { annealing, .. } | Self::Pieces { annealing, .. } => Some(annealing),
+            Self::Windows { .. } => None,
+        }
+    }
+
+    /// The number of a round's chains, which take their numbers from the job's first chain on.
+    pub(super) fn independent_chains(&self) -> Option<u32> {
+        match self {
+            Self::Round { chains, .. } => Some(*chains),
+            Self::Pieces { .. } | Self::Windows { .. } => None,
+        }
+    }
+
+    /// Whether this is the planned step, but for having ended sooner.
+    pub(super) fn follows(&self, planned: &Self) -> bool {
+        let mut shortened = planned.clone();
+        match (&mut shortened, self) {
+            (
+                Self::Round {
+                    generations: most, ..
+                },
+                Self::Round { generations, .. },
+            ) => {
+                *most = *generations.min(most);
+            }
+            (Self::Windows { count: most, .. }, Self::Windows { count, .. }) => {
+                *most = *count.min(most);
+            }
+            _ => {}
+        }
+        *self == shortened
+    }
+
     /// Refuses a step that does nothing, or that does not suit the problem.
     pub(super) fn validate(&self, problem: &Problem) -> Result<()> {
-        require!(
-            self.has_work(),
-            "every step of a plan needs at least one chain and one sweep"
-        );
-        match self {
-            Self::Round { .. } => require!(
-                problem.nodes <= MAX_CHAIN_NODES,
-                "a round takes at most {MAX_CHAIN_NODES} cities"
-            ),
-            Self::Pieces { cities, .. } | Self::Windows { cities, .. } => {
-                let can_be_cut = !problem.points.is_empty() && problem.nodes >= MIN_PART_NODES;
-                require!(
-                    can_be_cut && (MIN_PART_NODES..=MAX_PART_NODES).contains(cities),
-                    "pieces and windows need coordinates, and hold {MIN_PART_NODES} to {MAX_PART_NODES} cities"
-                );
-            }
+        let refuse = |reason: &str| Err(Error::unusable("plan", reason));
+        if !self.has_work() {
+            return refuse("every step needs at least one chain and one sweep");
         }
-        Ok(())
+        if let Some(annealing) = self.annealing() {
+            annealing.schedule.validate()?;
+        }
+        match self {
+            Self::Round { .. } if problem.nodes > MAX_CHAIN_NODES => {
+                refuse(&format!("a round takes at most {MAX_CHAIN_NODES} cities"))
+            }
+            Self::Pieces { cities, .. } | Self::Windows { cities, .. }
+                if !can_be_cut(problem, *cities) =>
+            {
+                refuse(&format!(
+                    "pieces and windows need coordinates, and hold {MIN_PART_NODES} to {MAX_PART_NODES} cities"
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn has_work(&self) -> bool {
@@ -82,4 +127,10 @@ impl Step {
             Self::Windows { chains, .. } => *chains > 0,
         }
     }
+}
+
+fn can_be_cut(problem: &Problem, part_nodes: usize) -> bool {
+    !problem.points.is_empty()
+        && problem.nodes >= MIN_PART_NODES
+        && (MIN_PART_NODES..=MAX_PART_NODES).contains(&part_nodes)
 }

@@ -1,15 +1,16 @@
 //! `heatbath tsp`.
 
-use super::options::{Hardware, Run, Saving, one_of};
-use super::report::{counted, with_prefix};
-use super::session::Session;
-use crate::Stop;
-use crate::run::fingerprint;
-use crate::tsp::{Format, Id, Instance, Job, ReadOptions, Report, Step};
+use crate::cli::invocation::{Invocation, Printed};
+use crate::cli::options::{Common, Cooling, Run, one_of};
+use crate::files::tsp::{Format, ReadOptions, Source};
+use crate::files::{Outputs, Request};
+use crate::tsp::summary::MAX_LISTED_CITIES;
+use crate::tsp::{Id, Job, Report, Step};
+use crate::{Input, Result, Schedule};
 use std::path::PathBuf;
 
-/// The summary lists a tour of at most this many cities.
-const LISTED_CITIES: usize = 100;
+/// Under this name clap takes the steps as one value, and not as a flag that is repeated.
+type Plan = Vec<Step>;
 
 /// Find a short tour or path through points, places or a distance matrix
 #[derive(clap::Args)]
@@ -20,7 +21,7 @@ pub struct Options {
     /// TSPLIB; a table of x y [z] or of latitude and longitude; or a distance matrix, as a table or .npy
     file: PathBuf,
     /// What a table or array holds, where that is unclear
-    #[arg(long, value_parser = one_of(&[("points", Format::Points), ("matrix", Format::Matrix)]))]
+    #[arg(long, value_parser = one_of::<Format>(&["points", "matrix"]))]
     format: Option<Format>,
     /// What each column of a table holds, as in id,x,y or name,-,lat,lon
     #[arg(
@@ -41,27 +42,27 @@ pub struct Options {
     to: Option<String>,
     /// Start from this tour; the result is never longer
     #[arg(long, value_name = "TOUR")]
-    start: Option<PathBuf>,
+    start: Option<String>,
     /// Measure this tour, and search for none
     #[arg(long, value_name = "TOUR")]
-    evaluate: Option<PathBuf>,
+    evaluate: Option<String>,
     /// Anneal, and do not merge the chains' tours
     #[arg(long)]
     no_merge: bool,
     #[command(flatten)]
     run: Run,
+    #[command(flatten)]
+    cooling: Cooling,
     /// A constant temperature, in units of length [default: cooling, on the instance's own scale]
     #[arg(long, value_name = "T", allow_negative_numbers = true)]
     temperature: Option<f64>,
     /// Repeat a search: `settings.plan` from its --json
-    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Vec<Step>>(text))]
-    plan: Option<std::vec::Vec<Step>>,
+    #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<Plan>(text))]
+    plan: Option<Plan>,
     #[command(flatten)]
     files: Files,
     #[command(flatten)]
-    saving: Saving,
-    #[command(flatten)]
-    hardware: Hardware,
+    common: Common,
 }
 
 #[derive(clap::Args)]
@@ -76,109 +77,45 @@ struct Files {
     /// A picture of the tour
     #[arg(long, value_name = "FILE.svg|png")]
     plot: Option<PathBuf>,
-    /// Print one JSON object in place of the summary
-    #[arg(long)]
-    json: bool,
 }
 
-pub fn run(options: Options, session: &Session) -> anyhow::Result<Stop> {
-    let Options {
-        open,
-        start,
-        evaluate,
-        no_merge,
-        plan,
-        files:
-            Files {
-                output,
-                trace,
-                plot,
-                json,
+impl Options {
+    pub fn invocation(self) -> Result<Invocation> {
+        let source = Source::File {
+            path: self.file,
+            options: ReadOptions {
+                format: self.format,
+                columns: self.columns,
             },
-        ..
-    } = options;
-    let (from, to) = (
-        options.from.as_deref().map(Id::from),
-        options.to.as_deref().map(Id::from),
-    );
-    let run = options.run.options(options.temperature)?;
-    let job = Job {
-        run,
-        no_merge,
-        open,
-        from,
-        to,
-        start,
-        evaluate,
-        plan,
-        output,
-        trace,
-        plot,
-    };
-    let engine = session.engine(options.hardware.options())?;
-    let instance = Instance::read(
-        &options.file,
-        &ReadOptions {
-            format: options.format,
-            columns: options.columns,
-        },
-    )?;
-    let legs =
-        |of: &Instance| Vec::from_iter((1..of.cities()).map(|city| of.distance(city - 1, city)));
-    let instance = session.noting(instance, |instance| fingerprint(&legs(instance)));
-    let report = crate::tsp::run(
-        &instance,
-        &job,
-        &engine,
-        &session.control_for(options.saving)?,
-    )?;
-    session.deliver(
-        json,
-        report.settings.seed,
-        &report,
-        &report.warnings,
-        || summary(&job, &report, session.control.seconds()),
-    )?;
-    Ok(report.stop)
+        };
+        let job = Job {
+            run: self.run.options(),
+            schedule: Schedule::from_options(self.temperature, self.cooling.schedule)?,
+            target: self.cooling.target,
+            no_merge: self.no_merge,
+            open: self.open,
+            from: self.from.as_deref().map(Id::from),
+            to: self.to.as_deref().map(Id::from),
+            start: self.start.map(Input::named),
+            evaluate: self.evaluate.map(Input::named),
+            plan: self.plan,
+        };
+        let mut request = Request::new(source, job);
+        request.outputs = Outputs {
+            output: self.files.output,
+            trace: self.files.trace,
+            plot: self.files.plot,
+        };
+        request.keep.part = self.run.is_part();
+        Ok(Invocation::new(request, self.common))
+    }
 }
 
-fn summary(job: &Job, report: &Report, seconds: f64) -> Vec<String> {
-    let cities = report.tour.len();
-    let mut lines = vec![format!(
-        "{}: {cities} {}, {}",
-        report.name,
-        if cities == 1 { "city" } else { "cities" },
-        report.input
-    )];
-    if !report.settings.plan.is_empty() {
-        lines.push(format!(
-            "{} in {seconds:.2} s: {} proposals/s on {}, seed {}",
-            counted(report.settings.plan.len() as u64, "step"),
-            with_prefix(report.proposals_per_second),
-            report.device.name,
-            report.settings.seed,
-        ));
+impl Printed for Job {
+    fn hint(report: &Report, outputs: &Outputs) -> Option<&'static str> {
+        let is_unlisted =
+            report.settings.evaluate.is_none() && report.tour.len() > MAX_LISTED_CITIES;
+        (is_unlisted && outputs.output.is_none())
+            .then_some("--output or --json gives the order of the cities.")
     }
-    lines.push(format!(
-        "{} length: {}",
-        if report.settings.open { "Path" } else { "Tour" },
-        report.length
-    ));
-    if job.evaluate.is_none() && cities <= LISTED_CITIES {
-        lines.push(
-            report
-                .tour
-                .iter()
-                .map(Id::to_string)
-                .collect::<Vec<_>>()
-                .join(", "),
-        );
-    } else if job.evaluate.is_none() && job.output.is_none() {
-        lines.push("--output or --json gives the order of the cities.".into());
-    }
-    // Names come from the user's file, and must not steer the terminal.
-    lines
-        .iter()
-        .map(|line| line.replace(char::is_control, " "))
-        .collect()
 }

@@ -1,5 +1,5 @@
 //! Points in space: the distances between them, and the search for near ones.
 
 pub(super) mod kdtree;
-pub(super) mod point;
-pub(super) mod rule;
+pub(crate) mod point;
+pub(crate) mod rule;

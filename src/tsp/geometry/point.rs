@@ -1,7 +1,7 @@
 //! Points in three dimensions, and boxes around them.
 
 /// The coordinates x, y and z. In two dimensions z is 0.
-pub(in crate::tsp) type Point = [f64; 3];
+pub(crate) type Point = [f64; 3];
 
 /// The vector `a - b`.
 #[inline(always)]

@@ -15,7 +15,7 @@ const ATT_DIVISOR: f64 = 10.0;
 ///
 /// The names of the variants are part of a checkpoint's identity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub(in crate::tsp) enum Rule {
+pub(crate) enum Rule {
     /// The straight distance, unrounded.
     Euclidean,
     /// Kilometres along the surface, between points made by [`on_earth`].
@@ -112,12 +112,12 @@ fn on_sphere(latitude: f64, longitude: f64, radius: f64) -> Point {
 }
 
 /// Converts TSPLIB's DDD.MM, whose decimals are minutes, to degrees.
-pub(in crate::tsp) fn geo_degrees(coordinate: f64) -> f64 {
+pub(crate) fn geo_degrees(coordinate: f64) -> f64 {
     coordinate.trunc() + 5.0 * coordinate.fract() / 3.0
 }
 
 /// A point for [`Rule::Geo`], from TSPLIB's DDD.MM. It holds latitude and longitude in radians.
-pub(in crate::tsp) fn geo_point(latitude: f64, longitude: f64) -> Point {
+pub(crate) fn geo_point(latitude: f64, longitude: f64) -> Point {
     let radians = |coordinate: f64| TSPLIB_PI * geo_degrees(coordinate) / 180.0;
     [radians(latitude), radians(longitude), 0.0]
 }

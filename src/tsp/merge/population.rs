@@ -7,8 +7,9 @@ use super::diversity::Diversity;
 use super::tour::{Change, Parents, Tour};
 use crate::Result;
 use crate::random::{self, HostRng, Purpose};
-use crate::tsp::order::Tours;
+use crate::run::expect_fit;
 use crate::tsp::problem::Problem;
+use crate::tsp::tours::Tours;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -107,10 +108,12 @@ impl<'a> Population<'a> {
         id: u32,
     ) -> Result<Self> {
         let incumbent = match saved.incumbent {
-            Some(tours) => tours.orders(problem.nodes)?.pop(),
+            Some(tours) => tours.orders(problem)?.pop(),
             None => None,
         };
-        let orders = saved.tours.orders(problem.nodes)?;
+        let orders = saved.tours.orders(problem)?;
+        expect_fit(saved.changed_tours <= orders.len())?;
+        expect_fit(saved.stagnant_generations <= saved.generations)?;
         Ok(Self {
             generations: saved.generations,
             changed_tours: saved.changed_tours,

@@ -1,14 +1,14 @@
 //! The annealing of a round: independent chains, each a whole tour.
 
+use super::record::{Moment, Record};
+use super::state::Stage;
 use crate::random::{self, Purpose};
 use crate::run::{Batch, Chains, Cursor, Flow, thinning_pause};
 use crate::tsp::anneal::{Annealer, Chain, Environment, MAX_BATCH_SWEEPS, Space};
 use crate::tsp::construction::greedy::greedy_tour;
-use crate::tsp::order::Tours;
 use crate::tsp::problem::Problem;
-use crate::tsp::progress::Stage;
-use crate::tsp::record::{Moment, Record};
-use crate::{Control, Device, Result, memory};
+use crate::tsp::tours::Tours;
+use crate::{Device, Result, Saved, memory};
 use rayon::prelude::*;
 use std::ops::Range;
 use std::sync::Arc;
@@ -85,8 +85,12 @@ impl<'a> Independent<'a, '_> {
 }
 
 impl Chains for Independent<'_, '_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("proposals", self.proposals_per_sweep as f64)
+    fn unit(&self) -> &'static str {
+        "proposals"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.proposals_per_sweep as f64
     }
 
     fn batch_limit(&self) -> u64 {
@@ -118,12 +122,13 @@ impl Chains for Independent<'_, '_> {
             sweep: done,
             temperature: self.annealer.temperature,
         };
-        record.note(moment, mean_length)
+        record.trace(moment, mean_length)?;
+        Ok(record.flow())
     }
 
-    fn save(&mut self, cursor: Cursor, _: &Control) -> Result<()> {
-        let Some(record) = &mut self.record else {
-            return Ok(());
+    fn save(&mut self, cursor: Cursor) -> Result<Option<Saved>> {
+        let Some(record) = &self.record else {
+            return Ok(None);
         };
         let tours = Tours::new(&self.annealer.orders()?);
         record.save(Stage::Annealing(cursor, tours))

@@ -3,14 +3,15 @@
 //! Each piece is a chain of its own, closed by a fixed edge, so no reversal is longer than half a
 //! piece. The tour is cut anew every so often, which frees the ends.
 
+use super::record::{Moment, Record};
+use super::state::Stage;
 use crate::random::{self, Purpose};
 use crate::run::{Batch, Chains, Cursor, Flow};
 use crate::tsp::anneal::{Annealer, Chain, Environment, MAX_BATCH_SWEEPS, NeighbourList, Space};
-use crate::tsp::order::{Tours, fill_positions};
+use crate::tsp::order::fill_positions;
 use crate::tsp::problem::{NEIGHBOURS, Problem};
-use crate::tsp::progress::Stage;
-use crate::tsp::record::{Moment, Record};
-use crate::{Control, Device, Result};
+use crate::tsp::tours::Tours;
+use crate::{Device, Result, Saved};
 use rand::RngExt;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -192,8 +193,12 @@ fn open_ring(ring: &mut [u32]) {
 }
 
 impl Chains for Pieces<'_, '_> {
-    fn work(&self) -> (&'static str, f64) {
-        ("proposals", self.order.len() as f64)
+    fn unit(&self) -> &'static str {
+        "proposals"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        self.order.len() as f64
     }
 
     fn batch_limit(&self) -> u64 {
@@ -226,11 +231,12 @@ impl Chains for Pieces<'_, '_> {
         self.annealers.clear();
         let cost = self.record.offer(&self.order);
         let length = self.record.length_at(cost as f64);
-        self.record.note(moment, length)
+        self.record.trace(moment, length)?;
+        Ok(self.record.flow())
     }
 
     /// Saves the search as it stood before the latest cut.
-    fn save(&mut self, mut cursor: Cursor, _: &Control) -> Result<()> {
+    fn save(&mut self, mut cursor: Cursor) -> Result<Option<Saved>> {
         let mut order = self.order.clone();
         order.rotate_right(self.rotation);
         cursor.done -= cursor.done % self.cutting.every;
