@@ -5,7 +5,8 @@ mod read;
 mod sample;
 mod solve;
 mod source;
+mod writer;
 
 pub use read::ReadOptions;
-pub use solve::SolveWriter;
 pub use source::{Clamps, Constraints, Objective, Source};
+pub use writer::Writer;

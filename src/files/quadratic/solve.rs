@@ -1,41 +1,25 @@
 //! The files of `solve`: the best state, the trace and its plot.
 
 use super::source::Source;
-use crate::files::output::{
-    Destination, Figure, PLOT_FORMATS, Panel, SavedTrace, TraceFile, write_npy,
-};
+use super::writer::Writer;
+use crate::Result;
+use crate::files::output::{Figure, Panel, TraceFile, write_npy};
 use crate::files::parts::ReadPart;
 use crate::files::paths::{Outputs, Paths};
 use crate::files::request::WithFiles;
 use crate::quadratic::Model;
 use crate::quadratic::solve::{BEST_VALUE_COLUMN, Job, MEAN_VALUE_COLUMN, Report, Results};
-use crate::{Observer, Result, Saved, Wants};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use std::io::{self, Write};
 
 /// The plot's width and height, in pixels.
 const PLOT_SIZE: (u32, u32) = (1000, 640);
-/// The time that drawing the plot takes.
-const PLOT_SECONDS: f64 = 0.03;
-
-/// Writes the outputs of a search.
-pub struct SolveWriter {
-    output: Option<Destination>,
-    trace: TraceFile,
-    plot: Option<Destination>,
-}
-
-/// The writer in a checkpoint. A whole search of format 1 has the same field.
-#[derive(Serialize, Deserialize)]
-struct SavedWriter {
-    trace: SavedTrace,
-}
 
 impl WithFiles for Job {
     type Source = Source;
     type Outputs = Outputs;
-    type Writer = SolveWriter;
+    type Writer = Writer;
 
     fn read(&mut self, source: Source, paths: &mut Paths) -> Result<Model> {
         paths.load_schedule(self.schedule.as_mut())?;
@@ -45,15 +29,14 @@ impl WithFiles for Job {
         source.read(paths)
     }
 
-    fn writer(&self, _model: &Model, outputs: &Outputs, paths: &mut Paths) -> Result<SolveWriter> {
-        Ok(SolveWriter {
-            output: paths.output("output", &outputs.output, &["csv", "npy"])?,
-            trace: TraceFile::new(paths.output("trace", &outputs.trace, &["csv"])?),
-            plot: paths.output("plot", &outputs.plot, PLOT_FORMATS)?,
-        })
+    fn writer(&self, _model: &Model, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
+        let mut writer = Writer::new(outputs, paths)?;
+        // The search measures its chains anyway, and a resumed run may be asked for a plot of all of it.
+        writer.wants.trace = true;
+        Ok(writer)
     }
 
-    fn write(mut writer: SolveWriter, _model: &Model, report: &mut Report) -> Result<()> {
+    fn write(mut writer: Writer, _model: &Model, report: &mut Report) -> Result<()> {
         if let Some(file) = &writer.output {
             file.write(|out| match file.format {
                 "npy" => write_npy(out, &[report.assignment.len()], &report.assignment),
@@ -85,42 +68,6 @@ fn figure(trace: &TraceFile, results: &Results) -> Figure {
             Panel::line("seconds", "best value", trace.line(BEST_VALUE_COLUMN)),
             Panel::line("seconds", "mean value", trace.line(MEAN_VALUE_COLUMN)),
         ],
-    }
-}
-
-impl Observer<Job> for SolveWriter {
-    fn wants(&self) -> Wants {
-        // The search measures its chains anyway, and a resumed run may be asked for a plot of all of it.
-        Wants {
-            trace: true,
-            ..Wants::default()
-        }
-    }
-
-    fn start_trace(&mut self, columns: &[&str]) -> Result<()> {
-        self.trace.start(columns)
-    }
-
-    fn trace(&mut self, row: &[f64]) -> Result<()> {
-        self.trace.push(row)
-    }
-
-    fn closing_seconds(&self) -> f64 {
-        match self.plot {
-            Some(_) => PLOT_SECONDS,
-            None => 0.0,
-        }
-    }
-
-    fn save(&mut self) -> Result<Saved> {
-        Saved::new(&SavedWriter {
-            trace: self.trace.save()?,
-        })
-    }
-
-    fn restore(&mut self, saved: &Saved) -> Result<()> {
-        let saved: SavedWriter = saved.decode()?;
-        self.trace.restore(saved.trace)
     }
 }
 

@@ -1,131 +1,255 @@
-//! The run that yields the samples, as the run loop sees it.
+//! The run that yields the samples and their averages.
 
-use super::pilot::Mixing;
+use super::trial::Mixing;
 use super::walkers::{Measurements, Walkers};
-use crate::files::output::{SavedTrace, Trace};
 use crate::quadratic::Domain;
-use crate::quadratic::kernel::{Graph, SavedReplicas};
-use crate::run::{Batch, Chains, Cursor, Flow, Tempering, expect_fit};
-use crate::{Control, Result};
+use crate::quadratic::kernel::SavedReplicas;
+use crate::run::{Batch, Chains, Cursor, Flow, MAX_SWEEPS, Tempering, Tracer, expect_fit};
+use crate::{Array, Estimate, Result, Saved, TemperingRates};
+use serde::{Deserialize, Serialize};
 
-#[derive(serde::Serialize, serde::Deserialize)]
-pub(super) struct Saved {
+pub(super) const TRACE_COLUMNS: [&str; 2] = ["sweep", "mean_energy"];
+
+/// When the walkers are measured.
+#[derive(Clone, Copy)]
+pub(super) struct Spacing {
+    /// The sweeps before those of the first measurement.
+    pub burn_in: u64,
+    /// The sweeps of each measurement.
+    pub thin: u64,
+}
+
+impl Spacing {
+    /// The length of a run with so many measurements.
+    pub fn sweeps_for(self, measurements: u64) -> u64 {
+        measurements
+            .saturating_mul(self.thin)
+            .saturating_add(self.burn_in)
+    }
+
+    fn measurements_in(self, sweeps: u64) -> u64 {
+        sweeps.saturating_sub(self.burn_in) / self.thin
+    }
+}
+
+/// A job's state in a checkpoint. Nothing is saved before the trials have ended.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedCollector {
     pub mixing: Mixing,
     cursor: Cursor,
     replicas: SavedReplicas,
     tempering: Tempering,
-    seen: Measurements,
+    #[serde(rename = "seen")]
+    measurements: Measurements,
     #[serde(with = "crate::bytes")]
     samples: Vec<i8>,
     drawn: u64,
-    trace: SavedTrace,
+    /// Format 1 lacks it.
+    #[serde(default)]
+    rates: Option<TemperingRates>,
 }
 
+/// Sweeps walkers, and takes a sample from each at every measurement. It reaches its target with
+/// the last sample.
 pub(super) struct Collector<'a> {
-    pub graph: &'a Graph,
-    pub mixing: &'a Mixing,
     pub walkers: Walkers<'a>,
-    pub burn_in: u64,
-    pub thin: u64,
-    pub seen: Measurements,
+    pub mixing: &'a Mixing,
+    pub spacing: Spacing,
+    pub measurements: Measurements,
     pub domain: Domain,
-    /// A state with the held variables at their values.
+    /// A state of the whole model, with the held variables at their values.
     pub template: Vec<i8>,
-    /// By sample and variable, up to `wanted` samples. None are kept if no one is to read them.
+    /// The states by sample and variable, unless no one is to read them.
     pub samples: Option<Vec<i8>>,
+    /// The number of samples that was asked for. The last measurement may have some to spare, which
+    /// count in the averages only.
     pub wanted: u64,
     pub drawn: u64,
-    pub trace: Trace<2>,
+    /// The ladder's rates at the last measurement, which later sweeps of a run that is cut short
+    /// must not change.
+    pub rates: Option<TemperingRates>,
+    pub tracer: Tracer<'a>,
+    /// False after an interrupted trial, whose findings a resumed job must not take up.
+    pub may_be_saved: bool,
 }
 
-impl Chains for Collector<'_> {
-    fn work(&self) -> (&'static str, f64) {
-        (
-            "updates",
-            (self.graph.variables() * self.walkers.replicas.chains()) as f64,
-        )
+impl Collector<'_> {
+    pub fn is_complete(&self) -> bool {
+        self.drawn == self.wanted
     }
 
-    fn batch_limit(&self) -> u64 {
-        1 << 16
+    /// The length of the whole run.
+    pub fn sweeps(&self) -> u64 {
+        let measurements = self.wanted.div_ceil(self.walkers.count() as u64);
+        self.spacing.sweeps_for(measurements)
     }
 
-    fn next_pause(&self, done: u64) -> u64 {
-        self.burn_in + (done.saturating_sub(self.burn_in) / self.thin + 1) * self.thin
+    /// Goes on from a checkpoint, and returns where the run stood.
+    pub fn restore(&mut self, saved: SavedCollector) -> Result<Cursor> {
+        expect_fit(self.fits(&saved))?;
+        self.walkers.replicas.restore(&saved.replicas)?;
+        expect_fit(self.walkers.replicas.sweeps <= MAX_SWEEPS)?;
+        saved.tempering.place(self.walkers.replicas.rungs_mut());
+        self.walkers.tempering = saved.tempering;
+        self.walkers.sweeps = saved.cursor.done;
+        self.measurements = saved.measurements;
+        self.drawn = saved.drawn;
+        self.rates = saved.rates;
+        if let Some(samples) = &mut self.samples {
+            *samples = saved.samples;
+        }
+        Ok(saved.cursor)
     }
 
-    fn advance(&mut self, batch: &Batch) -> Result<()> {
-        self.walkers.advance(batch.temperatures.len() as u64)
+    fn fits(&self, saved: &SavedCollector) -> bool {
+        let values = saved.drawn.checked_mul(self.template.len() as u64);
+        let has_samples = self.samples.is_none() || values == Some(saved.samples.len() as u64);
+        let measured = self.spacing.measurements_in(saved.cursor.done);
+        let due = measured.saturating_mul(self.walkers.count() as u64);
+        let is_on_course = saved.drawn == self.wanted || saved.drawn == due.min(self.wanted);
+        has_samples
+            && is_on_course
+            && saved.measurements.is_like(&self.measurements)
+            && saved.tempering.ladder == self.mixing.ladder
+            && saved.tempering.is_like(&self.walkers.tempering)
     }
 
-    fn pause(&mut self, done: u64) -> Result<Flow> {
-        self.walkers.measure(&mut self.seen, |state| {
-            if let Some(samples) = self.samples.as_mut().filter(|_| self.drawn < self.wanted) {
-                let start = samples.len();
-                samples.extend(&self.template);
-                self.graph
-                    .model_indices
-                    .iter()
-                    .zip(state)
-                    .for_each(|(&index, is_on)| {
-                        samples[start + index as usize] = self.domain.value(is_on)
-                    });
-            }
-            self.drawn = self.wanted.min(self.drawn + 1);
-        })?;
-        self.trace.push([done as f64, self.energy(false).mean])?;
-        Ok(Flow::Continue)
-    }
-
-    fn save(&mut self, cursor: Cursor, control: &Control) -> Result<()> {
-        control.save(&Saved {
+    /// The job's state, unless it must not be saved. A complete run's cursor is not read again.
+    pub fn saved(&self, cursor: Cursor) -> Result<Option<Saved>> {
+        if !self.may_be_saved {
+            return Ok(None);
+        }
+        let state = SavedCollector {
             mixing: self.mixing.clone(),
             cursor,
             replicas: self.walkers.replicas.save()?,
             tempering: self.walkers.tempering.clone(),
-            seen: self.seen.clone(),
+            measurements: self.measurements.clone(),
             samples: self.samples.clone().unwrap_or_default(),
             drawn: self.drawn,
-            trace: self.trace.save()?,
-        })
+            rates: self.rates.clone(),
+        };
+        Saved::new(&state).map(Some)
+    }
+
+    /// For a run that ended before its first measurement: makes that now, and shortens the spacing
+    /// to match, so that there are settings which give the same samples.
+    pub fn measure_early(&mut self) -> Result<()> {
+        let done = self.walkers.sweeps;
+        let thin = self.spacing.thin.min(done);
+        self.spacing = Spacing {
+            burn_in: done - thin,
+            thin,
+        };
+        self.may_be_saved = false;
+        self.measure()
+    }
+
+    fn measure(&mut self) -> Result<()> {
+        let model_indices = &self.walkers.graph.model_indices;
+        self.walkers.measure(&mut self.measurements, |state| {
+            if self.drawn == self.wanted {
+                return;
+            }
+            self.drawn += 1;
+            if let Some(samples) = &mut self.samples {
+                let start = samples.len();
+                samples.extend(&self.template);
+                for (&index, is_on) in model_indices.iter().zip(state) {
+                    samples[start + index as usize] = self.domain.value(is_on);
+                }
+            }
+        })?;
+        if self.walkers.is_tempered() {
+            self.rates = Some(self.walkers.tempering.rates());
+        }
+        if self.tracer.is_wanted() {
+            let row = [self.walkers.sweeps as f64, self.energy().mean];
+            self.tracer.push(&row)?;
+        }
+        Ok(())
+    }
+
+    /// The mean energy so far, in the model's units. Its error presumes equilibrium.
+    pub fn energy(&self) -> Estimate {
+        let graph = self.walkers.graph;
+        let base = graph.energy(self.measurements.base_energy.unwrap_or(0));
+        let above_base = self.measurements.energy.estimate(0, true);
+        above_base.scaled(graph.quantum, base)
+    }
+
+    /// The mean value of each of the model's variables. A held variable's is exact, and the others
+    /// have errors only if the chains are trusted to be at equilibrium.
+    pub fn marginals(&self, is_trusted: bool) -> Vec<Estimate> {
+        let exact = |&value: &i8| Estimate {
+            mean: value.into(),
+            error: Some(0.0),
+        };
+        let mut marginals: Vec<Estimate> = self.template.iter().map(exact).collect();
+
+        let tally = &self.measurements.variables;
+        let off = f64::from(self.domain.value(false));
+        // A value that was never seen may still have a chance of about one in so many.
+        let least_error = 1.0 / tally.samples();
+        for (variable, &index) in self.walkers.graph.model_indices.iter().enumerate() {
+            let mut share_on = tally.estimate(variable, is_trusted);
+            share_on.error = share_on.error.map(|error| error.max(least_error));
+            marginals[index as usize] = share_on.scaled(1.0 - off, off);
+        }
+        marginals
+    }
+
+    /// How the ladder worked, if there is one.
+    pub fn tempering_rates(&self) -> Option<TemperingRates> {
+        if !self.walkers.is_tempered() {
+            return None;
+        }
+        let present = || self.walkers.tempering.rates();
+        Some(self.rates.clone().unwrap_or_else(present))
+    }
+
+    /// The samples, if they were kept.
+    pub fn into_states(self) -> Result<Option<Array<i8>>> {
+        let Some(samples) = self.samples else {
+            return Ok(None);
+        };
+        let shape = vec![self.drawn as usize, self.template.len()];
+        Array::new(shape, samples).map(Some)
     }
 }
 
-impl Collector<'_> {
-    pub fn restore(&mut self, saved: Saved) -> Result<Cursor> {
-        let Saved {
-            cursor,
-            replicas,
-            tempering,
-            seen,
-            samples,
-            drawn,
-            trace,
-            ..
-        } = saved;
-        let has_samples = self.samples.is_none()
-            || Some(samples.len() as u64) == drawn.checked_mul(self.template.len() as u64);
-        let has_sums =
-            seen.variables.is_like(&self.seen.variables) && seen.energy.is_like(&self.seen.energy);
-        expect_fit(has_samples && has_sums && tempering.is_like(&self.walkers.tempering))?;
-        self.walkers.replicas.restore(&replicas)?;
-        tempering.place(self.walkers.replicas.rungs_mut());
-        (
-            self.walkers.tempering,
-            self.walkers.sweeps,
-            self.seen,
-            self.drawn,
-        ) = (tempering, cursor.done, seen, drawn);
-        self.samples = self.samples.take().map(|_| samples);
-        self.trace.restore(trace)?;
-        Ok(cursor)
+impl Chains for Collector<'_> {
+    fn unit(&self) -> &'static str {
+        self.walkers.unit()
     }
 
-    /// The mean so far, in the user's units.
-    pub fn energy(&self, trusts: bool) -> crate::Estimate {
-        self.seen.energy.estimate(0, trusts).scaled(
-            self.graph.quantum,
-            self.graph.energy(self.seen.base_energy.unwrap_or(0)),
-        )
+    fn work_per_sweep(&self) -> f64 {
+        self.walkers.work_per_sweep()
+    }
+
+    fn batch_limit(&self) -> u64 {
+        self.walkers.batch_limit()
+    }
+
+    fn next_pause(&self, done: u64) -> u64 {
+        self.spacing
+            .sweeps_for(self.spacing.measurements_in(done) + 1)
+    }
+
+    fn advance(&mut self, batch: &Batch) -> Result<()> {
+        self.walkers.advance(batch)
+    }
+
+    fn pause(&mut self, _done: u64) -> Result<Flow> {
+        self.measure()?;
+        Ok(if self.is_complete() {
+            Flow::TargetReached
+        } else {
+            Flow::Continue
+        })
+    }
+
+    fn save(&mut self, cursor: Cursor) -> Result<Option<Saved>> {
+        self.saved(cursor)
     }
 }

@@ -1,115 +1,145 @@
 //! What a sampling job takes and gives.
 
-use crate::{Device, Estimate, Rule, RunOptions, Scan, Stop, TemperingRates};
-use serde::Serialize;
-use std::path::PathBuf;
+use super::partition::FIRST_PATH_RUN;
+use crate::error::require_option;
+use crate::run::{MAX_SWEEPS, check_ladder};
+use crate::{
+    Array, Error, Estimate, Ladder, Result, Rule, RunOptions, Scan, Schedule, TemperingRates,
+};
+use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 
-/// Whether, and over which temperatures, to temper.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub enum Ladder {
-    /// Temper if plain chains do not mix, on a ladder found by trial.
-    #[default]
-    Auto,
-    /// The rising temperatures above the wanted one. With none, chains are plain.
-    Given(Vec<f64>),
-}
+const DEFAULT_SAMPLES: u64 = 1000;
+const DEFAULT_TEMPERATURE: f64 = 1.0;
+/// Within these bounds, any energy of a model divided by the temperature is finite.
+const TEMPERATURES: RangeInclusive<f64> = 1e-100..=1e100;
 
-/// What to draw, and which files to write.
-#[derive(Clone, Debug)]
+/// What to draw.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
 pub struct Job {
-    /// Seed, time limit and a constant temperature, which is 1 by default. `chains` and
-    /// `first_chain` count walkers, each of which has a chain on every rung.
+    /// Under tempering, `chains` and `first_chain` count sets that have a chain on every rung.
+    /// Reported settings have `thin` in place of `sweeps`.
+    #[serde(flatten)]
     pub run: RunOptions,
-    /// How many states to draw.
-    pub samples: u64,
-    /// Sweeps before the first sample's own; measured by default.
+    /// In the units of the model's objective; 1 by default.
+    pub temperature: Option<f64>,
+    /// Another way to give the temperature. It must be constant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schedule: Option<Schedule>,
+    /// How many states to draw; 1,000 by default. Reported settings have the number that was drawn.
+    pub samples: Option<u64>,
+    /// The sweeps before those of the first sample; measured by default.
     pub burn_in: Option<u64>,
-    /// Sweeps between a walker's samples; measured by default, or spread over `run.sweeps`.
+    /// The sweeps between a chain's samples; measured by default, or spread over `sweeps`.
     pub thin: Option<u64>,
-    /// Parallel tempering.
+    /// Parallel tempering. By default it takes over if plain chains do not mix.
     pub ladder: Ladder,
-    /// Gibbs by default.
-    pub rule: Rule,
+    /// How a variable is updated; Gibbs by default.
+    pub rule: Option<Rule>,
     /// The order of updates.
     pub scan: Scan,
-    /// Whether to estimate log Z.
-    pub log_z: bool,
-    /// Whether [`Report::states`] is wanted even without `output`.
-    pub keep_states: bool,
-    /// The samples, as .npy or .csv.
-    pub output: Option<PathBuf>,
-    /// A .csv of the running mean energy.
-    pub trace: Option<PathBuf>,
-    /// An .svg or .png of the marginals.
-    pub plot: Option<PathBuf>,
-}
-
-impl Default for Job {
-    fn default() -> Self {
-        Self {
-            run: RunOptions::default(),
-            samples: 1000,
-            burn_in: None,
-            thin: None,
-            ladder: Ladder::Auto,
-            rule: Rule::Gibbs,
-            scan: Scan::Systematic,
-            log_z: true,
-            keep_states: false,
-            output: None,
-            trace: None,
-            plot: None,
-        }
-    }
-}
-
-/// Every setting that bears on the samples. Run with no time limit, they give the same ones.
-#[derive(Clone, Debug, Serialize)]
-#[expect(
-    missing_docs,
-    reason = "each is the resolved value of the option of the same name"
-)]
-pub struct Settings {
-    pub seed: u64,
-    pub chains: u32,
-    pub first_chain: u32,
-    pub maximize: bool,
-    pub temperature: f64,
-    pub samples: u64,
-    pub burn_in: u64,
-    pub thin: u64,
-    pub ladder: Vec<f64>,
-    pub rule: Rule,
-    pub scan: Scan,
+    /// Whether to leave log Z out.
+    pub no_log_z: bool,
+    /// The sweeps of the one annealing path that estimates log Z. By default, ever longer paths are
+    /// tried until one suffices. With 0 there is no path, and log Z is NaN.
+    pub log_z_sweeps: Option<u64>,
+    /// The most sweeps that a trial of mixing may make, in place of the default bound on its work.
+    pub trial_sweeps: Option<u64>,
+    /// Picks the random numbers of the trial that judges mixing; reported settings need it to
+    /// repeat that trial.
+    pub trial_run: Option<u32>,
 }
 
 /// What was drawn.
-#[derive(Clone, Debug, Serialize)]
-pub struct Report {
-    /// What it ran on.
-    #[serde(flatten)]
-    pub device: Device,
-    /// What the reader of the result should know.
-    pub warnings: Vec<String>,
-    /// How to repeat it. `samples` is the number that was really drawn.
-    pub settings: Settings,
-    /// Why it ended.
-    pub stop: Stop,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Results {
     /// The format and objective that were used.
     pub input: String,
     /// The bits in which the kernels summed local fields.
     pub bits: u32,
     /// The mean energy.
     pub energy: Estimate,
-    /// The logarithm of the sum of exp(-E / T) over the feasible states.
+    /// The logarithm of the sum of exp(-E / T) over the feasible states, unless it was left out.
     pub log_z: Option<Estimate>,
     /// How the ladder worked, if there was one.
     pub tempering: Option<TemperingRates>,
     /// The variables' ids.
     pub variables: Vec<i64>,
-    /// Each variable's mean value, in that order.
+    /// Each variable's mean value, in the order of `variables`.
     pub marginals: Vec<Estimate>,
-    /// The samples, each in that order, if they were kept.
+    /// The samples, as samples x variables, if they were wanted.
     #[serde(skip)]
-    pub states: Vec<i8>,
+    pub states: Option<Array<i8>>,
+}
+
+/// The report of a sampling job.
+pub type Report = crate::Report<Job>;
+
+impl Job {
+    /// Checks the options, and returns the temperature.
+    pub(super) fn validate(&self) -> Result<f64> {
+        let temperature = self.checked_temperature()?;
+        self.rule().require_local()?;
+        require_option!(self.samples != Some(0), "samples", "at least 1");
+        require_option!(self.thin != Some(0), "thin", "at least 1");
+        if self.thin.is_some() && self.run.sweeps.is_some() {
+            return Err(Error::conflict("thin", "sweeps", "each sets the other"));
+        }
+        if let Some(above) = self.ladder.temperatures() {
+            check_ladder(temperature, above)?;
+        }
+        for (option, sweeps) in [
+            ("log_z_sweeps", self.log_z_sweeps),
+            ("trial_sweeps", self.trial_sweeps),
+        ] {
+            require_option!(sweeps <= Some(MAX_SWEEPS), option, "at most 2^53");
+        }
+        require_option!(
+            self.trial_run
+                .is_none_or(|run| (1..FIRST_PATH_RUN).contains(&run)),
+            "trial_run",
+            "at least 1 and below {FIRST_PATH_RUN}"
+        );
+        Ok(temperature)
+    }
+
+    fn checked_temperature(&self) -> Result<f64> {
+        let Some(schedule) = self.given_schedule()? else {
+            return Ok(DEFAULT_TEMPERATURE);
+        };
+        schedule.validate()?;
+        let option = match self.temperature {
+            Some(_) => "temperature",
+            None => "schedule",
+        };
+        let reason =
+            "sampling needs one temperature above 0, from 1e-100 to 1e100; `solve` anneals";
+        schedule
+            .as_constant()
+            .filter(|temperature| TEMPERATURES.contains(temperature))
+            .ok_or_else(|| Error::unusable(option, reason))
+    }
+
+    /// The schedule that `temperature` or `schedule` stands for, if either is given.
+    pub(super) fn given_schedule(&self) -> Result<Option<Schedule>> {
+        Schedule::from_options(self.temperature, self.schedule.clone())
+    }
+
+    pub(crate) fn samples(&self) -> u64 {
+        self.samples.unwrap_or(DEFAULT_SAMPLES)
+    }
+
+    pub(super) fn rule(&self) -> Rule {
+        self.rule.unwrap_or(Rule::Gibbs)
+    }
+}
+
+impl Report {
+    /// The temperature at which the samples were drawn.
+    pub fn temperature(&self) -> f64 {
+        self.settings.temperature.unwrap_or(DEFAULT_TEMPERATURE)
+    }
 }

@@ -3,8 +3,8 @@
 //! A walker is a plain chain, or under parallel tempering a set with a chain on each rung of the
 //! ladder. Its samples come from whichever chain is on the coldest rung.
 
-use crate::quadratic::kernel::{Replicas, Simulator};
-use crate::run::{Pair, Tempering};
+use crate::quadratic::kernel::{Graph, Replicas, Simulator};
+use crate::run::{Batch, Chains, Pair, Tempering};
 use crate::stats::Tally;
 use crate::{Result, RunOptions};
 use serde::{Deserialize, Serialize};
@@ -13,14 +13,17 @@ use serde::{Deserialize, Serialize};
 pub(super) const EXCHANGE_EVERY: u64 = 2;
 /// The most sweeps that plain chains make in one call, which bounds the list of temperatures.
 const MAX_PLAIN_SWEEPS: u64 = 1 << 12;
+/// The most sweeps in a batch, which bounds the batch's own list of temperatures.
+const MAX_BATCH_SWEEPS: u64 = 1 << 16;
+/// What it costs the host to handle one chain's energy, as a number of edges read.
+pub(super) const HOST_COST_PER_ENERGY: f64 = 3000.0;
 
 pub(super) struct Walkers<'a> {
     pub replicas: Replicas<'a>,
     pub tempering: Tempering,
     /// The sweeps made so far.
     pub sweeps: u64,
-    /// The energy that one of the graph's units stands for.
-    quantum: f64,
+    pub graph: &'a Graph,
 }
 
 /// The sums of all measurements, kept apart for each walker.
@@ -35,17 +38,16 @@ pub(super) struct Measurements {
 }
 
 impl Measurements {
-    pub fn new(variables: usize, walkers: usize) -> Result<Self> {
-        Ok(Self {
-            variables: Tally::new(variables, walkers)?,
-            energy: Tally::new(1, walkers)?,
-            base_energy: None,
-        })
+    /// Whether these sums, read from a checkpoint, can take the place of `other`.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.variables.is_like(&other.variables) && self.energy.is_like(&other.energy)
     }
 
     fn add(&mut self, walker: usize, energy: i64, state: impl Iterator<Item = bool>) {
         let base_energy = *self.base_energy.get_or_insert(energy);
-        self.energy.add(walker, [(energy - base_energy) as f64]);
+        // A damaged checkpoint may have any base.
+        let excess = energy.wrapping_sub(base_energy);
+        self.energy.add(walker, [excess as f64]);
         self.variables.add(walker, state.map(f64::from));
     }
 }
@@ -74,15 +76,44 @@ impl<'a> Walkers<'a> {
             replicas,
             tempering,
             sweeps: 0,
-            quantum: simulator.graph.quantum,
+            graph: &simulator.graph,
         })
     }
 
+    pub fn is_tempered(&self) -> bool {
+        self.tempering.ladder.len() > 1
+    }
+
+    /// The number of walkers.
+    pub fn count(&self) -> usize {
+        self.tempering.coldest().len()
+    }
+
+    /// Sums that have room for these walkers.
+    pub fn empty_measurements(&self) -> Result<Measurements> {
+        Ok(Measurements {
+            variables: Tally::new(self.graph.variables(), self.count())?,
+            energy: Tally::new(1, self.count())?,
+            base_energy: None,
+        })
+    }
+
+    /// The work of so many sweeps, as a number of edges read.
+    pub fn cost(&self, sweeps: u64) -> f64 {
+        let sweep_cost = self.graph.sweep_cost();
+        let exchange_cost = if self.is_tempered() {
+            sweep_cost / EXCHANGE_EVERY as f64 + HOST_COST_PER_ENERGY
+        } else {
+            0.0
+        };
+        (sweep_cost + exchange_cost) * self.replicas.chains() as f64 * sweeps as f64
+    }
+
     /// Makes some sweeps. Exchanges fall on fixed sweep numbers, however the calls divide a run.
-    pub fn advance(&mut self, sweeps: u64) -> Result<()> {
+    fn sweep(&mut self, sweeps: u64) -> Result<()> {
         let end = self.sweeps + sweeps;
         let rungs = self.tempering.ladder.len();
-        let is_tempered = rungs > 1;
+        let is_tempered = self.is_tempered();
         let period = if is_tempered {
             EXCHANGE_EVERY
         } else {
@@ -105,7 +136,7 @@ impl<'a> Walkers<'a> {
     fn exchange(&mut self) -> Result<()> {
         let energies = self.replicas.energies()?;
         self.tempering.exchange(|Pair { chains: [a, b], .. }| {
-            (energies[a] - energies[b]) as f64 * self.quantum
+            (energies[a] - energies[b]) as f64 * self.graph.quantum
         });
         self.tempering.place(self.replicas.rungs_mut());
         Ok(())
@@ -124,5 +155,24 @@ impl<'a> Walkers<'a> {
             on_state(&mut states.of(chain));
         }
         Ok(())
+    }
+}
+
+/// Walkers keep to their ladder, whatever temperatures a batch has.
+impl Chains for Walkers<'_> {
+    fn unit(&self) -> &'static str {
+        "updates"
+    }
+
+    fn work_per_sweep(&self) -> f64 {
+        (self.graph.variables() * self.replicas.chains()) as f64
+    }
+
+    fn batch_limit(&self) -> u64 {
+        MAX_BATCH_SWEEPS
+    }
+
+    fn advance(&mut self, batch: &Batch) -> Result<()> {
+        self.sweep(batch.temperatures.len() as u64)
     }
 }

@@ -30,7 +30,7 @@ impl Round {
         }
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(crate) fn is_sound(&self) -> bool {
         self.chains > 0 && self.annealing.is_sound()
     }
 }
