@@ -6,6 +6,8 @@ use crate::cli::options::{Common, Cooling, Run};
 use crate::files::Request;
 use crate::files::lattice::{Crop, Outputs, Sides, Source, View};
 use crate::lattice::Job;
+#[cfg(feature = "wip-ground")]
+use crate::lattice::ground;
 use crate::{Error, Ladder, Result, Schedule};
 use std::path::PathBuf;
 
@@ -26,6 +28,10 @@ pub struct Options {
     /// Search for the lowest state of each sample of the disorder, in place of sampling
     #[arg(long, conflicts_with_all = ["ladder", "burn_in", "measure_every", "snapshot_every"])]
     ground_state: bool,
+    /// Repeat a timed search for ground states: `settings.plans` from its --json
+    #[cfg(feature = "wip-ground")]
+    #[arg(long, value_name = "JSON", requires = "ground_state", value_parser = parse_plans)]
+    plans: Option<ground::Plans>,
     #[command(flatten)]
     model: LatticeModel,
     #[command(flatten)]
@@ -88,6 +94,11 @@ struct Files {
     domains: Option<PathBuf>,
 }
 
+#[cfg(feature = "wip-ground")]
+fn parse_plans(text: &str) -> serde_json::Result<ground::Plans> {
+    serde_json::from_str(text)
+}
+
 impl Options {
     pub fn invocation(self) -> Result<Invocation> {
         if self.ground_state {
@@ -110,8 +121,25 @@ impl Options {
         Ok(Invocation::new(request, self.common))
     }
 
+    #[cfg(not(feature = "wip-ground"))]
     fn ground_state_invocation(self) -> Result<Invocation> {
         Err(Error::unusable("ground_state", "this build has no search"))
+    }
+
+    #[cfg(feature = "wip-ground")]
+    fn ground_state_invocation(self) -> Result<Invocation> {
+        let source = self.source();
+        let job = ground::Job {
+            schedule: self.schedule()?,
+            run: self.run.options(),
+            target: self.cooling.target,
+            rule: self.model.rule,
+            plans: self.plans,
+            ..ground::Job::default()
+        };
+        let mut request = Request::new(source, job);
+        request.outputs = self.files.outputs();
+        Ok(Invocation::new(request, self.common))
     }
 
     fn source(&self) -> Source {
@@ -157,3 +185,6 @@ impl Files {
 }
 
 impl Printed for Job {}
+
+#[cfg(feature = "wip-ground")]
+impl Printed for ground::Job {}

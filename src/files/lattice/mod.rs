@@ -12,6 +12,8 @@ mod picture;
 mod source;
 mod writer;
 
+#[cfg(feature = "wip-ground")]
+pub use ground::GroundWriter;
 pub use outputs::Outputs;
 pub use picture::{Crop, View};
 pub use source::{Shape, Sides, Source};

@@ -1,1 +1,4 @@
-//! Ground states of lattices.
+//! Ground states of lattices: against enumeration, repeated, resumed, and through the command.
+
+mod command;
+mod search;
