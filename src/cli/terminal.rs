@@ -3,7 +3,7 @@
 #[cfg(feature = "wip-all")]
 use crate::diagnostics::{Listed, Listing};
 use crate::text::printable;
-use crate::{Control, Job, Progress, Report, Spelling};
+use crate::{Control, Job, Progress, Report, Spelling, Warning};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::fmt::Display;
@@ -94,12 +94,7 @@ impl Terminal {
             return self.print_json(&report.document(FLAGS));
         }
         let summary = report.to_string();
-        let warnings: Vec<String> = report
-            .warnings
-            .iter()
-            .map(|warning| warning.spell(FLAGS))
-            .collect();
-        self.print_summary(summary.lines().chain(hint), &warnings)
+        self.print_summary(summary.lines().chain(hint), &report.warnings)
     }
 
     /// Prints the JSON of a command that runs no job, or else its table and its warnings.
@@ -125,13 +120,13 @@ impl Terminal {
     fn print_summary<'a>(
         &self,
         lines: impl Iterator<Item = &'a str>,
-        warnings: &[String],
+        warnings: &[Warning],
     ) -> anyhow::Result<()> {
         let lines: Vec<String> = lines.map(printable).collect();
         self.clear_progress();
         writeln!(io::stdout().lock(), "{}", lines.join("\n"))?;
         for warning in warnings {
-            tell(format_args!("warning: {}", printable(warning)));
+            tell(format_args!("warning: {}", printable(&warning.spell(FLAGS))));
         }
         Ok(())
     }

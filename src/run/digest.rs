@@ -1,10 +1,12 @@
 //! Digests that tell models and jobs apart.
 
-use super::encoding::encode;
+use super::encoding::{Saved, encode};
 use super::options::RunOptions;
 use super::schedule::Schedule;
 use crate::error::Result;
+use ciborium::Value;
 use serde::Serialize;
+use std::collections::BTreeMap;
 use std::io::BufWriter;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -13,6 +15,18 @@ pub(super) fn digest(value: &impl Serialize) -> Result<u64> {
     let mut hasher = Xxh3Default::new();
     encode(value, BufWriter::new(&mut hasher))?;
     Ok(hasher.digest())
+}
+
+/// The options that differ from their defaults, by name. A digest of these stays the same when a job gains an option.
+pub(super) fn given_options<J: Serialize + Default>(job: &J) -> Result<BTreeMap<String, Value>> {
+    let defaults = options_by_name(&J::default())?;
+    let mut options = options_by_name(job)?;
+    options.retain(|name, value| defaults.get(name) != Some(value));
+    Ok(options)
+}
+
+fn options_by_name(job: &impl Serialize) -> Result<BTreeMap<String, Value>> {
+    Saved::new(job)?.decode()
 }
 
 /// The options that format 1 added to the identity of every job.

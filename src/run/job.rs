@@ -1,7 +1,7 @@
 //! Jobs: options and a model go in, an observer watches, and a report comes out.
 
 use super::context::Context;
-use super::digest::digest;
+use super::digest::{digest, given_options};
 use super::encoding::{FORMAT, Saved};
 use super::engine::Device;
 use super::observer::{AnyObserver, Wants};
@@ -127,7 +127,7 @@ fn identity<J: Job>(job: &J, model_digest: u64) -> Result<Identity> {
     }
     Ok(Identity {
         name: J::NAME,
-        digest: digest(&(J::NAME, untimed, model_digest))?,
+        digest: digest(&(J::NAME, given_options(&untimed)?, model_digest))?,
     })
 }
 

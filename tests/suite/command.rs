@@ -1,22 +1,6 @@
 //! The command line as scripts see it.
 
-use crate::support::Folder;
-use serde_json::Value;
-use std::process::{Command, Output, Stdio};
-
-pub fn command(folder: &Folder, arguments: &str) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_heatbath"));
-    command
-        .current_dir(folder.path(""))
-        .args(arguments.split_whitespace())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    command
-}
-
-pub fn json(output: &Output) -> Value {
-    serde_json::from_slice(&output.stdout).unwrap_or_else(|_| panic!("{output:?}"))
-}
+use crate::support::*;
 
 fn with_square() -> Folder {
     let folder = Folder::new();
@@ -84,39 +68,6 @@ fn every_json_object_has_the_common_keys_and_its_own() {
 }
 
 #[test]
-fn reported_settings_repeat_a_run_on_the_other_backend() {
-    let folder = Folder::new();
-    let first = json(
-        &command(
-            &folder,
-            "lattice --size 30x6x4 --coupling -2 --field -0.5 --sweeps 90 --json",
-        )
-        .output()
-        .unwrap(),
-    );
-    let mut again = command(&folder, "lattice --backend gpu --json");
-    for (name, value) in first["settings"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|setting| !setting.1.is_null())
-    {
-        again
-            .arg(format!("--{}", name.replace('_', "-")))
-            .arg(value.as_str().map_or(value.to_string(), String::from));
-    }
-    let second = json(&again.output().unwrap());
-    assert_eq!(
-        (&first["backend"], &second["backend"]),
-        (&"cpu".into(), &"gpu".into())
-    );
-    assert_eq!(
-        (&first["state_hash"], &first["energy"]),
-        (&second["state_hash"], &second["energy"])
-    );
-}
-
-#[test]
 fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
     let folder = with_square();
     folder.write("ring", "3 3\n1 2 1\n2 3 1\n3 1 1\n");
@@ -174,15 +125,7 @@ fn bad_usage_is_refused_with_its_cause_and_leaves_no_file() {
         ("tsp square.csv --output a.geojson", "latitudes"),
         ("tsp square.csv --from 9", "no city '9'"),
     ] {
-        let output = command(&folder, arguments).output().unwrap();
-        assert!(
-            output.status.code() == Some(2) && output.stdout.is_empty(),
-            "{arguments}: {output:?}"
-        );
-        assert!(
-            String::from_utf8_lossy(&output.stderr).contains(cause),
-            "{arguments}: {output:?}"
-        );
+        assert_refused(&folder, arguments, cause);
     }
     assert_eq!(folder.names(), ["heat.csv", "ring", "square.csv"]);
 }
@@ -212,38 +155,34 @@ fn gpu_never_falls_back_and_auto_needs_none() {
 #[test]
 fn an_interrupt_writes_the_results_so_far() {
     let folder = Folder::new();
-    let cities: String = crate::tsp_search::random_points(300, 1)
-        .iter()
-        .map(|[x, y]| format!("{x} {y}\n"))
-        .collect();
+    let cities: String = (0..300).map(|city| format!("{} {}\n", city * 37 % 101, city * 53 % 103)).collect();
     folder.write("cities.txt", cities);
     folder.write("cost.toml", "cost = 'x^2'\nvariables.x = {}");
+    let has_draft = || folder.names().iter().any(|name| name.ends_with(".part"));
     for (arguments, result, signal) in [
         ("lattice --snapshot a.png", "a.png", "INT"),
         ("tsp cities.txt --output a.tour", "a.tour", "TERM"),
         ("minimize cost.toml --output a.npy", "a.npy", "TERM"),
     ] {
-        let child = command(&folder, arguments)
-            .args(["--sweeps", "1000000000000", "--trace", "a.csv", "--json"])
-            .spawn()
-            .unwrap();
+        let child = command(&folder, &format!("{arguments} --sweeps 1000000000000 --trace a.csv --json")).spawn().unwrap();
         // The trace's draft appears once the handler is in place.
-        while !folder.names().iter().any(|name| name.ends_with(".part")) {
+        while !has_draft() {
             std::thread::sleep(std::time::Duration::from_millis(5));
         }
-        assert!(
-            Command::new("sh")
-                .args(["-c", &format!("kill -{signal} {}", child.id())])
-                .status()
-                .unwrap()
-                .success()
-        );
+        send_signal(&child, signal);
         let output = child.wait_with_output().unwrap();
-        assert_eq!(
-            (output.status.code(), &json(&output)["stop"]),
-            (Some(130), &"interrupted".into())
-        );
+        assert_eq!(output.status.code(), Some(130));
+        assert_eq!(json(&output)["stop"], "interrupted");
         assert!(folder.path(result).exists() && folder.path("a.csv").exists());
-        assert!(folder.names().iter().all(|name| !name.ends_with(".part")));
+        assert!(!has_draft());
     }
+}
+
+#[test]
+fn batches_of_any_size_give_the_same_result() {
+    let folder = Folder::new();
+    let arguments = "lattice --size 20 --sweeps 500 --seed 1";
+    let adaptive = timeless(&run_json(&folder, arguments));
+    assert_eq!(timeless(&run_json(&folder, &format!("{arguments} --batch-sweeps 3"))), adaptive);
+    assert_refused(&folder, "lattice --batch-sweeps 0", "--batch-sweeps");
 }

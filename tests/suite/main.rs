@@ -25,6 +25,8 @@ mod scan;
 #[cfg(feature = "wip-all")]
 mod schedules;
 #[cfg(feature = "wip-all")]
+mod settings;
+#[cfg(feature = "wip-all")]
 mod shaders;
 mod support;
 #[cfg(feature = "wip-tsp")]

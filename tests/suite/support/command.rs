@@ -61,3 +61,10 @@ pub fn flags_of(settings: &Value) -> Vec<String> {
     }
     flags
 }
+
+/// Sends a signal, named as `kill` names it.
+#[cfg(unix)]
+pub fn send_signal(child: &std::process::Child, signal: &str) {
+    let line = format!("kill -{signal} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+}
