@@ -126,7 +126,10 @@ impl Terminal {
         self.clear_progress();
         writeln!(io::stdout().lock(), "{}", lines.join("\n"))?;
         for warning in warnings {
-            tell(format_args!("warning: {}", printable(&warning.spell(FLAGS))));
+            tell(format_args!(
+                "warning: {}",
+                printable(&warning.spell(FLAGS))
+            ));
         }
         Ok(())
     }

@@ -155,7 +155,9 @@ fn gpu_never_falls_back_and_auto_needs_none() {
 #[test]
 fn an_interrupt_writes_the_results_so_far() {
     let folder = Folder::new();
-    let cities: String = (0..300).map(|city| format!("{} {}\n", city * 37 % 101, city * 53 % 103)).collect();
+    let cities: String = (0..300)
+        .map(|city| format!("{} {}\n", city * 37 % 101, city * 53 % 103))
+        .collect();
     folder.write("cities.txt", cities);
     folder.write("cost.toml", "cost = 'x^2'\nvariables.x = {}");
     let has_draft = || folder.names().iter().any(|name| name.ends_with(".part"));
@@ -164,7 +166,12 @@ fn an_interrupt_writes_the_results_so_far() {
         ("tsp cities.txt --output a.tour", "a.tour", "TERM"),
         ("minimize cost.toml --output a.npy", "a.npy", "TERM"),
     ] {
-        let child = command(&folder, &format!("{arguments} --sweeps 1000000000000 --trace a.csv --json")).spawn().unwrap();
+        let child = command(
+            &folder,
+            &format!("{arguments} --sweeps 1000000000000 --trace a.csv --json"),
+        )
+        .spawn()
+        .unwrap();
         // The trace's draft appears once the handler is in place.
         while !has_draft() {
             std::thread::sleep(std::time::Duration::from_millis(5));
@@ -183,6 +190,9 @@ fn batches_of_any_size_give_the_same_result() {
     let folder = Folder::new();
     let arguments = "lattice --size 20 --sweeps 500 --seed 1";
     let adaptive = timeless(&run_json(&folder, arguments));
-    assert_eq!(timeless(&run_json(&folder, &format!("{arguments} --batch-sweeps 3"))), adaptive);
+    assert_eq!(
+        timeless(&run_json(&folder, &format!("{arguments} --batch-sweeps 3"))),
+        adaptive
+    );
     assert_refused(&folder, "lattice --batch-sweeps 0", "--batch-sweeps");
 }

@@ -22,7 +22,10 @@ fn each_schedule_follows_its_formula_and_prints_as_it_parses() {
         ("geometric:from=9,alpha=3", vec![9.0, 3.0, 1.0]),
         ("inverse:from=3,alpha=2", vec![6.0, 3.0, 2.0]),
         ("log:from=3,alpha=2", vec![6.0 / 2f64.ln(), 6.0 / 3f64.ln()]),
-        ("staged:delta=2,a=1", stages.map(|stage| 2.0 / stage.ln()).into()),
+        (
+            "staged:delta=2,a=1",
+            stages.map(|stage| 2.0 / stage.ln()).into(),
+        ),
         ("linear:from=3,to=0", vec![3.0, 2.0, 1.0, 0.0]),
         ("linear:from=9,to=0@pace=2:2,4:10", vec![9.0, 8.0, 4.0, 0.0]),
         (&format!("file:{}", headed.display()), vec![2.5, 1.0]),
@@ -31,7 +34,10 @@ fn each_schedule_follows_its_formula_and_prints_as_it_parses() {
         let schedule = load(text).unwrap();
         assert_eq!(schedule.to_string(), text);
         let found: Vec<f64> = schedule.temperatures(expected.len() as u64).collect();
-        let is_close = found.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 1e-12);
+        let is_close = found
+            .iter()
+            .zip(&expected)
+            .all(|(found, expected)| (found - expected).abs() < 1e-12);
         assert!(is_close, "{text}: {found:?}");
     }
     assert_eq!(Schedule::read(&bare).unwrap().own_sweeps(), Some(2));
@@ -53,7 +59,10 @@ fn bad_schedules_are_refused() {
         "file:absent.txt",
         &negative,
     ] {
-        assert!(load(text).is_err_and(|error| error.is_bad_input()), "{text}");
+        assert!(
+            load(text).is_err_and(|error| error.is_bad_input()),
+            "{text}"
+        );
     }
 }
 
@@ -61,7 +70,11 @@ fn bad_schedules_are_refused() {
 fn damaged_schedules_are_refused_or_give_temperatures() {
     let follow = |text: &str| {
         let schedule = load(text)?;
-        assert!(schedule.temperatures(9).all(|temperature| temperature >= 0.0));
+        assert!(
+            schedule
+                .temperatures(9)
+                .all(|temperature| temperature >= 0.0)
+        );
         Ok(())
     };
     let texts: [(&str, &[u8]); 3] = [
@@ -69,6 +82,10 @@ fn damaged_schedules_are_refused_or_give_temperatures() {
         ("a", b"linear:from=3,to=1@pace=4:50,9:100"),
         ("a", b"list:3,2"),
     ];
-    fuzz(&texts, |path| follow(&String::from_utf8_lossy(&std::fs::read(path).unwrap())));
-    fuzz(&[("a.csv", b"sweep,temperature\n1,3\n2,2.5\n")], |path| follow(&format!("file:{}", path.display())));
+    fuzz(&texts, |path| {
+        follow(&String::from_utf8_lossy(&std::fs::read(path).unwrap()))
+    });
+    fuzz(&[("a.csv", b"sweep,temperature\n1,3\n2,2.5\n")], |path| {
+        follow(&format!("file:{}", path.display()))
+    });
 }

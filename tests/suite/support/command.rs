@@ -66,5 +66,11 @@ pub fn flags_of(settings: &Value) -> Vec<String> {
 #[cfg(unix)]
 pub fn send_signal(child: &std::process::Child, signal: &str) {
     let line = format!("kill -{signal} {}", child.id());
-    assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .args(["-c", &line])
+            .status()
+            .unwrap()
+            .success()
+    );
 }
