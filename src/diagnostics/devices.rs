@@ -26,7 +26,10 @@ pub fn devices() -> Listing<Devices> {
     let control = Control::new();
     let results = Devices {
         adapters: gpu::adapters(),
-        simd: SimdLevel::available().iter().map(SimdLevel::to_string).collect(),
+        simd: SimdLevel::available()
+            .iter()
+            .map(SimdLevel::to_string)
+            .collect(),
     };
     Listing {
         device: Device {

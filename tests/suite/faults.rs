@@ -1,12 +1,11 @@
 //! Limits, and a system that fails.
 
-use crate::command::{command, json};
 use crate::support::*;
 use heatbath::density::{mcmc, minimize};
 use heatbath::game::learn;
 use heatbath::gpu::GpuOptions;
 use heatbath::lattice::{Lattice, Model, Start};
-use heatbath::{Control, Error, RunOptions};
+use heatbath::{Context, Control, Error, Job, Rule};
 use std::process::{Command, Output};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
@@ -109,17 +108,19 @@ fn a_write_that_fails_or_is_killed_leaves_the_old_file_and_the_last_checkpoint_w
         &format!("{arguments} --checkpoint saved --checkpoint-every 0"),
     );
     assert_eq!(output.status.code(), Some(1), "{output:?}");
-    let [resumed, whole] = ["resume saved --checkpoint-every 99", arguments]
-        .map(|arguments| json(&command(&folder, arguments).output().unwrap()));
-    assert_eq!(
-        (&resumed["state_hash"], &resumed["energy"]),
-        (&whole["state_hash"], &whole["energy"])
+    let resumed = json(
+        &command(&folder, "resume saved --checkpoint-every 99")
+            .output()
+            .unwrap(),
     );
+    let whole = json(&command(&folder, arguments).output().unwrap());
+    assert_eq!(timeless(&resumed), timeless(&whole));
 }
 
 #[test]
 fn a_closed_pipe_ends_a_command_quietly() {
-    let (folder, (reader, writer)) = (Folder::new(), std::io::pipe().unwrap());
+    let folder = Folder::new();
+    let (reader, writer) = std::io::pipe().unwrap();
     drop(reader);
     let output = command(&folder, "lattice --size 8 --output a.npy")
         .stdout(writer)
@@ -133,58 +134,30 @@ fn a_closed_pipe_ends_a_command_quietly() {
     );
 }
 
+/// Destroys the device as soon as the job has made progress on it.
+fn assert_reports_lost_device<J: Job>(job: J, model: &J::Model) {
+    let engine = gpu(GpuOptions::default(), Some(5));
+    let saboteur = engine.clone();
+    let control = Control::new().on_progress(move |_| saboteur.destroy_device());
+    let outcome = job.run(model, &Context::with_control(&engine, control));
+    assert!(matches!(outcome, Err(Error::Gpu(_))), "{outcome:?}");
+    assert!(engine.has_lost_device());
+}
+
 #[test]
 fn formulas_and_games_report_a_lost_device() {
-    let run = RunOptions {
-        sweeps: Some(3000),
-        ..Default::default()
-    };
-    type Job<'a> = &'a dyn Fn(&heatbath::Engine, &Control) -> heatbath::Result<()>;
-    let jobs: [Job; 3] = [
-        &|engine, control| {
-            mcmc::run(
-                &"log_density = '-x^2'\nvariables.x = {}".parse()?,
-                &Default::default(),
-                engine,
-                control,
-            )
-            .map(drop)
-        },
-        &|engine, control| {
-            minimize::run(
-                &"cost = 'x^2'\nvariables.x = {}".parse()?,
-                &Default::default(),
-                engine,
-                control,
-            )
-            .map(drop)
-        },
-        &|engine, control| {
-            let job = learn::Job {
-                run: run.clone(),
-                ..Default::default()
-            };
-            learn::run(
-                &include_str!("../../examples/games/dilemma.nfg").parse()?,
-                &job,
-                engine,
-                control,
-            )
-            .map(drop)
-        },
-    ];
-    for job in jobs {
-        let engine = gpu(GpuOptions::default(), Some(5));
-        let saboteur = engine.clone();
-        let outcome = job(
-            &engine,
-            &Control::new().on_progress(move |_| saboteur.destroy_device()),
-        );
-        assert!(
-            matches!(outcome, Err(Error::Gpu(_))) && engine.has_lost_device(),
-            "{outcome:?}"
-        );
-    }
+    let density = "log_density = '-x^2'\nvariables.x = {}".parse().unwrap();
+    assert_reports_lost_device(mcmc::Job::default(), &density);
+
+    let cost = "cost = 'x^2'\nvariables.x = {}".parse().unwrap();
+    assert_reports_lost_device(minimize::Job::default(), &cost);
+
+    let game = include_str!("../../examples/games/dilemma.nfg")
+        .parse()
+        .unwrap();
+    let mut job = learn::Job::default();
+    job.steps = Some(3000);
+    assert_reports_lost_device(job, &game);
 }
 
 #[test]
@@ -210,25 +183,17 @@ fn names_stay_text_in_a_graph_of_resistances() {
 
 #[test]
 fn counts_of_more_than_2_to_the_32_spins_are_right() {
-    let mut lattice =
-        Lattice::new(&Model::new("65536x65600".parse().unwrap()), 0..1, 1, &CPU).unwrap();
+    let model = Model::new("65536x65600".parse().unwrap());
+    let mut lattice = Lattice::new(&model, Rule::Gibbs, 0..1, 1, &CPU).unwrap();
     lattice.restart(&Start::Up, 0.0).unwrap();
-    let [ordered] = lattice.measure().unwrap()[..] else {
-        panic!()
-    };
-    assert_eq!((ordered.energy, ordered.magnetization), (-2.0, 1.0));
+    let ordered = lattice.measure().unwrap().remove(0);
+    assert_eq!(ordered.energy, -2.0);
+    assert_eq!(ordered.magnetization, 1.0);
+
+    // At an infinite temperature the spins are independent, and so are the two bonds of each.
     lattice.sweep([1e30]).unwrap();
-    let ([hot], error) = (
-        lattice.measure().unwrap().try_into().unwrap(),
-        0.5f64.powi(16),
-    );
-    let heatbath::lattice::Measurement {
-        energy,
-        magnetization,
-        ..
-    } = hot;
-    assert!(
-        magnetization.abs() < SIGMAS * error && energy.abs() < SIGMAS * 2f64.sqrt() * error,
-        "{hot:?}"
-    );
+    let hot = lattice.measure().unwrap().remove(0);
+    let error = (model.size.spins() as f64).sqrt().recip();
+    assert!(hot.magnetization.abs() < SIGMAS * error, "{hot:?}");
+    assert!(hot.energy.abs() < SIGMAS * 2f64.sqrt() * error, "{hot:?}");
 }
