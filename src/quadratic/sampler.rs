@@ -285,7 +285,10 @@ impl Sampler {
 
         let mut stop = Stop::Done;
         if let Some(plan) = plan {
-            stop = session.sweep(&mut Unmeasured(&mut replicas), &plan)?.stop;
+            let mut chains = Unmeasured {
+                replicas: &mut replicas,
+            };
+            stop = session.sweep(&mut chains, &plan)?.stop;
         }
         self.store_states(&replicas, graph, &restrictions)?;
         Ok(stop)
@@ -386,7 +389,9 @@ impl Sampler {
 }
 
 /// Chains that are swept with no pause to measure them.
-struct Unmeasured<'a, 's>(&'a mut Replicas<'s>);
+struct Unmeasured<'a, 's> {
+    replicas: &'a mut Replicas<'s>,
+}
 
 impl Chains for Unmeasured<'_, '_> {
     fn unit(&self) -> &'static str {
@@ -394,7 +399,7 @@ impl Chains for Unmeasured<'_, '_> {
     }
 
     fn work_per_sweep(&self) -> f64 {
-        self.0.updates_per_sweep()
+        self.replicas.updates_per_sweep()
     }
 
     fn batch_limit(&self) -> u64 {
@@ -402,6 +407,6 @@ impl Chains for Unmeasured<'_, '_> {
     }
 
     fn advance(&mut self, batch: &Batch) -> Result<()> {
-        self.0.sweep(batch.temperatures, 1)
+        self.replicas.sweep(batch.temperatures, 1)
     }
 }

@@ -60,9 +60,9 @@ impl<'a> Search<'a> {
         self.resumed = self.state.restore(saved)?;
 
         let finished = &self.state.finished;
-        for (index, finished) in finished.iter().enumerate() {
-            expect_fit(self.planner.allows(index, &finished.round))?;
-            expect_fit(finished.seconds >= 0.0 && self.state.incumbent.exists())?;
+        expect_fit(finished.is_empty() || self.state.incumbent.exists())?;
+        for (index, done) in finished.iter().enumerate() {
+            expect_fit(self.planner.allows(index, &done.round) && done.seconds >= 0.0)?;
         }
         if let Some(underway) = &self.resumed {
             expect_fit(self.planner.allows(finished.len(), &underway.round))?;

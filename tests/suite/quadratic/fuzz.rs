@@ -19,6 +19,13 @@ fn search_briefly(model: &Model) -> Result<()> {
     Ok(())
 }
 
+fn search_and_enumerate(model: &Model) -> Result<()> {
+    search_briefly(model)?;
+    #[cfg(feature = "wip-exact")]
+    heatbath::exact::enumerate(model, 1.0, &CPU)?;
+    Ok(())
+}
+
 #[test]
 fn models() {
     let samples: [(_, &[u8]); 7] = [
@@ -49,11 +56,11 @@ fn clamps_and_constraints() {
     fuzz(&[("a.txt", b"variable,value\n0,1\n4,0\n")], |path| {
         let mut model = model.clone();
         model.read_clamps(path)?;
-        search_briefly(&model)
+        search_and_enumerate(&model)
     });
     fuzz(&[("a.txt", b"one-hot 0 1 2\npermutation 3..6\n")], |path| {
         let mut model = model.clone();
         model.read_constraints(path)?;
-        search_briefly(&model)
+        search_and_enumerate(&model)
     });
 }

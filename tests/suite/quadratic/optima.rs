@@ -2,9 +2,9 @@
 
 use super::models::{energies, grouped, index_of, random_model, seeded_job, solve};
 use crate::support::{CPU, GPU, csv_rows, public_data, rng};
-use heatbath::Stop;
 use heatbath::files::quadratic::ReadOptions;
 use heatbath::quadratic::{Domain, Model};
+use heatbath::{Stop, WarningKind};
 use rand::RngExt;
 
 /// Some weights lie twelve orders of magnitude above the rest.
@@ -85,7 +85,10 @@ fn an_assignment_is_solved_whether_declared_or_by_penalties() {
             .collect();
         let optimum = least_assignment(&costs);
         let mut model = penalised_assignment(&costs, penalty);
-        let by_penalties = solve(&model, &seeded_job(), &CPU);
+        // A state that is pieced together is one hit, so only a target spares the rest of the work.
+        let mut aimed = seeded_job();
+        aimed.target = Some(optimum);
+        let by_penalties = solve(&model, &aimed, &CPU);
         assert_eq!(by_penalties.value, optimum, "penalty {penalty}");
 
         model.restrictions.permutations.push((0..CELLS).collect());
@@ -125,6 +128,23 @@ fn empty_models_and_isolated_variables_work() {
         assert_eq!(solve(&empty, &seeded_job(), engine).value, 2.5);
         assert_eq!(solve(&loose, &seeded_job(), engine).value, -3.0);
     }
+}
+
+#[test]
+fn weights_that_even_64_bits_lose_get_a_warning() {
+    let mut job = seeded_job();
+    job.run.sweeps = Some(1);
+    let huge_or_tiny = |weight: f64| {
+        if weight.abs() > 0.5 {
+            1e30 * weight
+        } else {
+            weight
+        }
+    };
+    let model = random_model(Domain::Spin, 60, 2000, 1, huge_or_tiny);
+    let report = solve(&model, &job, &CPU);
+    assert_eq!(report.bits, 64);
+    assert_eq!(report.warnings[0].kind, WarningKind::Rounding);
 }
 
 #[test]
