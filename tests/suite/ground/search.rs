@@ -10,8 +10,10 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// The seconds that pass each time a job reads its clock.
-const TICK: f64 = 1e-4;
+/// A context whose time passes with the batches. Adaptive batches would grow without bound on it.
+fn timed_context() -> Context {
+    ticking(&cpu_in_batches(16), 1e-4)
+}
 
 /// A spin glass in which each chain has a sample of its own.
 fn glass(size: &str) -> Model {
@@ -118,7 +120,7 @@ fn settings_repeat_every_run() {
     let models = [glass("4"), glass("14")];
     check_property(40, (0..models.len(), jobs()), |(model, job)| {
         let model = &models[model];
-        let report = assert_repeats(&job, model, &ticking(&CPU, TICK));
+        let report = assert_repeats(&job, model, &timed_context());
         let repeated = report.settings.run(model, &Context::new(&CPU)).unwrap();
         prop_assert_eq!(&repeated.states, &report.states);
         Ok(())
@@ -130,7 +132,7 @@ fn the_samples_share_a_time_limit() {
     const LIMIT: f64 = 0.4;
     let mut job = job(4);
     job.run.time_limit = Some(LIMIT);
-    let report = job.run(&glass("12"), &ticking(&CPU, TICK)).unwrap();
+    let report = job.run(&glass("12"), &timed_context()).unwrap();
     assert!(
         (0.9 * LIMIT..=LIMIT).contains(&report.seconds),
         "{}",

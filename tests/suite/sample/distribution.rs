@@ -69,7 +69,7 @@ fn plain_chains_that_are_stuck_in_two_wells_have_no_errors() {
     let mut job = job(1.0, 500);
     job.ladder = Ladder::None;
     job.run.time_limit = Some(0.3);
-    let stuck = job.run(&two_wells(), &ticking(&CPU, 1e-4)).unwrap();
+    let stuck = job.run(&two_wells(), &timed_context()).unwrap();
     assert!(has_warning(&stuck, "not seen to mix"));
     assert!(stuck.marginals.iter().all(|mean| mean.error.is_none()));
 }

@@ -19,6 +19,11 @@ pub fn sample(model: &Model, job: &Job, engine: &Engine) -> Report {
     job.run(model, &Context::new(engine)).unwrap()
 }
 
+/// A context whose time passes with the batches. Adaptive batches would grow without bound on it.
+pub fn timed_context() -> Context {
+    ticking(&cpu_in_batches(16), 1e-4)
+}
+
 pub fn states(report: &Report) -> &[i8] {
     report.states.as_ref().unwrap().values()
 }

@@ -8,9 +8,6 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// The seconds that pass each time a job reads its clock.
-const TICK: f64 = 1e-4;
-
 fn ladders() -> impl Strategy<Value = Ladder> {
     let given = Ladder::Given(vec![3.0, 5.0, 8.0]);
     select(vec![Ladder::Auto, Ladder::None, Ladder::Always, given])
@@ -58,7 +55,7 @@ fn settings_repeat_every_run() {
     let models = [small_glass(), two_wells()];
     check_property(60, (0..models.len(), jobs()), |(model, job)| {
         let model = &models[model];
-        let report = assert_repeats(&job, model, &ticking(&CPU, TICK));
+        let report = assert_repeats(&job, model, &timed_context());
         let repeated = sample(model, &report.settings, &CPU);
         prop_assert_eq!(states(&repeated), states(&report));
         Ok(())
@@ -103,7 +100,7 @@ fn a_timed_run_draws_what_fits_and_leaves_time_for_log_z() {
     job.run.time_limit = Some(LIMIT);
     let mut wants = heatbath::Wants::default();
     let report = job
-        .run_observed(&small_glass(), &ticking(&CPU, TICK), &mut wants)
+        .run_observed(&small_glass(), &timed_context(), &mut wants)
         .unwrap();
     assert!(
         (0.85 * LIMIT..=LIMIT).contains(&report.seconds),
@@ -122,7 +119,7 @@ fn a_run_that_ends_in_its_burn_in_still_has_samples() {
     job.burn_in = Some(1 << 40);
     job.run.chains = Some(16);
     job.run.time_limit = Some(0.2);
-    let report = assert_repeats(&job, &small_glass(), &ticking(&CPU, TICK));
+    let report = assert_repeats(&job, &small_glass(), &timed_context());
     assert_eq!(report.settings.samples, Some(16));
     assert!(report.seconds <= 0.2, "{}", report.seconds);
 }
