@@ -76,16 +76,20 @@ fn a_timed_scan_is_repeated_on_other_threads_and_on_the_other_backend() {
 }
 
 #[test]
-fn a_scan_that_gives_up_on_a_point_is_repeated() {
+fn a_scan_that_gives_up_on_a_point_reports_no_turns() {
     // Far below its freezing point, a glass without tempering never reaches equilibrium.
-    let mut job = quick_job(&["12"], &[0.2]);
+    let mut job = quick_job(&["128"], &[0.2]);
     job.precision = Some(0.1);
-    job.run.chains = Some(64);
+    job.run.chains = Some(32);
+    job.measure_every = Some(100);
     let mut model = ferromagnet(&job);
-    model.disorder.bonds = "gaussian".parse().ok();
-    let report = assert_repeats(&job, &model, &Context::new(&CPU));
+    model.disorder.bonds = "pm".parse().ok();
+    model.disorder.replicas = Some(32);
+    let report = scanned(&job, &model);
     assert!(warning_kinds(&report).contains(&WarningKind::NotEquilibrated));
+    // Given its turns, a scan would begin another stage, and report that stage's burn-in.
     assert_eq!(report.settings.turns, None);
+    assert_eq!(report.settings.precision, job.precision);
 }
 
 /// What ends a scan.

@@ -38,7 +38,8 @@ fn a_tempered_glass_resumes_on_the_other_backend() {
 fn a_scan_resumes_before_and_within_its_data_set() {
     let folder = Folder::new();
     let dataset = folder.path("a.npz");
-    let mut job = job_of_turns(&["6"], &[2.0, 2.6], 20);
+    // The four steps of the drawing come so late that only the last interruption falls among them.
+    let mut job = job_of_turns(&["6"], &[2.0, 2.6], 26);
     job.run.chains = Some(4);
     job.samples = Some(6);
     let mut request = Request::new(Source::default(), job);
