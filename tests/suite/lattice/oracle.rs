@@ -1,7 +1,8 @@
 //! A naive twin of the packed lattice kernels. It updates one spin at a time, by coordinates, from
 //! the rules in docs/kernels.md, and shares no code with the kernels.
 
-use heatbath::lattice::{Boundary, Model, Update};
+use heatbath::Rule;
+use heatbath::lattice::{Boundary, Model};
 use rand::{Rng, SeedableRng};
 use rand_xoshiro::Xoshiro128PlusPlus;
 use std::collections::HashMap;
@@ -12,6 +13,17 @@ const TILE_ROWS: usize = 16;
 const TOSSES: usize = 8;
 /// The binary digits to which a probability is rounded.
 const DIGITS: u32 = 40;
+
+/// One sweep of one chain.
+#[derive(Clone, Copy)]
+pub struct Sweep {
+    pub rule: Rule,
+    pub temperature: f64,
+    pub seed: u64,
+    pub chain: usize,
+    /// The number of sweeps before this one.
+    pub number: u64,
+}
 
 /// The sites next to one, by their index in the order z, y, x. A periodic side of two has the same
 /// neighbour twice.
@@ -207,13 +219,13 @@ impl Strips {
 }
 
 /// The new value of a spin whose local field is `field`.
-fn decide(model: &Model, spin: i8, field: f64, temperature: f64, draw: Draw) -> i8 {
+fn decide(model: &Model, sweep: Sweep, spin: i8, field: f64, draw: Draw) -> i8 {
     let odds = if field == 0.0 {
         1.0
     } else {
-        libm::exp(-2.0 * field.abs() / temperature)
+        libm::exp(-2.0 * field.abs() / sweep.temperature)
     };
-    let is_gibbs = model.rule == Update::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
+    let is_gibbs = sweep.rule == Rule::Gibbs || 2.0 * field.abs() <= model.coupling.abs();
     let probability = if is_gibbs { odds / (1.0 + odds) } else { odds };
     let digits = (probability * 2f64.powi(DIGITS as i32)).round() as u64;
     let is_exception = match draw {
@@ -230,20 +242,15 @@ fn decide(model: &Model, spin: i8, field: f64, temperature: f64, draw: Draw) -> 
 }
 
 /// Makes one sweep of one chain. It holds for lattices whose tiles have 16 rows.
-pub fn sweep(
-    model: &Model,
-    spins: &mut [i8],
-    (seed, chain, sweep): (u64, usize, u64),
-    temperature: f64,
-) {
+pub fn sweep(model: &Model, spins: &mut [i8], sweep: Sweep) {
     let width = model.size.width;
     let height = model.size.height;
     let strips = Strips::new(model);
     let key = [
-        seed as u32,
-        (seed >> 32) as u32,
-        sweep as u32,
-        (sweep >> 32) as u32,
+        sweep.seed as u32,
+        (sweep.seed >> 32) as u32,
+        sweep.number as u32,
+        (sweep.number >> 32) as u32,
     ];
 
     for colour in 0..2 {
@@ -255,13 +262,13 @@ pub fn sweep(
             if (x + y + z) % 2 != colour {
                 continue;
             }
-            let address = strips.address([x, y, z], chain);
+            let address = strips.address([x, y, z], sweep.chain);
             let tile = tiles
                 .entry(address.counter)
                 .or_insert_with(|| draw_tile(key, address.counter));
             let draw = tile[address.row_in_tile][address.bit];
             let field = model.coupling * neighbour_sum(model, spins, site) + model.field;
-            spins[site] = decide(model, spins[site], field, temperature, draw);
+            spins[site] = decide(model, sweep, spins[site], field, draw);
         }
     }
 }

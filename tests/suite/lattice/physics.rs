@@ -1,192 +1,141 @@
-//! Averages and distributions against exact answers.
+//! Averages and distributions of uniform lattices against exact answers.
 
+use super::enumeration::{Distribution, Sampling, assert_boltzmann};
+use super::models::*;
+use super::precision::{MARGIN, Torus, independent_samples};
 use crate::support::*;
-use heatbath::lattice::{self, Boundary, Job, Lattice, Model, Observables, Start, Update};
-use heatbath::{Control, RunOptions, Schedule};
+use heatbath::lattice::{Boundary, Job, Lattice, Model, Observables, Start};
+use heatbath::{Rule, WarningKind};
 
-fn model(size: &str) -> Model {
-    Model::new(size.parse().unwrap())
-}
-
-fn job(model: Model, temperature: f64, run: RunOptions) -> Job {
-    Job {
-        run: RunOptions {
-            schedule: Schedule::constant(temperature).ok(),
-            ..run
-        },
-        ..Job::new(model)
-    }
-}
-
-fn averages(job: &Job) -> Observables {
-    lattice::run(job, &CPU, &Control::new())
-        .unwrap()
-        .observables
-}
-
-/// Each state's probability, energy and magnetisation. Bit k of a state's index is site k.
-fn enumerate(model: &Model, temperature: f64) -> Vec<(f64, f64, f64)> {
-    let (sites, states) = (
-        model.size.spins() as f64,
-        crate::lattice_disorder::enumerate(model, 0, temperature),
-    );
-    let state = |((chance, energy), index): ((f64, f64), u32)| {
-        (
-            chance,
-            energy / sites,
-            2.0 * f64::from(index.count_ones()) / sites - 1.0,
-        )
-    };
-    states.into_iter().zip(0..).map(state).collect()
-}
-
-/// Energy, |m|, specific heat, susceptibility and Binder cumulant.
-fn exact_averages(model: &Model, temperature: f64) -> [f64; 5] {
-    let (states, sites) = (enumerate(model, temperature), model.size.spins() as f64);
-    let mean = |of: fn(f64, f64) -> f64| states.iter().map(|&(p, e, m)| p * of(e, m)).sum::<f64>();
-    let (e, m, m2) = (mean(|e, _| e), mean(|_, m| m.abs()), mean(|_, m| m * m));
-    let heat = sites * (mean(|e, _| e * e) - e * e) / temperature.powi(2);
-    [
-        e,
-        m,
-        heat,
-        sites * (m2 - m * m) / temperature,
-        1.0 - mean(|_, m| m.powi(4)) / (3.0 * m2 * m2),
-    ]
-}
-
-fn listed(observed: &Observables) -> [heatbath::Estimate; 5] {
-    [
-        observed.energy,
-        observed.abs_magnetization,
-        observed.specific_heat,
-        observed.susceptibility,
-        observed.binder,
-    ]
+fn uniform(size: &str, boundary: Boundary, coupling: f64, field: f64) -> Model {
+    let mut model = plain(size);
+    model.boundary = boundary;
+    model.coupling = coupling;
+    model.field = field;
+    model
 }
 
 #[test]
 fn state_histograms_match_enumeration() {
-    const CHAINS: usize = 200_000;
-    for (size, boundary, coupling, field, temperature) in [
-        ("4x2", Boundary::Periodic, 1.0, 0.0, 4.0),
-        ("2x4", Boundary::Periodic, -1.0, 0.8, 4.0),
-        ("3x3", Boundary::Open, 1.0, -0.3, 2.5),
-        ("2x2x2", Boundary::Periodic, 0.5, 0.0, 3.5),
-        ("2x2x2", Boundary::Periodic, 0.5, 0.4, 3.5),
-        ("1x3x3", Boundary::Open, -1.0, 0.0, 2.5),
+    for (model, temperature) in [
+        (uniform("4x2", Boundary::Periodic, 1.0, 0.0), 4.0),
+        (uniform("2x4", Boundary::Periodic, -1.0, 0.8), 4.0),
+        (uniform("3x3", Boundary::Open, 1.0, -0.3), 2.5),
+        (uniform("2x2x2", Boundary::Periodic, 0.5, 0.0), 3.5),
+        (uniform("2x2x2", Boundary::Periodic, 0.5, 0.4), 3.5),
+        (uniform("1x3x3", Boundary::Open, -1.0, 0.0), 2.5),
     ] {
-        for rule in [Update::Gibbs, Update::Metropolis] {
-            let model = Model {
-                boundary,
-                coupling,
-                field,
+        for rule in LOCAL_RULES {
+            let sampling = Sampling {
                 rule,
-                ..model(size)
+                temperature,
+                chains: 200_000,
+                sweeps: 300,
             };
-            let mut lattice = Lattice::new(&model, 0..CHAINS as u32, 1, &CPU).unwrap();
-            lattice.restart(&Start::Random, 0.0).unwrap();
-            lattice.sweep([temperature; 300]).unwrap();
-            let exact = enumerate(&model, temperature);
-            let mut counts = vec![0.0; exact.len()];
-            for spins in lattice.spins().unwrap().chunks(model.size.spins() as usize) {
-                counts[spins
-                    .iter()
-                    .rev()
-                    .fold(0, |index, &spin| 2 * index + usize::from(spin > 0))] += 1.0;
-            }
-            assert_histogram(
-                &counts,
-                exact.iter().map(|state| state.0),
-                &format!("{model:?}"),
-            );
+            assert_boltzmann(&model, sampling);
         }
+    }
+}
+
+/// About the sweeps of local updates for each independent sample of the energy. They grow with the
+/// correlation length, which the lattice's size limits at the critical point.
+fn local_inefficiency(torus: &Torus) -> f64 {
+    if torus.is_critical() {
+        4.0 + torus.exact.sites / 8.0
+    } else {
+        4.0 / torus.distance()
     }
 }
 
 #[test]
 fn energy_and_specific_heat_match_kaufman() {
-    let Some(data) = public_data() else { return };
-    for (seed, row) in (0..).zip(csv_rows(&data.join("ising-torus.csv"))) {
-        let [width, _, temperature, energy, heat] =
-            [0, 1, 2, 3, 4].map(|column| row[column].parse::<f64>().unwrap());
-        let is_critical = (temperature - 2.27).abs() < 0.01;
-        // At Tc the largest lattice needs millions of sweeps to forget its start.
-        if is_critical && width > 100.0 {
-            continue;
-        }
-        let (chains, sweeps) = if width > 100.0 {
-            (1, 15_000)
-        } else {
-            (4, if is_critical { 600_000 } else { 50_000 })
+    let Some(tori) = Torus::all() else { return };
+    for (index, torus) in tori.iter().enumerate() {
+        let seed = index as u64;
+        let is_large = torus.exact.sites > 1e4;
+        let options = match (is_large, torus.is_critical()) {
+            // This one needs millions of sweeps to forget its start.
+            (true, true) => continue,
+            (true, false) => run_options(seed, 1, 15_000),
+            (false, true) => run_options(seed, 4, 600_000),
+            (false, false) => run_options(seed, 4, 50_000),
         };
-        let rule = if seed % 2 == 0 {
-            Update::Gibbs
-        } else {
-            Update::Metropolis
-        };
-        let model = Model {
-            rule,
-            ..model(&format!("{}x{}", row[0], row[1]))
-        };
-        let observed = averages(&job(model, temperature, run_options(seed, chains, sweeps)));
-        assert_agrees(observed.energy, energy, &format!("energy of {row:?}"));
-        assert_agrees(
-            observed.specific_heat,
-            heat,
-            &format!("specific heat of {row:?}"),
-        );
+        let samples = independent_samples(&options, local_inefficiency(torus));
+        let mut job = job_at(torus.exact.temperature, options);
+        job.rule = Some(LOCAL_RULES[index % 2]);
+        let report = run(&job, &plain(&torus.size));
+        let what = format!("{} at {}", torus.size, torus.exact.temperature);
+        torus
+            .exact
+            .assert_found(&report.observables, samples, &what);
+    }
+}
+
+#[test]
+fn clusters_match_kaufman_at_the_critical_point() {
+    let Some(mut tori) = Torus::all() else { return };
+    tori.retain(|torus| torus.is_critical() && torus.exact.sites < 1e4);
+    assert!(!tori.is_empty());
+    for torus in tori {
+        let options = run_options(1, 2, 30_000);
+        // Cluster updates need about ten sweeps for an independent sample, at any of these sizes.
+        let samples = independent_samples(&options, 10.0);
+        let mut job = job_at(torus.exact.temperature, options);
+        job.rule = Some(Rule::Cluster);
+        let report = run(&job, &plain(&torus.size));
+        torus
+            .exact
+            .assert_found(&report.observables, samples, &torus.size);
     }
 }
 
 #[test]
 fn order_matches_onsager_and_yang() {
     for (coupling, temperature) in [(1.0f64, 2.0), (1.0, 1.5), (-0.5, 1.05)] {
+        let model = uniform("250x270", Boundary::Periodic, coupling, 0.0);
+        let job = job_at(temperature, run_options(1, 2, 20_000));
+        let found = run(&job, &model).results.observables;
+        let order = found
+            .abs_staggered_magnetization
+            .unwrap_or(found.abs_magnetization);
+
+        // Below the critical point, N times the variance is 0.026 t^(-7/4), and relaxation takes
+        // about 0.1 t^(-2.2) sweeps.
+        let t = 1.0 - temperature / model.critical_temperature().unwrap();
+        let variance = 0.026 * t.powf(-1.75) / model.size.spins() as f64;
+        let samples = independent_samples(&job.run, 1.0 + 0.2 * t.powf(-2.2));
         let exact = (1.0 - (2.0 * coupling / temperature).sinh().powi(-4)).powf(0.125);
-        let observed = averages(&job(
-            Model {
-                coupling,
-                ..model("250x270")
-            },
-            temperature,
-            run_options(1, 2, 20_000),
-        ));
-        assert_agrees(
-            observed
-                .abs_staggered_magnetization
-                .unwrap_or(observed.abs_magnetization),
-            exact,
-            "order",
-        );
+        assert_agrees(order, exact, MARGIN * (variance / samples).sqrt(), "order");
     }
+}
+
+/// The share of the runs in which one of the basic averages lies within so many errors of the truth.
+fn coverage(runs: &[Observables], quantity: usize, exact: f64, sigmas: f64) -> f64 {
+    let covers = |run: &&Observables| {
+        let (_, estimate) = run.basic()[quantity];
+        (estimate.mean - exact).abs() <= sigmas * estimate.error.unwrap()
+    };
+    runs.iter().filter(covers).count() as f64 / runs.len() as f64
 }
 
 #[test]
 fn error_bars_cover_the_truth_as_often_as_they_claim() {
     const SEEDS: u64 = 400;
-    let (model, temperature) = (model("4"), 2.3);
-    let exact = exact_averages(&model, temperature);
+    const TEMPERATURE: f64 = 2.3;
+    let model = plain("4");
+    let exact = Distribution::of(&model, 0, TEMPERATURE).basic_averages();
     for (chains, sweeps) in [(1, 20_000), (100, 1_000)] {
-        let runs = (0..SEEDS).map(|seed| {
-            listed(&averages(&job(
-                model.clone(),
-                temperature,
-                run_options(seed, chains, sweeps),
-            )))
-        });
-        let runs: Vec<_> = runs.filter(|run| run[0].error.is_some()).collect();
-        assert!(
-            runs.len() as f64 > 0.98 * SEEDS as f64,
-            "only {} runs have errors",
-            runs.len()
-        );
-        for (quantity, exact) in exact.iter().enumerate() {
+        let runs: Vec<Observables> = (0..SEEDS)
+            .map(|seed| job_at(TEMPERATURE, run_options(seed, chains, sweeps)))
+            .map(|job| run(&job, &model).results.observables)
+            .filter(|found| found.energy.error.is_some())
+            .collect();
+        let count = runs.len() as f64;
+        assert!(count > 0.98 * SEEDS as f64, "only {count} runs have errors");
+        for (quantity, &exact) in exact.iter().enumerate() {
             for (sigmas, claimed) in [(1.0, 0.6827), (2.0, 0.9545)] {
-                let covers = |run: &&[heatbath::Estimate; 5]| {
-                    (run[quantity].mean - exact).abs() <= sigmas * run[quantity].error.unwrap()
-                };
-                let share = runs.iter().filter(covers).count() as f64 / runs.len() as f64;
-                let error = (claimed * (1.0 - claimed) / runs.len() as f64).sqrt();
+                let share = coverage(&runs, quantity, exact, sigmas);
+                let error = (claimed * (1.0 - claimed) / count).sqrt();
                 assert!(
                     (share - claimed).abs() < SIGMAS * error,
                     "{chains} chains, quantity {quantity}: {share} at {sigmas} sigma"
@@ -196,31 +145,29 @@ fn error_bars_cover_the_truth_as_often_as_they_claim() {
     }
 }
 
+/// Chains that shared random numbers would grow alike. These pairs share a word, or lie side by side.
 #[test]
 fn chains_are_uncorrelated() {
-    // Chains that shared random numbers would grow alike. These pairs share a word, or lie side by side.
-    const PAIRS: usize = 2000;
+    const PAIRS: u32 = 2000;
+    const CHAINS_PER_PAIR: u32 = 8;
     for (size, distance) in [("16", 1), ("16", 4), ("64", 1)] {
-        let mut lattice = Lattice::new(&model(size), 0..8 * PAIRS as u32, 1, &CPU).unwrap();
+        let model = plain(size);
+        let sites = model.size.spins() as usize;
+        let chains = 0..CHAINS_PER_PAIR * PAIRS;
+        let mut lattice = Lattice::new(&model, Rule::Gibbs, chains, 1, &CPU).unwrap();
         lattice.restart(&Start::Up, 0.0).unwrap();
-        lattice.sweep([3.0; 200]).unwrap();
-        let spins = lattice.spins().unwrap();
-        let sites = spins.len() / (8 * PAIRS);
-        let overlap = |eight: &[i8]| {
-            eight[..sites]
-                .iter()
-                .zip(&eight[distance * sites..])
-                .map(|(a, b)| f64::from(a * b))
-                .sum::<f64>()
-        };
-        let overlaps: Vec<f64> = spins.chunks(8 * sites).map(overlap).collect();
-        let error = overlaps
-            .iter()
-            .map(|overlap| overlap * overlap)
-            .sum::<f64>()
-            .sqrt();
+        let spins = swept(lattice, &[3.0; 200]).spins;
+
+        let mut sum = 0.0;
+        let mut squares = 0.0;
+        for group in spins.chunks(CHAINS_PER_PAIR as usize * sites) {
+            let pairs = group[..sites].iter().zip(&group[distance * sites..]);
+            let overlap: f64 = pairs.map(|(a, b)| f64::from(a * b)).sum();
+            sum += overlap;
+            squares += overlap * overlap;
+        }
         assert!(
-            overlaps.iter().sum::<f64>().abs() < SIGMAS * error,
+            sum.abs() < SIGMAS * squares.sqrt(),
             "{size}, chains {distance} apart"
         );
     }
@@ -228,119 +175,71 @@ fn chains_are_uncorrelated() {
 
 #[test]
 fn the_ordered_start_has_its_boltzmann_odds() {
-    let (model, temperature) = (
-        Model {
-            field: 0.01,
-            ..model("4")
-        },
-        0.8,
-    );
-    let exact: f64 = enumerate(&model, temperature)
-        .iter()
-        .map(|state| state.0 * state.2)
-        .sum();
-    let mut lattice = Lattice::new(&model, 0..40_000, 1, &CPU).unwrap();
-    lattice.restart(&Start::Auto, temperature).unwrap();
-    let mean = lattice
-        .measure()
-        .unwrap()
-        .iter()
-        .map(|chain| chain.magnetization)
-        .sum::<f64>()
-        / 40_000.0;
-    assert!(
-        (mean - exact).abs() < SIGMAS / 200.0,
-        "{mean} against {exact}"
+    const CHAINS: u32 = 40_000;
+    const TEMPERATURE: f64 = 0.8;
+    let model = uniform("4", Boundary::Periodic, 1.0, 0.01);
+    let exact = Distribution::of(&model, 0, TEMPERATURE).mean(|state| state.magnetization);
+    let mut lattice = Lattice::new(&model, Rule::Gibbs, 0..CHAINS, 1, &CPU).unwrap();
+    lattice.restart(&Start::Auto, TEMPERATURE).unwrap();
+    let chains = lattice.measure().unwrap();
+    let signs: Vec<f64> = chains.iter().map(|chain| chain.magnetization).collect();
+    assert_agrees(
+        mean_of(&signs),
+        exact,
+        MARGIN / f64::from(CHAINS).sqrt(),
+        "the sign",
     );
 }
 
 #[test]
 fn metropolis_escapes_stripes_one_site_wide() {
-    let folder = Folder::new();
-    let stripes: Vec<i8> = (0..64)
-        .map(|site| if site % 2 == 0 { 1 } else { -1 })
-        .collect();
-    let start = Start::File(folder.write_npy("stripes.npy", &[8, 8], npyz::Order::C, &stripes));
+    let mut job = job_at(1.0, run_options(1, 1, 500));
+    job.rule = Some(Rule::Metropolis);
+    job.start = Start::given(vec![8, 8], &[1, -1].repeat(32)).unwrap();
     for field in [0.0, 1e-12] {
-        let model = Model {
-            rule: Update::Metropolis,
-            field,
-            ..model("8")
-        };
-        assert!(
-            averages(&Job {
-                start: start.clone(),
-                ..job(model, 1.0, run_options(1, 1, 500))
-            })
-            .energy
-            .mean
-                < -0.9
-        );
+        let report = run(&job, &uniform("8", Boundary::Periodic, 1.0, field));
+        assert!(report.observables.energy.mean < -0.9);
     }
 }
 
-#[test]
-fn runs_out_of_equilibrium_get_no_error_bars() {
-    let cooling = RunOptions {
-        schedule: "linear:from=3,to=2".parse().ok(),
-        ..run_options(1, 1, 5000)
-    };
-    for (why, job) in [
-        (
-            "critical slowing down",
-            job(model("512"), 2.269, run_options(1, 1, 5000)),
-        ),
-        (
-            "stripes",
-            Job {
-                start: Start::Random,
-                ..job(model("64"), 1.5, run_options(1, 40, 5000))
-            },
-        ),
-        (
-            "a sign that never turns",
-            job(
-                Model {
-                    field: 2e-4,
-                    ..model("64")
-                },
-                1.5,
-                run_options(1, 1, 100_000),
-            ),
-        ),
-        (
-            "a Neel state that never turns",
-            job(
-                Model {
-                    coupling: -1.0,
-                    field: 0.5,
-                    boundary: Boundary::Open,
-                    ..model("9")
-                },
-                1.2,
-                run_options(1, 1, 50_000),
-            ),
-        ),
-        (
-            "nothing moves",
-            job(model("16"), 0.3, run_options(1, 1, 5000)),
-        ),
-        (
-            "cooling",
-            Job {
-                run: cooling,
-                burn_in: Some(100),
-                ..Job::new(model("16"))
-            },
-        ),
-    ] {
-        let report = lattice::run(&job, &CPU, &Control::new()).unwrap();
-        assert!(
-            listed(&report.observables)
-                .iter()
-                .all(|estimate| estimate.error.is_none()),
-            "{why}"
-        );
-        assert_eq!(report.warnings.len(), 1, "{why}");
+#[track_caller]
+fn assert_no_error_bars(job: &Job, model: &Model) {
+    let report = run(job, model);
+    for (name, estimate) in report.observables.basic() {
+        assert!(estimate.error.is_none(), "{name}");
     }
+    assert_eq!(report.warnings.len(), 1);
+    assert_eq!(report.warnings[0].kind, WarningKind::NotEquilibrated);
+}
+
+#[test]
+fn critical_slowing_down_gets_no_error_bars() {
+    assert_no_error_bars(&job_at(2.269, run_options(1, 1, 5000)), &plain("512"));
+}
+
+#[test]
+fn stripes_get_no_error_bars() {
+    let mut job = job_at(1.5, run_options(1, 40, 5000));
+    job.start = Start::Random;
+    assert_no_error_bars(&job, &plain("64"));
+}
+
+#[test]
+fn a_sign_that_never_turns_gets_no_error_bars() {
+    let ferromagnet = uniform("64", Boundary::Periodic, 1.0, 2e-4);
+    assert_no_error_bars(&job_at(1.5, run_options(1, 1, 100_000)), &ferromagnet);
+    let antiferromagnet = uniform("9", Boundary::Open, -1.0, 0.5);
+    assert_no_error_bars(&job_at(1.2, run_options(1, 1, 50_000)), &antiferromagnet);
+}
+
+#[test]
+fn a_state_that_never_changes_gets_no_error_bars() {
+    assert_no_error_bars(&job_at(0.3, run_options(1, 1, 5000)), &plain("16"));
+}
+
+#[test]
+fn cooling_gets_no_error_bars() {
+    let mut job = job_along("linear:from=3,to=2", run_options(1, 1, 5000));
+    job.burn_in = Some(100);
+    assert_no_error_bars(&job, &plain("16"));
 }
