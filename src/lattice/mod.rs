@@ -56,8 +56,7 @@ pub use state::start::Start;
 // The readers and writers of files stream spins through these.
 #[cfg(feature = "files")]
 pub(crate) use {
-    job::UNPACKING_SECONDS, kernel::Rows, kernel::bits::pack, model::size::flat_index,
-    state::spins::SpinsBuilder,
+    job::UNPACKING_SECONDS, kernel::Rows, kernel::bits::pack, state::spins::SpinsBuilder,
 };
 
 /// Every variant of the lattice shaders.

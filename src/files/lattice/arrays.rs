@@ -3,7 +3,7 @@
 use crate::files::input::{self, read_greys};
 use crate::files::output::{Destination, write_npy_header};
 use crate::files::paths::Paths;
-use crate::lattice::{Disorder, Given, Lattice, Spins, SpinsBuilder, Start, Values, flat_index};
+use crate::lattice::{Disorder, Given, Lattice, Spins, SpinsBuilder, Start, Values};
 use crate::{Array, Error, Result, memory};
 use std::io;
 use std::path::Path;
@@ -49,11 +49,21 @@ impl Spins {
     pub fn read(path: &Path) -> Result<Self> {
         let blame = |error: Error| error.blaming(path);
         let file = input::Array::open(path)?;
-        let mut builder = SpinsBuilder::new(file.shape()).map_err(blame)?;
-        file.for_each(|indices, value| builder.set_at(indices, value))
+        let shape = file.shape();
+        let mut builder = SpinsBuilder::new(shape.clone()).map_err(blame)?;
+        file.for_each(|indices, value| builder.set(flat_index(indices, &shape), value))
             .map_err(blame)?;
         Ok(builder.finish())
     }
+}
+
+/// Where the element with these indices lies in a C-ordered array of this shape.
+#[inline]
+fn flat_index(indices: &[usize], shape: &[usize]) -> usize {
+    indices
+        .iter()
+        .zip(shape)
+        .fold(0, |offset, (index, side)| offset * side + index)
 }
 
 impl Paths {

@@ -91,15 +91,6 @@ impl Size {
     }
 }
 
-/// Where the element with these indices lies in a C-ordered array of this shape.
-#[inline]
-pub(crate) fn flat_index(indices: &[usize], shape: &[usize]) -> usize {
-    indices
-        .iter()
-        .zip(shape)
-        .fold(0, |offset, (index, side)| offset * side + index)
-}
-
 impl FromStr for Size {
     type Err = Error;
 

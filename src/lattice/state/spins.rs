@@ -2,7 +2,7 @@
 
 use crate::error::require;
 use crate::lattice::kernel::bits::{Bits, unpack};
-use crate::lattice::model::size::{Size, flat_index};
+use crate::lattice::model::size::Size;
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
@@ -147,13 +147,9 @@ impl SpinsBuilder {
         })
     }
 
-    pub fn set_at(&mut self, indices: &[usize], value: f64) -> Result<()> {
-        self.set(flat_index(indices, &self.spins.shape), value)
-    }
-
     /// Sets the element at this offset in C order.
     #[inline]
-    fn set(&mut self, offset: usize, value: f64) -> Result<()> {
+    pub fn set(&mut self, offset: usize, value: f64) -> Result<()> {
         if value == 1.0 {
             self.spins.bits.set_up_spins(0, offset, &[1]);
             return Ok(());

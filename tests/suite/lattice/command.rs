@@ -18,7 +18,9 @@ fn settings_given_back_as_flags_repeat_the_run() {
     ] {
         let first = run_json(&folder, &format!("lattice {arguments}"));
         let flags = flags_of(&first["settings"]).join(" ");
-        let second = run_json(&folder, &format!("lattice {flags}"));
+        let mut second = run_json(&folder, &format!("lattice {flags}"));
+        // The settings give a first chain, which makes the second run keep its sums.
+        second.as_object_mut().unwrap().remove("part");
         assert_eq!(repeatable(&second), repeatable(&first), "{arguments}");
     }
 }

@@ -9,8 +9,19 @@ const CHECKSUM_BYTES: usize = 16;
 #[track_caller]
 fn assert_expected(report: &Value, folder: &Folder, name: &str) {
     let expected: Value = serde_json::from_slice(&folder.read("expected.json")).unwrap();
-    for (key, value) in expected[name].as_object().unwrap() {
-        assert_eq!(&report[key], value, "{name}: {key}");
+    assert_includes(report, &expected[name], name);
+}
+
+/// Asserts that `found` has every key of `expected` with the same value. It may have more.
+#[track_caller]
+fn assert_includes(found: &Value, expected: &Value, path: &str) {
+    let Some(fields) = expected.as_object() else {
+        assert_eq!(found, expected, "{path}");
+        return;
+    };
+    for (key, value) in fields {
+        let path = format!("{path}.{key}");
+        assert_includes(found.get(key).expect(&path), value, &path);
     }
 }
 

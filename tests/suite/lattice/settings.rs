@@ -68,8 +68,10 @@ prop_compose! {
 
 #[test]
 fn settings_repeat_every_run() {
+    // Batches that adapt to this clock would grow to thousands of sweeps.
+    let engine = cpu_in_batches(7);
     check_property(600, (any_job(), any_model()), |(job, model)| {
-        let report = assert_repeats(&job, &model, &ticking(&CPU, TICK));
+        let report = assert_repeats(&job, &model, &ticking(&engine, TICK));
         let on_reported_model = run(&report.settings, &report.model_settings);
         prop_assert_eq!(repeatable(&on_reported_model), repeatable(&report));
         Ok(())
