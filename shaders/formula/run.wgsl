@@ -1,10 +1,10 @@
 // A thread takes one chain through a list of moves. A workgroup is a block of chains: its x is the
 // block within a rung, and its y the rung.
 //
-// src/formula/gpu/wgsl.rs appends `run_move`, which makes the move that `turn` asks for.
+// src/formula/gpu/wgsl.rs appends `run_move`, which makes the move that `request` asks for.
 
-// A request that every chain make one move. It mirrors `DeviceTurn` in src/formula/gpu/shader.rs.
-struct Turn {
+// A request that every chain make one move. It mirrors `DeviceRequest` in src/formula/gpu/shader.rs.
+struct MoveRequest {
     key: vec4<u32>,
     // The index of the move.
     action: u32,
@@ -17,9 +17,9 @@ struct Turn {
 
 // It mirrors `Dispatch` in src/formula/gpu/shader.rs.
 struct Dispatch {
-    // The range of `turns` that this dispatch runs.
-    first_turn: u32,
-    end_turn: u32,
+    // The range of `requests` that this dispatch runs.
+    first_request: u32,
+    end_request: u32,
     // The number by which the first chain of each rung addresses its random numbers.
     first_chain: u32,
     // How many slots a chain has.
@@ -33,7 +33,7 @@ struct Dispatch {
 }
 
 @group(0) @binding(0) var<uniform> dispatch: Dispatch;
-@group(0) @binding(1) var<storage> turns: array<Turn>;
+@group(0) @binding(1) var<storage> requests: array<MoveRequest>;
 @group(0) @binding(2) var<storage> parameters: array<f32>;
 @group(0) @binding(3) var<storage> data: array<f32>;
 // The state and the records lie by block, then by column, then by chain within the block.
@@ -55,7 +55,7 @@ var<private> state_offset: u32;
 var<private> records_offset: u32;
 var<private> parameters_offset: u32;
 // The current move, and the state of its xoshiro stream.
-var<private> turn: Turn;
+var<private> request: MoveRequest;
 var<private> stream: vec4<u32>;
 
 // Draws a number between 0 and 1, exclusive. It takes 23 bits, so that adding a half is exact.
@@ -85,10 +85,10 @@ fn run_pass(
     parameters_offset = rung * dispatch.parameter_count;
 
     var move_count = 0.0;
-    for (var index = dispatch.first_turn; index < dispatch.end_turn; index++) {
-        turn = turns[index];
+    for (var index = dispatch.first_request; index < dispatch.end_request; index++) {
+        request = requests[index];
         let chain = dispatch.first_chain + group.x * LANES + lane;
-        stream = threefry(turn.key, vec4(chain, turn.place, rung, dispatch.purpose));
+        stream = threefry(request.key, vec4(chain, request.place, rung, dispatch.purpose));
         run_move();
         move_count += 1.0;
     }

@@ -2,9 +2,9 @@
 
 use super::data::{Columns, Data};
 use super::description::{Declaration, Description, DescriptionError, Entry};
-use super::model::{Bounds, Conditional, MAX_BLOCK_SIZE, Model, Variable};
+use super::model::{Conditional, MAX_BLOCK_SIZE, Model, Variable};
 use crate::Error;
-use crate::formula::{Expr, Graph, Id, Law, Scope, Value, is_name};
+use crate::formula::{Bounds, Expr, Graph, Id, Law, Scope, Value, is_name};
 use crate::text::excerpt;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
@@ -104,8 +104,8 @@ impl<'g> ModelBuilder<'g> {
         if self.variables.is_empty() {
             return Err(DescriptionError::incomplete("declares no variables"));
         }
-        for Variable { bounds, .. } in &self.variables {
-            self.scope.bounds.push((bounds.low, bounds.high));
+        for variable in &self.variables {
+            self.scope.bounds.push(variable.bounds);
         }
         Ok(())
     }
@@ -120,7 +120,7 @@ impl<'g> ModelBuilder<'g> {
         }
 
         let slots = first..self.variables.len();
-        let value_of = |slot: usize| Value::Number(self.graph.slot(slot), false);
+        let value_of = |slot: usize| Value::scalar(self.graph.slot(slot));
         let value = if declaration.is_vector() {
             Value::list(slots.clone().map(value_of).collect())?
         } else {
@@ -294,7 +294,7 @@ fn check_conditional(
 /// Narrows a variable to the values that its distribution can draw.
 fn restrict_to_support(variable: &mut Variable, law: Law) -> Result<(), String> {
     variable.is_integer = law.is_discrete();
-    variable.bounds = variable.bounds.intersection(Bounds::support_of(law));
+    variable.bounds = variable.bounds.intersection(law.support());
     if variable.is_integer {
         variable.bounds = variable.bounds.rounded_inward();
     }

@@ -3,8 +3,8 @@
 //! A bounded real variable is sampled on a log or logit scale, so that no proposal falls outside its
 //! bounds. An integer k is held as any number from k up to k + 1, so that it moves as real variables do.
 
-use super::model::{Bounds, Variable};
-use crate::formula::Expr;
+use super::model::Variable;
+use crate::formula::{Bounds, Expr};
 use crate::random::{HostRng, normal};
 use rand::RngExt;
 

@@ -3,8 +3,8 @@
 //! Nothing here knows where a description came from. An error names the entry at fault, and a reader
 //! of files can turn that into a line number.
 
-use super::model::{Bounds, Variable};
-use crate::formula::Definition;
+use super::model::Variable;
+use crate::formula::{Bounds, Definition};
 use crate::text::excerpt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};

@@ -56,6 +56,5 @@ pub(crate) fn kernel(model: &Model) -> crate::Result<crate::gpu::Kernel> {
         goal: moves::Goal::Sample,
     };
     let moves = moves::Moves::new(model, recipe)?;
-    let (kernel, _) = crate::formula::Shader::kernel(&moves.program);
-    Ok(kernel)
+    Ok(crate::formula::Shader::kernel(&moves.program))
 }

@@ -1,46 +1,11 @@
 //! A model with its formulas compiled: its variables, and an energy or conditionals over them.
 
 use crate::Rule;
-use crate::formula::{Id, Law, Nodes};
+use crate::formula::{Bounds, Id, Law, Nodes};
 use serde::Serialize;
 
 /// The most variables that may move together. A block's moves grow as the square of its size.
 pub(super) const MAX_BLOCK_SIZE: usize = 200;
-
-/// An inclusive interval. Either end may be infinite.
-#[derive(Clone, Copy, PartialEq, Serialize)]
-pub(super) struct Bounds {
-    pub low: f64,
-    pub high: f64,
-}
-
-impl Bounds {
-    /// The interval in which a distribution's draws lie.
-    pub fn support_of(law: Law) -> Self {
-        let (low, high) = law.support();
-        Self { low, high }
-    }
-
-    pub fn width(self) -> f64 {
-        self.high - self.low
-    }
-
-    /// Moves both ends inward to whole numbers.
-    pub fn rounded_inward(self) -> Self {
-        Self {
-            low: self.low.ceil(),
-            high: self.high.floor(),
-        }
-    }
-
-    /// If the two do not meet, the result has `low` above `high`.
-    pub fn intersection(self, other: Self) -> Self {
-        Self {
-            low: self.low.max(other.low),
-            high: self.high.min(other.high),
-        }
-    }
-}
 
 /// The distribution of a variable given all the others.
 #[derive(Clone, Serialize)]
@@ -67,7 +32,7 @@ pub(super) struct Variable {
 impl Variable {
     /// Whether the bounds cut off part of a distribution.
     pub fn truncates(&self, law: Law) -> bool {
-        self.bounds != Bounds::support_of(law)
+        self.bounds != law.support()
     }
 }
 

@@ -3,7 +3,7 @@
 use super::moves::{AuditColumn, FixedMove, Moves};
 use super::order::sorted;
 use super::population::Population;
-use crate::formula::{Grid, Interpreter, Pass, Shader, Turn};
+use crate::formula::{Grid, Interpreter, MoveRequest, Pass, Shader};
 use crate::gpu::Gpu;
 use crate::random::{self, HostRng, Purpose};
 use crate::stats::quantile;
@@ -14,7 +14,7 @@ use std::sync::Arc;
 /// A job repays the opening of a GPU if it has a time limit of this many seconds, or this many chains.
 const GPU_SECONDS: f64 = 5.0;
 const GPU_CHAINS: u32 = 8192;
-/// A batch's sweeps times a chain's slots stay about within this, which keeps its list of steps short.
+/// A batch's sweeps times a chain's slots stay about within this, which keeps its list of requests short.
 const SLOT_SWEEPS_PER_BATCH: u64 = 1 << 16;
 /// The central 99% of normal errors span about this many standard deviations.
 const DEVIATIONS_IN_99_PERCENT: f64 = 5.0;
@@ -48,8 +48,8 @@ pub(super) fn repays_gpu(options: &RunOptions) -> bool {
 }
 
 /// One fixed move, as an item in a list of moves to run.
-pub(super) fn fixed_step(action: FixedMove) -> Turn {
-    Turn::fixed(action as usize)
+pub(super) fn fixed_request(action: FixedMove) -> MoveRequest {
+    MoveRequest::fixed(action as usize)
 }
 
 impl<'a> Runner<'a> {
@@ -81,11 +81,11 @@ impl<'a> Runner<'a> {
         random::host_rng(key, address, Purpose::FormulaRun)
     }
 
-    /// Appends one sweep to a list of steps: each of the `actions` in order or, under a random scan, as
+    /// Appends one sweep to a list of requests: each of the `actions` in order or, under a random scan, as
     /// many drawn with replacement.
     pub fn push_sweep(
         &self,
-        steps: &mut Vec<Turn>,
+        requests: &mut Vec<MoveRequest>,
         actions: &[usize],
         sweep: u64,
         temperature: f64,
@@ -99,7 +99,7 @@ impl<'a> Runner<'a> {
                 Some(rng) => rng.random_range(0..count),
                 None => place,
             };
-            steps.push(Turn {
+            requests.push(MoveRequest {
                 action: actions[choice as usize],
                 key,
                 place,
@@ -108,21 +108,21 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Runs a list of steps and returns what they record. The chains' energies are right afterwards.
+    /// Runs a list of requests and returns what they record. The chains' energies are right afterwards.
     pub fn run_sweeps(
         &self,
         shader: Option<&Shader>,
         population: &mut Population,
-        mut steps: Vec<Turn>,
+        mut requests: Vec<MoveRequest>,
     ) -> Result<Grid> {
         if shader.is_some() {
             // An energy that the CPU left would be compared with ones that are rounded otherwise.
-            steps.insert(0, fixed_step(FixedMove::RefreshEnergy));
+            requests.insert(0, fixed_request(FixedMove::RefreshEnergy));
         }
         if !self.moves.tracks_energy {
-            steps.push(fixed_step(FixedMove::RefreshEnergy));
+            requests.push(fixed_request(FixedMove::RefreshEnergy));
         }
-        self.run(shader, population, &steps)
+        self.run(shader, population, &requests)
     }
 
     /// Runs one fixed move and returns what it records.
@@ -132,7 +132,7 @@ impl<'a> Runner<'a> {
         population: &mut Population,
         action: FixedMove,
     ) -> Result<Grid> {
-        self.run(shader, population, &[fixed_step(action)])
+        self.run(shader, population, &[fixed_request(action)])
     }
 
     /// Computes every chain's energy anew on the CPU.
@@ -151,11 +151,11 @@ impl<'a> Runner<'a> {
         &self,
         shader: Option<&Shader>,
         population: &mut Population,
-        steps: &[Turn],
+        requests: &[MoveRequest],
     ) -> Result<Grid> {
         let program = &self.moves.program;
         let pass = Pass {
-            turns: steps,
+            requests,
             parameters: &population.parameters(),
             first_chain: self.first_chain,
         };

@@ -9,6 +9,7 @@
 //! - [`program`] puts the nodes of each move in the order in which they are computed.
 //! - [`cpu`] interprets a program in f64, and [`gpu`] compiles it to a shader in f32.
 
+mod bounds;
 mod cpu;
 mod expr;
 mod gpu;
@@ -16,10 +17,11 @@ mod language;
 mod laws;
 mod program;
 
+pub(crate) use bounds::Bounds;
 pub(crate) use cpu::{Interpreter, exp};
 pub(crate) use expr::{Expr, Graph, Id, Nodes};
 pub(crate) use gpu::Shader;
 pub use language::Definition;
 pub(crate) use language::{Scope, Value, is_name};
 pub(crate) use laws::Law;
-pub(crate) use program::{Grid, LANES, Move, Pass, Program, Turn};
+pub(crate) use program::{Grid, LANES, Move, MoveRequest, Pass, Program};

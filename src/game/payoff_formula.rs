@@ -2,7 +2,7 @@
 
 use crate::SimdLevel;
 use crate::formula::{
-    Definition, Graph, Grid, Interpreter, Move, Pass, Program, Scope, Turn, Value,
+    Definition, Graph, Grid, Interpreter, Move, MoveRequest, Pass, Program, Scope, Value,
 };
 use crate::text::excerpt;
 use indexmap::IndexMap;
@@ -36,7 +36,7 @@ pub(super) fn tabulate(
     let action_counts = &neighbourhood.action_counts;
     let interpreter = Interpreter::new(&program, action_counts.len(), 0);
     let pass = Pass {
-        turns: &[Turn::fixed(0)],
+        requests: &[MoveRequest::fixed(0)],
         parameters: &[Vec::new()],
         first_chain: 0,
     };
@@ -68,8 +68,8 @@ fn compile(
 ) -> Result<Program, String> {
     let graph = Graph::default();
     let mut scope = Scope::new(&graph, &|_| None, 0);
-    let constant = |value: f64| Value::Number(graph.constant(value), false);
-    let slot = |index: usize| Value::Number(graph.slot(index), false);
+    let constant = |value: f64| Value::scalar(graph.constant(value));
+    let slot = |index: usize| Value::scalar(graph.slot(index));
 
     let action = slot(0);
     let mut neighbours: Vec<Value> = (1..neighbourhood.action_counts.len()).map(slot).collect();

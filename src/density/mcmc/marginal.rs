@@ -5,7 +5,7 @@ use super::statistics::{DensityPoint, Summary};
 use crate::Engine;
 use crate::density::model::{Conditional, Model, Variable};
 use crate::density::order::sorted;
-use crate::formula::{Expr, Graph, Grid, Interpreter, Move, Pass, Program, Turn};
+use crate::formula::{Expr, Graph, Grid, Interpreter, Move, MoveRequest, Pass, Program};
 use crate::stats::quantile;
 
 /// The most points at which a density is computed.
@@ -58,7 +58,7 @@ pub(super) fn add_densities(
     let interpreter = Interpreter::new(&program, variables, 0);
     for (action, axis) in axes.iter().enumerate() {
         let pass = Pass {
-            turns: &[Turn::fixed(action)],
+            requests: &[MoveRequest::fixed(action)],
             parameters: &[Vec::new()],
             first_chain: 0,
         };

@@ -14,7 +14,7 @@ use super::state::{
 use super::{format1, marginal};
 use crate::density::model::Model;
 use crate::density::moves::{FixedMove, Goal, Moves, Proposals, Recipe};
-use crate::density::runner::{Runner, fixed_step, repays_gpu};
+use crate::density::runner::{Runner, fixed_request, repays_gpu};
 use crate::formula::Shader;
 use crate::gpu::Gpu;
 use crate::run::{Batch, Chains, Cursor, DeviceClass, Flow, Launch, Session};
@@ -397,21 +397,21 @@ impl<'a> Sampler<'a> {
         };
         let actions = self.runner.moves.sweep(proposals);
 
-        let mut steps = Vec::new();
+        let mut requests = Vec::new();
         let mut measured_at = Vec::new();
         for sweep in sweeps.clone() {
-            self.runner.push_sweep(&mut steps, &actions, sweep, 1.0);
+            self.runner.push_sweep(&mut requests, &actions, sweep, 1.0);
             if let Phase::Sampling(sampling) = &self.state.phase
                 && sampling.measures_at(sweep + 1)
             {
-                steps.push(fixed_step(FixedMove::Measure));
+                requests.push(fixed_request(FixedMove::Measure));
                 measured_at.push(sweep + 1);
             }
         }
 
         let population = &mut self.state.population;
         let shader = self.shader.as_ref();
-        let records = self.runner.run_sweeps(shader, population, steps)?;
+        let records = self.runner.run_sweeps(shader, population, requests)?;
         let chain_sweeps = population.state.chains() as u64 * (sweeps.end - sweeps.start);
         self.state.work += (self.sweep_cost + HOST_COST) * chain_sweeps as f64;
         if let Phase::Sampling(sampling) = &mut self.state.phase {

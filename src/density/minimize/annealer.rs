@@ -286,10 +286,10 @@ impl<'a> Annealer<'a> {
         let round = &mut self.state.round;
         let actions = self.runner.moves.sweep(Proposals::All);
         let work_per_sweep = self.sweep_cost * round.population.chains_per_rung() as f64;
-        let mut steps = Vec::new();
+        let mut requests = Vec::new();
         for (sweep, temperature) in (first..).zip(temperatures) {
             self.runner
-                .push_sweep(&mut steps, &actions, sweep, temperature);
+                .push_sweep(&mut requests, &actions, sweep, temperature);
             self.state.work += work_per_sweep;
         }
 
@@ -299,7 +299,7 @@ impl<'a> Annealer<'a> {
             self.shader.as_ref()
         };
         self.runner
-            .run_sweeps(shader, &mut round.population, steps)?;
+            .run_sweeps(shader, &mut round.population, requests)?;
         Ok(())
     }
 

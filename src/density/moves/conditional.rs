@@ -1,7 +1,7 @@
 //! The Gibbs moves, each of which draws one variable from its conditional distribution.
 
-use crate::density::model::{Bounds, Variable};
-use crate::formula::{Expr, Graph, Law, Move};
+use crate::density::model::Variable;
+use crate::formula::{Bounds, Expr, Graph, Law, Move};
 
 /// A fallback step's scale is log-uniform over this many factors of e below its greatest.
 const FALLBACK_LOG_SCALES: f64 = 5.0;
@@ -29,8 +29,9 @@ impl<'g> Conditionals<'g> {
     /// Adds the moves of the variable in a slot. The parameters are formulas of the chain's positions.
     pub fn add(&mut self, slot: usize, variable: &Variable, law: Law, parameters: &[Expr<'g>]) {
         let bounds = variable.bounds;
-        let (draw, is_accepted) = law.try_draw(parameters, (bounds.low, bounds.high));
-        let is_usable = and_within(is_accepted * draw.finite(), draw, bounds);
+        let candidate = law.candidate(parameters, bounds);
+        let draw = candidate.value;
+        let is_usable = and_within(candidate.passes * draw.finite(), draw, bounds);
         self.moves.push(Move {
             values: vec![draw.id],
             slots: vec![slot],

@@ -4,7 +4,7 @@ use super::code::{Code, Layout, Register, VECTORS};
 use super::compile::Compiler;
 use super::machine::{Machine, STREAM_LANES, Streams};
 use crate::SimdLevel;
-use crate::formula::program::{Grid, LANES, MAX_TRIES, Pass, Program, Turn};
+use crate::formula::program::{Grid, LANES, MAX_TRIES, MoveRequest, Pass, Program};
 use crate::random::{Purpose, Xoshiro, threefry};
 use fearless_simd::{dispatch, mask64x8, prelude::*, u32x16};
 use rayon::prelude::*;
@@ -42,7 +42,7 @@ impl Interpreter {
         let layout = &self.layout;
         let blocks_per_rung = state.chains() / LANES / pass.parameters.len();
         // The records are split into blocks like the state, which needs at least one column.
-        let record_width = program.record_width(pass.turns).max(1);
+        let record_width = program.record_width(pass.requests).max(1);
         let mut records = Grid::new(state.chains(), record_width);
 
         // Outside an engine's thread pool, all blocks stay on the calling thread.
@@ -63,7 +63,7 @@ impl Interpreter {
                 machine.set_parameters(layout, &pass.parameters[rung]);
                 machine.slots_mut(layout).copy_from_slice(slots);
                 dispatch!(simd.level, simd => {
-                    self.run_pass(simd, program, pass.turns, address, machine, records)
+                    self.run_pass(simd, program, pass.requests, address, machine, records)
                 });
                 slots.copy_from_slice(machine.slots_mut(layout));
             },
@@ -77,17 +77,17 @@ impl Interpreter {
         &self,
         simd: S,
         program: &Program,
-        turns: &[Turn],
+        requests: &[MoveRequest],
         address: BlockAddress,
         machine: &mut Machine,
         records: &mut [f64],
     ) {
         let mut records = records.chunks_mut(LANES);
-        for turn in turns {
-            let code = &self.codes[turn.action];
-            let slots = &program.routines[turn.action].definition.slots;
-            machine.set_temperature(&self.layout, turn.temperature);
-            let mut streams = seed_streams(simd, turn, address);
+        for request in requests {
+            let code = &self.codes[request.action];
+            let slots = &program.routines[request.action].definition.slots;
+            machine.set_temperature(&self.layout, request.temperature);
+            let mut streams = seed_streams(simd, request, address);
 
             // Round 0 runs the instructions that run once, and each later round is a try. They
             // share a loop so that `execute`, which is large, is inlined only once.
@@ -124,7 +124,7 @@ impl Interpreter {
 
 /// Seeds each chain's xoshiro stream for one move, by Threefry.
 #[inline(always)]
-fn seed_streams<S: Simd>(simd: S, turn: &Turn, address: BlockAddress) -> Streams<S> {
+fn seed_streams<S: Simd>(simd: S, request: &MoveRequest, address: BlockAddress) -> Streams<S> {
     let mut streams = [Xoshiro([u32x16::splat(simd, 0); 4]); LANES / STREAM_LANES];
     for (index, stream) in streams.iter_mut().enumerate() {
         let chains = u32x16::from_fn(simd, |lane| {
@@ -132,11 +132,11 @@ fn seed_streams<S: Simd>(simd: S, turn: &Turn, address: BlockAddress) -> Streams
         });
         let counter = [
             chains,
-            u32x16::splat(simd, turn.place),
+            u32x16::splat(simd, request.place),
             u32x16::splat(simd, address.rung),
             u32x16::splat(simd, Purpose::Formula as u32),
         ];
-        *stream = Xoshiro(threefry(simd, turn.key, counter));
+        *stream = Xoshiro(threefry(simd, request.key, counter));
     }
     streams
 }

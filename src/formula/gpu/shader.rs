@@ -4,7 +4,7 @@
 //! uploaded before each pass, and comes back after it.
 
 use super::wgsl::{Generated, generate, to_device};
-use crate::formula::program::{Grid, LANES, MAX_TRIES, Pass, Program, Routine, Step, Turn};
+use crate::formula::program::{Grid, LANES, MAX_TRIES, MoveRequest, Pass, Program, Routine, Step};
 use crate::gpu::{Binding, Gpu, Kernel, Pipeline, RECORD_BYTES, Submissions};
 use crate::random::{self, Key, Purpose};
 use crate::{Error, Result};
@@ -26,10 +26,10 @@ const DISPATCH_WORK: f64 = 4e9;
 /// A move cannot be split, so one that has a dispatch to itself may cost a thread up to this.
 const MAX_MOVE_WORK: f64 = 25.0 * THREAD_WORK;
 
-/// A [`Turn`] as the shader reads it. It mirrors `Turn` in run.wgsl.
+/// A [`MoveRequest`] as the shader reads it. It mirrors `MoveRequest` in run.wgsl.
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-struct DeviceTurn {
+struct DeviceRequest {
     key: Key,
     action: u32,
     place: u32,
@@ -42,8 +42,8 @@ struct DeviceTurn {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 struct Dispatch {
-    first_turn: u32,
-    end_turn: u32,
+    first_request: u32,
+    end_request: u32,
     first_chain: u32,
     state_width: u32,
     parameter_count: u32,
@@ -84,7 +84,7 @@ impl Load {
 
 /// A bound on the loop iterations of a move. The test that ends a loop counts as one more.
 fn max_iterations(routine: &Routine) -> usize {
-    // The loop over the turns accounts for the first two.
+    // The loop over the requests accounts for the first two.
     let mut iterations = 2;
     for step in &routine.steps {
         match *step {
@@ -107,28 +107,30 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    /// Returns the program's kernel, and the data that it reads.
-    pub fn kernel(program: &Program) -> (Kernel, Vec<f32>) {
+    /// The kernel that runs a program.
+    pub fn kernel(program: &Program) -> Kernel {
+        Self::kernel_around(generate(program).source)
+    }
+
+    fn kernel_around(generated: String) -> Kernel {
         const BINDINGS: &[Binding] = &[
             Binding::Step(size_of::<Dispatch>() as u64),
-            Binding::Read,  // turns
+            Binding::Read,  // requests
             Binding::Read,  // parameters
             Binding::Read,  // data
             Binding::Write, // state
             Binding::Write, // records
         ];
-        let Generated { source, data } = generate(program);
-        let kernel = Kernel {
+        Kernel {
             name: "run_pass",
             constants: Vec::new(),
             sources: &[
                 random::WGSL,
                 include_str!("../../../shaders/formula/run.wgsl"),
             ],
-            generated: source,
+            generated,
             bindings: BINDINGS,
-        };
-        (kernel, data)
+        }
     }
 
     /// A program that the device cannot take gives [`Error::Invalid`].
@@ -148,7 +150,8 @@ impl Shader {
                 gpu.info.name
             )));
         }
-        let (kernel, data) = Self::kernel(program);
+        let Generated { source, data } = generate(program);
+        let kernel = Self::kernel_around(source);
         Ok(Self {
             pipeline: gpu.pipeline(&kernel)?,
             data: gpu.storage_with(&data)?,
@@ -163,7 +166,7 @@ impl Shader {
         let chains = state.chains();
         // In one more column each chain counts its moves, which shows a dispatch that was
         // cut short.
-        let count_column = program.record_width(pass.turns);
+        let count_column = program.record_width(pass.requests);
         let record_width = count_column + 1;
         let state_bytes = (size_of::<f32>() * chains * state.width) as u64;
         let record_bytes = (size_of::<f32>() * chains * record_width) as u64;
@@ -171,7 +174,7 @@ impl Shader {
         let dispatches = self.plan_dispatches(pass, state, record_width);
         let dispatch_buffer = gpu.uniform((dispatches.len() * RECORD_BYTES) as u64)?;
         gpu.upload_records(&dispatch_buffer, &dispatches)?;
-        let turn_buffer = gpu.storage_with(&device_turns(program, pass.turns))?;
+        let request_buffer = gpu.storage_with(&device_requests(program, pass.requests))?;
         let parameter_buffer = self.upload(&pass.parameters.concat())?;
         let state_buffer = self.upload(&state.numbers)?;
         let record_buffer = gpu.storage(record_bytes)?;
@@ -179,7 +182,7 @@ impl Shader {
             &self.pipeline,
             &[
                 &dispatch_buffer,
-                &turn_buffer,
+                &request_buffer,
                 &parameter_buffer,
                 &self.data,
                 &state_buffer,
@@ -206,7 +209,7 @@ impl Shader {
         };
         state.numbers = new_state?;
 
-        let move_count = pass.turns.len() as f64;
+        let move_count = pass.requests.len() as f64;
         gpu.expect_done(
             records
                 .column(count_column)
@@ -216,11 +219,11 @@ impl Shader {
     }
 
     fn plan_dispatches(&self, pass: &Pass, state: &Grid, record_width: usize) -> Vec<Dispatch> {
-        self.split_turns(pass.turns, state.chains())
+        self.split_requests(pass.requests, state.chains())
             .into_iter()
-            .map(|turns| Dispatch {
-                first_turn: turns.start as u32,
-                end_turn: turns.end as u32,
+            .map(|requests| Dispatch {
+                first_request: requests.start as u32,
+                end_request: requests.end as u32,
                 first_chain: pass.first_chain,
                 state_width: state.width as u32,
                 parameter_count: pass.parameters[0].len() as u32,
@@ -231,13 +234,13 @@ impl Shader {
             .collect()
     }
 
-    /// Splits the turns into runs that each fit in one dispatch, or else hold a single turn.
-    fn split_turns(&self, turns: &[Turn], chains: usize) -> Vec<Range<usize>> {
+    /// Splits the requests into runs that each fit in one dispatch, or else hold a single request.
+    fn split_requests(&self, requests: &[MoveRequest], chains: usize) -> Vec<Range<usize>> {
         let mut runs = Vec::new();
         let mut start = 0;
         let mut filled = 0.0;
-        for (index, turn) in turns.iter().enumerate() {
-            let share = self.loads[turn.action].dispatch_share(chains);
+        for (index, request) in requests.iter().enumerate() {
+            let share = self.loads[request.action].dispatch_share(chains);
             if filled + share > 1.0 && index > 0 {
                 runs.push(start..index);
                 start = index;
@@ -245,7 +248,7 @@ impl Shader {
             }
             filled += share;
         }
-        runs.push(start..turns.len());
+        runs.push(start..requests.len());
         runs
     }
 
@@ -255,20 +258,20 @@ impl Shader {
     }
 }
 
-fn device_turns(program: &Program, turns: &[Turn]) -> Vec<DeviceTurn> {
-    let mut device_turns = Vec::with_capacity(turns.len());
+fn device_requests(program: &Program, requests: &[MoveRequest]) -> Vec<DeviceRequest> {
+    let mut device_requests = Vec::with_capacity(requests.len());
     let mut first_record = 0;
-    for turn in turns {
-        device_turns.push(DeviceTurn {
-            key: turn.key,
-            action: turn.action as u32,
-            place: turn.place,
-            temperature: to_device(turn.temperature),
+    for request in requests {
+        device_requests.push(DeviceRequest {
+            key: request.key,
+            action: request.action as u32,
+            place: request.place,
+            temperature: to_device(request.temperature),
             first_record,
         });
-        first_record += program.routines[turn.action].record_width() as u32;
+        first_record += program.routines[request.action].record_width() as u32;
     }
-    device_turns
+    device_requests
 }
 
 fn widen(numbers: Vec<f32>) -> Vec<f64> {

@@ -122,7 +122,7 @@ fn slot_place(slot: usize) -> String {
 
 /// The place of the current move's record of this index.
 fn record_place(index: usize) -> String {
-    format!("records[records_offset + (turn.first_record + {index}u) * LANES]")
+    format!("records[records_offset + (request.first_record + {index}u) * LANES]")
 }
 
 struct Writer<'a> {
@@ -152,7 +152,7 @@ impl Writer<'_> {
 
     fn write_run_move(&mut self) {
         self.line("fn run_move() {");
-        self.line("switch turn.action {");
+        self.line("switch request.action {");
         for index in 0..self.program.routines.len() {
             self.line(format!("case {index}u: {{ move_{index}(); }}"));
         }
@@ -231,7 +231,7 @@ impl Writer<'_> {
             Node::Parameter(index) => {
                 Expression::new(format!("parameters[parameters_offset + {index}u]"))
             }
-            Node::Temperature => Expression::new("turn.temperature"),
+            Node::Temperature => Expression::new("request.temperature"),
             Node::Uniform(_) => Expression::new("draw_uniform()"),
             Node::Column(column) => self.column(id, column),
             Node::Apply(op, operands) => self.apply(op, operands),

@@ -4,6 +4,7 @@
 use super::function::Function;
 use super::value::{Value, known_values};
 use super::vectors::Unroller;
+use crate::formula::bounds::Bounds;
 use crate::formula::laws::Law;
 use crate::text::excerpt;
 
@@ -14,7 +15,7 @@ const LOG_DENSITY_SUFFIXES: [&str; 4] = ["_lpdf", "_lpmf", "_logpdf", "_logpmf"]
 pub(super) struct CallContext<'a, 'g> {
     pub unroller: &'a mut Unroller<'g>,
     /// The least and the greatest value of each slot, where they are known.
-    pub slot_bounds: &'a [(f64, f64)],
+    pub slot_bounds: &'a [Bounds],
     /// How many rows the data has.
     pub rows: usize,
 }
@@ -128,8 +129,8 @@ impl<'g> CallContext<'_, 'g> {
                     self.check_labels(law, item, parameter_count)?;
                 }
             }
-            Value::Number(number, is_per_row) if *is_per_row || law == Law::Categorical => {
-                let (low, mut high) = law.support();
+            Value::Number { number, is_per_row } if *is_per_row || law == Law::Categorical => {
+                let Bounds { low, mut high } = law.support();
                 if law == Law::Categorical {
                     high = parameter_count as f64 - 1.0;
                 }
@@ -141,7 +142,7 @@ impl<'g> CallContext<'_, 'g> {
                     }
                 }
             }
-            Value::Number(..) => {}
+            Value::Number { .. } => {}
         }
         Ok(())
     }

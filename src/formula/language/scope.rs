@@ -7,6 +7,7 @@ use super::parser::parse;
 use super::tree::{COMPARISONS, Kind, Link, Tree};
 use super::value::Value;
 use super::vectors::Unroller;
+use crate::formula::bounds::Bounds;
 use crate::formula::expr::{Expr, Graph};
 use crate::formula::laws::Law;
 use crate::text::excerpt;
@@ -22,7 +23,7 @@ pub(crate) struct Scope<'g> {
     /// The variables and definitions, and the columns that have been used so far.
     pub names: HashMap<String, Value<'g>>,
     /// The least and the greatest value of each slot, where they are known.
-    pub bounds: Vec<(f64, f64)>,
+    pub bounds: Vec<Bounds>,
     read_column: ColumnReader<'g>,
     /// How many rows the data has.
     rows: usize,

@@ -2,6 +2,7 @@
 
 use super::function::Function;
 use super::value::{Value, known_values};
+use crate::formula::bounds::Bounds;
 use crate::formula::expr::{Expr, Graph};
 
 /// The most operations of a model, with its vectors and sums written out.
@@ -133,7 +134,7 @@ impl<'g> Unroller<'g> {
         &mut self,
         items: &[Value<'g>],
         index: &Value<'g>,
-        slot_bounds: &[(f64, f64)],
+        slot_bounds: &[Bounds],
     ) -> Result<Value<'g>, String> {
         let count = items.len() as f64;
         match index {
@@ -143,14 +144,16 @@ impl<'g> Unroller<'g> {
                     .map(|index| self.index(items, index, slot_bounds)),
             ),
             // Only a constant index may be negative. It then counts from the end.
-            Value::Number(number, is_per_row) if !is_per_row && number.as_constant().is_some() => {
+            Value::Number { number, is_per_row }
+                if !is_per_row && number.as_constant().is_some() =>
+            {
                 let position = index.require_whole()?;
                 if !(-count..count).contains(&position) {
                     return Err(no_such_element(position, count));
                 }
                 Ok(items[position.rem_euclid(count) as usize].clone())
             }
-            Value::Number(number, _) => {
+            Value::Number { number, .. } => {
                 for &position in known_values(*number, slot_bounds).iter() {
                     if position.fract() != 0.0 || !(0.0..count).contains(&position) {
                         return Err(no_such_element(position, count));
@@ -203,12 +206,15 @@ fn apply_to_numbers<'g>(
     let mut numbers = Vec::new();
     let mut any_is_per_row = false;
     for argument in arguments {
-        if let Value::Number(number, is_per_row) = *argument {
+        if let Value::Number { number, is_per_row } = *argument {
             numbers.push(number);
             any_is_per_row |= is_per_row;
         }
     }
-    Value::Number(function(&numbers), any_is_per_row)
+    Value::Number {
+        number: function(&numbers),
+        is_per_row: any_is_per_row,
+    }
 }
 
 /// Turns an end of a slice into a position from 0 to `length`.

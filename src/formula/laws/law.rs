@@ -1,5 +1,7 @@
 //! The distributions that formulas know: their names, parameters and supports.
 
+use crate::formula::bounds::Bounds;
+
 /// A family of probability distributions.
 #[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 pub(crate) enum Law {
@@ -106,13 +108,17 @@ impl Law {
     }
 
     /// The least and the greatest value that the law can give, whatever its parameters.
-    pub fn support(self) -> (f64, f64) {
-        match self {
+    pub fn support(self) -> Bounds {
+        let low = match self {
             Self::Normal | Self::Uniform | Self::Cauchy | Self::StudentT | Self::Laplace => {
-                (f64::NEG_INFINITY, f64::INFINITY)
+                f64::NEG_INFINITY
             }
-            Self::Beta | Self::Bernoulli | Self::BernoulliLogit => (0.0, 1.0),
-            _ => (0.0, f64::INFINITY),
-        }
+            _ => 0.0,
+        };
+        let high = match self {
+            Self::Beta | Self::Bernoulli | Self::BernoulliLogit => 1.0,
+            _ => f64::INFINITY,
+        };
+        Bounds { low, high }
     }
 }

@@ -4,6 +4,7 @@
 //! can move them out of its loop.
 
 use super::law::Law;
+use crate::formula::bounds::Bounds;
 use crate::formula::expr::Expr;
 use std::f64::consts::{LN_2, PI, TAU};
 
@@ -14,7 +15,7 @@ impl Law {
     /// The log density at `x`. It is normalised, so that mixtures come out right.
     pub fn log_density<'g>(self, x: Expr<'g>, parameters: &[Expr<'g>]) -> Expr<'g> {
         let mut log_density = self.log_density_within_support(x, parameters);
-        let (low, high) = self.support();
+        let Bounds { low, high } = self.support();
         if high.is_finite() {
             log_density = x.exceeds(high).select(IMPOSSIBLE, log_density);
         }

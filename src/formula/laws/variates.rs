@@ -4,6 +4,7 @@
 //! until a try passes.
 
 use super::law::Law;
+use crate::formula::bounds::Bounds;
 use crate::formula::expr::{Expr, Graph};
 use std::f64::consts::{E, PI, TAU};
 
@@ -26,17 +27,10 @@ const FLAT_DECAY: f64 = 1e-20;
 const MIN_GAMMA_VARIATE: f64 = 1e-300;
 
 /// One try at a draw.
-struct Candidate<'g> {
-    value: Expr<'g>,
+pub(crate) struct Candidate<'g> {
+    pub value: Expr<'g>,
     /// This is 1 if the value is accepted.
-    passes: Expr<'g>,
-}
-
-/// The interval that a law is truncated to. Either end may be infinite.
-#[derive(Clone, Copy)]
-struct Bounds {
-    low: f64,
-    high: f64,
+    pub passes: Expr<'g>,
 }
 
 impl Graph {
@@ -55,19 +49,10 @@ impl Graph {
 }
 
 impl Law {
-    /// Returns a candidate, and whether it passes.
+    /// Makes one try at a draw.
     ///
     /// Candidates that pass and lie within the bounds follow the law truncated to those bounds.
-    pub fn try_draw<'g>(
-        self,
-        parameters: &[Expr<'g>],
-        (low, high): (f64, f64),
-    ) -> (Expr<'g>, Expr<'g>) {
-        let candidate = self.candidate(parameters, Bounds { low, high });
-        (candidate.value, candidate.passes)
-    }
-
-    fn candidate<'g>(self, parameters: &[Expr<'g>], bounds: Bounds) -> Candidate<'g> {
+    pub fn candidate<'g>(self, parameters: &[Expr<'g>], bounds: Bounds) -> Candidate<'g> {
         let graph = parameters[0].graph;
         let uniform = graph.uniform();
         let one = graph.constant(1.0);

@@ -7,7 +7,7 @@ mod schedule;
 
 pub(crate) use grid::{Grid, LANES};
 pub(super) use moves::MAX_TRIES;
-pub(crate) use moves::{Move, Pass, Turn};
+pub(crate) use moves::{Move, MoveRequest, Pass};
 pub(crate) use routines::Program;
 pub(super) use routines::Routine;
 pub(super) use schedule::Step;

@@ -20,7 +20,7 @@ pub(crate) struct Move {
 
 /// A request that every chain make one move.
 #[derive(Clone, Copy)]
-pub(crate) struct Turn {
+pub(crate) struct MoveRequest {
     /// The index of the move in its program.
     pub action: usize,
     /// The Threefry key of the move's random numbers.
@@ -30,7 +30,7 @@ pub(crate) struct Turn {
     pub temperature: f64,
 }
 
-impl Turn {
+impl MoveRequest {
     /// A request for a move that needs no random numbers and no temperature.
     pub fn fixed(action: usize) -> Self {
         Self {
@@ -44,7 +44,7 @@ impl Turn {
 
 /// The moves that all chains make in one call of a backend.
 pub(crate) struct Pass<'a> {
-    pub turns: &'a [Turn],
+    pub requests: &'a [MoveRequest],
     /// The parameters of each rung. The rungs share the chains equally, in whole blocks.
     pub parameters: &'a [Vec<f64>],
     /// The number by which the first chain of each rung addresses its random numbers.

@@ -1,6 +1,6 @@
 //! A program: a routine for each move, and the data that the routines read.
 
-use super::moves::{Move, Turn};
+use super::moves::{Move, MoveRequest};
 use super::schedule::{Step, schedule};
 use crate::formula::expr::{Node, Nodes, Op};
 use std::sync::Arc;
@@ -73,11 +73,11 @@ impl Program {
         cost
     }
 
-    /// How many numbers each chain records in all these turns.
-    pub(in crate::formula) fn record_width(&self, turns: &[Turn]) -> usize {
-        turns
+    /// How many numbers each chain records in all these requests.
+    pub(in crate::formula) fn record_width(&self, requests: &[MoveRequest]) -> usize {
+        requests
             .iter()
-            .map(|turn| self.routines[turn.action].record_width())
+            .map(|request| self.routines[request.action].record_width())
             .sum()
     }
 }
