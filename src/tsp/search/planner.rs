@@ -380,3 +380,66 @@ impl Planner<'_> {
 fn gained_little(step: &Done, cost: i64) -> bool {
     step.cost_before.saturating_sub(cost) as f64 <= SMALL_GAIN * cost as f64
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::tsp::instance::{Ends, Instance};
+    use crate::tsp::reduction::Reduction;
+
+    /// The first step on a hardware GPU, which the integration tests cannot count on having.
+    fn first_step_on_hardware(cities: u32, no_merge: bool) -> Step {
+        let place = |city: u32| [city % 100, city / 100].map(f64::from);
+        let grid: Vec<[f64; 2]> = (0..cities).map(place).collect();
+        let instance = Instance::from_points(&grid).unwrap();
+        let reduction = Reduction::new(&instance, Ends::default()).unwrap();
+        let planner = Planner {
+            problem: &reduction.problem,
+            job: &Job {
+                no_merge,
+                ..Job::default()
+            },
+            device_class: DeviceClass::Hardware,
+            control: &Control::new(),
+            deadline: None,
+        };
+        let step = planner.first().unwrap();
+        assert!(planner.could_choose(&step) && planner.could_anneal(&step));
+        step
+    }
+
+    #[test]
+    fn a_gpu_is_given_many_chains_or_many_pieces() {
+        let merged = first_step_on_hardware(1000, false);
+        assert!(matches!(
+            merged,
+            Step::Round {
+                chains: 2048,
+                merged: 24,
+                ..
+            }
+        ));
+        assert_eq!(merged.annealing().unwrap().sweeps, 1000);
+
+        let unmerged = first_step_on_hardware(1000, true);
+        assert!(matches!(
+            unmerged,
+            Step::Round {
+                chains: 4096,
+                merged: 0,
+                ..
+            }
+        ));
+        assert_eq!(unmerged.annealing().unwrap().sweeps, 9765);
+
+        let large = first_step_on_hardware(9000, false);
+        assert!(matches!(
+            large,
+            Step::Pieces {
+                cities: 1024,
+                cut_every: 4096,
+                ..
+            }
+        ));
+    }
+}

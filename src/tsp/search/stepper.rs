@@ -57,6 +57,13 @@ struct Round<'a> {
     generations: &'a mut u64,
 }
 
+/// What the annealing of a round leaves.
+struct AnnealedRound {
+    stop: Stop,
+    /// The shortest tours, the very shortest first.
+    orders: Vec<Vec<u32>>,
+}
+
 /// Where an annealing begins.
 struct Beginning {
     cursor: Cursor,
@@ -140,7 +147,7 @@ impl Stepper<'_> {
         let population = if let Stage::Merging(saved) = stage {
             Population::restore(self.problem, saved, seed, id)?
         } else {
-            let (stop, orders) = self.anneal_round(&mut round, deadlines, stage)?;
+            let AnnealedRound { stop, orders } = self.anneal_round(&mut round, deadlines, stage)?;
             let merges = round.merged >= 2 && orders.len() >= 2;
             if !merges || stop != Stop::Done || self.record.has_reached_target() {
                 *round.generations = 0;
@@ -159,13 +166,12 @@ impl Stepper<'_> {
         })
     }
 
-    /// Returns why the annealing ended, and its shortest tours.
     fn anneal_round(
         &mut self,
         round: &mut Round,
         deadlines: Deadlines,
         stage: Stage,
-    ) -> Result<(Stop, Vec<Vec<u32>>)> {
+    ) -> Result<AnnealedRound> {
         let is_round = |done: &Done| matches!(done.step, Step::Round { .. });
         let is_first_round = !self.record.done.iter().any(is_round);
         let start = self.start.as_deref().filter(|_| is_first_round);
@@ -195,7 +201,8 @@ impl Stepper<'_> {
         for order in &orders {
             self.record.offer(order);
         }
-        Ok((self.note(annealed, round.annealing), orders))
+        let stop = self.note(annealed, round.annealing);
+        Ok(AnnealedRound { stop, orders })
     }
 
     fn run_pieces(

@@ -1,107 +1,96 @@
 //! The same settings give the same tour, wherever and however they run.
 
+use super::common::*;
 use crate::support::*;
-use crate::tsp_search::{random_matrix, random_points, seeded, solve};
 use heatbath::gpu::GpuOptions;
-use heatbath::tsp::{self, Instance, Job};
-use heatbath::{Control, Engine, Error, RunOptions};
+use heatbath::tsp::{Instance, Job};
+use heatbath::{Context, Control, Engine, Error, Job as _, Schedule, Trace};
 
-fn points(cities: usize) -> Instance {
-    Instance::from_points(&random_points(cities, 1)).unwrap()
+/// What a search did. The trace has the mean of all chains, which one wrong move in any would change.
+#[derive(PartialEq)]
+struct History {
+    order: Vec<usize>,
+    /// The bits of the trace's numbers, without the seconds.
+    trace: Vec<u64>,
 }
 
-/// The tour, and the mean of all chains at each look, which one wrong move in any would change.
-fn history(instance: &Instance, job: &Job, engine: &Engine) -> (Vec<usize>, Vec<Vec<String>>) {
-    let folder = Folder::new();
-    let report = solve(
-        instance,
-        &Job {
-            trace: Some(folder.path("t.csv")),
-            ..job.clone()
-        },
-        engine,
-    );
-    let trace: Vec<_> = csv_rows(&folder.path("t.csv"))
-        .into_iter()
-        .map(|row| row[1..].to_vec())
-        .collect();
-    assert!(!trace.is_empty());
-    (report.order, trace)
+fn history(instance: &Instance, job: &Job, engine: &Engine) -> History {
+    let mut trace = Trace::default();
+    let context = Context::new(engine);
+    let report = job.run_observed(instance, &context, &mut trace).unwrap();
+    assert_is_tour(instance, &report);
+    assert!(trace.rows().len() > 0);
+    let numbers = trace.rows().flat_map(|row| &row[1..]);
+    History {
+        order: report.results.order,
+        trace: numbers.map(|number| number.to_bits()).collect(),
+    }
+}
+
+/// So hot that every proposal passes, and reverses a long section.
+fn hot(mut job: Job) -> Job {
+    job.schedule = Some(Schedule::constant(1e9).unwrap());
+    job
+}
+
+fn open(mut job: Job) -> Job {
+    job.open = true;
+    job
 }
 
 #[test]
 fn every_backend_gives_the_same_chains() {
     let mut engines = cpu_engines();
     engines.push(("GPU".into(), GPU.clone()));
-    let small = GpuOptions {
-        binding_bytes: Some(140_000),
-        workgroup_bytes: Some(1024),
-        shader_checks: true,
-        ..Default::default()
-    };
+    let mut small = GpuOptions::default();
+    small.binding_bytes = Some(140_000);
+    small.workgroup_bytes = Some(1024);
+    small.shader_checks = true;
     engines.push(("small GPU, with checks".into(), gpu(small, Some(9))));
-    let cube: Vec<[f64; 3]> = random_points(1800, 2).as_flattened().as_chunks().0.into();
-    let hot = "constant:at=1e9".parse().ok();
-    for (instance, open, chains, schedule) in [
-        (points(10), false, 40, None),
-        (points(65), true, 7, None),
-        (points(150), false, 3, hot),
-        (points(1301), true, 10, None),
-        (Instance::from_points(&cube).unwrap(), false, 2, None),
-        (random_matrix(50, 1), false, 5, None),
-        (random_matrix(21, 1), true, 5, None),
+
+    let coordinates = random_points(1800, 2).into_flattened();
+    let cube = Instance::from_points::<3>(bytemuck::cast_slice(&coordinates)).unwrap();
+    let annealing = |chains: u32| {
+        let mut job = unmerged(chains, 45);
+        job.run.seed = Some(1 << 40);
+        job.run.first_chain = 3;
+        job
+    };
+    for (instance, job) in [
+        (points(10), annealing(40)),
+        (points(65), open(annealing(7))),
+        (points(150), hot(annealing(3))),
+        (points(1301), open(annealing(10))),
+        (cube, annealing(2)),
+        (random_matrix(50, 1), annealing(5)),
+        (random_matrix(21, 1), open(annealing(5))),
     ] {
-        let job = Job {
-            run: RunOptions {
-                schedule,
-                first_chain: 3,
-                ..run_options(1 << 40, chains, 45)
-            },
-            open,
-            no_merge: true,
-            ..seeded()
-        };
         let expected = history(&instance, &job, &CPU);
         for (name, engine) in &engines {
-            assert!(
-                history(&instance, &job, engine) == expected,
-                "{name}, {} cities",
-                instance.cities()
-            );
+            let is_same = history(&instance, &job, engine) == expected;
+            assert!(is_same, "{name}, {} cities", instance.cities());
         }
     }
 }
 
 #[test]
 fn a_batch_longer_than_one_dispatch_is_finished() {
-    // So hot that every proposal reverses a long section.
-    let job = Job {
-        run: RunOptions {
-            schedule: "constant:at=1e9".parse().ok(),
-            ..run_options(1, 2, 8)
-        },
-        no_merge: true,
-        ..seeded()
-    };
-    assert!(
-        history(&points(3000), &job, &gpu(GpuOptions::default(), Some(8)))
-            == history(&points(3000), &job, &CPU)
-    );
+    let instance = points(3000);
+    let job = hot(unmerged(2, 8));
+    let in_one_batch = gpu(GpuOptions::default(), Some(8));
+    assert!(history(&instance, &job, &in_one_batch) == history(&instance, &job, &CPU));
 }
 
 #[test]
 fn pieces_merges_and_windows_are_the_same_everywhere() {
-    let plan = r#"[{"pieces": {"cities": 200, "cut_every": 7, "annealing": {"sweeps": 30, "schedule": "linear:from=0.01,to=0"}}},
-        {"windows": {"cities": 200, "chains": 6, "count": 5}},
-        {"round": {"chains": 12, "merged": 10, "generations": 999, "annealing": {"sweeps": 20, "schedule": "linear:from=0.005,to=0"}}}]"#;
-    let (instance, job) = (
-        points(1200),
-        Job {
-            open: true,
-            plan: serde_json::from_str(plan).unwrap(),
-            ..seeded()
-        },
-    );
+    let job = open(planned(
+        r#"[{"pieces": {"cities": 200, "cut_every": 7,
+                "annealing": {"sweeps": 30, "schedule": "linear:from=0.01,to=0"}}},
+            {"windows": {"cities": 200, "chains": 6, "count": 5}},
+            {"round": {"chains": 12, "merged": 10, "generations": 999,
+                "annealing": {"sweeps": 20, "schedule": "linear:from=0.005,to=0"}}}]"#,
+    ));
+    let instance = points(1200);
     let expected = history(&instance, &job, &GPU);
     for (name, engine) in cpu_engines() {
         assert!(history(&instance, &job, &engine) == expected, "{name}");
@@ -110,51 +99,10 @@ fn pieces_merges_and_windows_are_the_same_everywhere() {
 
 #[test]
 fn the_default_search_does_not_depend_on_threads() {
-    let expected = history(&points(400), &seeded(), &CPU);
+    let instance = points(400);
+    let expected = history(&instance, &search(), &CPU);
     for (name, engine) in cpu_engines() {
-        assert!(
-            history(&points(400), &seeded(), &engine) == expected,
-            "{name}"
-        );
-    }
-}
-
-#[test]
-fn chains_split_over_runs_find_what_they_find_together() {
-    let length = |first_chain, chains| {
-        let job = Job {
-            run: RunOptions {
-                first_chain,
-                ..run_options(1, chains, 300)
-            },
-            no_merge: true,
-            ..seeded()
-        };
-        solve(&points(200), &job, &CPU).length
-    };
-    assert_ne!(length(0, 5), length(5, 7));
-    assert_eq!(length(0, 5).min(length(5, 7)), length(0, 12));
-}
-
-#[test]
-fn a_timed_search_is_repeated_by_its_plan() {
-    for (cities, no_merge) in [(900, false), (900, true), (9_000, false), (20_000, true)] {
-        let timed = Job {
-            run: RunOptions {
-                time_limit: Some(0.4),
-                ..seeded().run
-            },
-            no_merge,
-            ..seeded()
-        };
-        let first = solve(&points(cities), &timed, &CPU);
-        let plan =
-            serde_json::from_str(&serde_json::to_string(&first.settings.plan).unwrap()).unwrap();
-        assert!(
-            solve(&points(cities), &Job { plan, ..seeded() }, &CPU).order == first.order,
-            "{:?}",
-            first.settings
-        );
+        assert!(history(&instance, &search(), &engine) == expected, "{name}");
     }
 }
 
@@ -162,11 +110,7 @@ fn a_timed_search_is_repeated_by_its_plan() {
 fn a_lost_device_is_an_error() {
     let engine = gpu(GpuOptions::default(), Some(5));
     let saboteur = engine.clone();
-    let outcome = tsp::run(
-        &points(50),
-        &seeded(),
-        &engine,
-        &Control::new().on_progress(move |_| saboteur.destroy_device()),
-    );
+    let control = Control::new().on_progress(move |_| saboteur.destroy_device());
+    let outcome = search().run(&points(50), &Context::with_control(&engine, control));
     assert!(matches!(outcome, Err(Error::Gpu(_))), "{outcome:?}");
 }

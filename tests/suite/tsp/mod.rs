@@ -1,6 +1,15 @@
 //! Tours.
 
 mod bits;
-mod files;
+pub mod common;
+mod format1;
+mod fuzzing;
+mod optima;
+mod parts;
 mod public;
-mod search;
+mod reading;
+mod resuming;
+mod settings;
+mod timing;
+mod values;
+mod writing;
