@@ -1,6 +1,7 @@
 //! A job's trace: a row of numbers for each measurement.
 
 use super::observer::AnyObserver;
+use crate::array::Array;
 use crate::error::Result;
 use crate::memory;
 use serde::{Deserialize, Serialize};
@@ -29,6 +30,12 @@ impl Trace {
     pub fn column(&self, name: &str) -> Option<Vec<f64>> {
         let index = self.columns.iter().position(|column| column == name)?;
         Some(self.rows().map(|row| row[index]).collect())
+    }
+
+    /// Gives up the numbers without copying them, as rows x columns.
+    pub fn into_array(self) -> Result<Array<f64>> {
+        let shape = vec![self.rows().len(), self.columns.len()];
+        Array::new(shape, self.values)
     }
 
     pub(crate) fn set_columns(&mut self, columns: &[&str]) {

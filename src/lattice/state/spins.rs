@@ -3,7 +3,7 @@
 use crate::error::require;
 use crate::lattice::kernel::bits::{Bits, unpack};
 use crate::lattice::model::size::Size;
-use crate::{Error, Result};
+use crate::{Array, Error, Result};
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::ops::Range;
@@ -62,6 +62,15 @@ impl Spins {
     /// The length of each axis.
     pub fn shape(&self) -> &[usize] {
         &self.shape
+    }
+
+    /// The spins as +1 and -1.
+    pub fn to_array(&self) -> Result<Array<i8>> {
+        let mut values = vec![0; self.count()];
+        self.copy(0..values.len(), |offset, piece| {
+            values[offset..][..piece.len()].copy_from_slice(piece);
+        });
+        Array::new(self.shape.clone(), values)
     }
 
     /// How many lattices of this size the array holds, if it is made of such.
