@@ -1,16 +1,50 @@
 """Quadratic models from arrays, sparse matrices, graphs and dimod."""
 
-import json
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._options import Inputs, numbers
+from ._values import Number, numbers
 
-_KINDS = ("qubo", "ising", "maxcut")
+Meaning = Literal["qubo", "ising", "maxcut"]
+Clamps = Mapping[Any, Number]
+OneHotGroups = Iterable[Iterable[Hashable]]
+Permutations = Iterable[Iterable[Iterable[Hashable]]]
+
+_MEANINGS = get_args(Meaning)
+_DIMOD_MEANINGS: dict[str, Meaning] = {"SPIN": "ising", "BINARY": "qubo"}
+# A graph's matrix counts as symmetric if its halves differ by at most this share of its greatest weight.
+_SYMMETRY_TOLERANCE = 1e-9
+
+
+@dataclass(slots=True)
+class _Entries:
+    """A matrix whose rows and columns have these labels. With no `rows` and `columns`, `weights` is all of it."""
+
+    labels: Sequence[Hashable]
+    weights: npt.NDArray[np.float64]
+    rows: npt.ArrayLike | None = None
+    columns: npt.ArrayLike | None = None
+    offset: float = 0.0
+
+    def places(self) -> tuple[npt.NDArray[np.uint32], npt.NDArray[np.uint32]] | None:
+        if self.rows is None:
+            return None
+        return np.asarray(self.rows, np.uint32), np.asarray(self.columns, np.uint32)
+
+
+class _Term(NamedTuple):
+    """A weight of two labels, which in a linear term are the same."""
+
+    first: Hashable
+    second: Hashable
+    weight: Any
 
 
 class Model:
@@ -25,158 +59,229 @@ class Model:
     - A NetworkX graph, by default a "maxcut", with `weight` or `bias` on its edges and `bias` on its nodes.
     - A dimod BinaryQuadraticModel.
 
-    `clamp` maps labels to the values that they keep. Each of `one_hot` lists labels of which exactly one is 1, and
-    each of `permutations` is a square of labels with one 1 in each row and column.
+    `offset` is added to the objective. `clamp` maps labels to the values that they keep. Each of `one_hot` lists labels
+    of which exactly one is 1, and each of `permutations` is a square of labels with one 1 in each row and column.
     """
+
+    labels: Sequence[Hashable]
+    """The variables, in the order that every state has them."""
+    kind: Meaning
+    """What the numbers were taken to stand for."""
 
     def __init__(
         self,
         source: Any,
-        as_: str | None = None,
+        as_: Meaning | None = None,
         *,
-        offset: float = 0.0,
-        clamp: Mapping[Hashable, int] | None = None,
-        one_hot: Iterable[Iterable[Hashable]] = (),
-        permutations: Iterable[Iterable[Iterable[Hashable]]] = (),
+        offset: Number = 0.0,
+        clamp: Clamps | None = None,
+        one_hot: OneHotGroups = (),
+        permutations: Permutations = (),
     ) -> None:
-        self.labels: Sequence[Hashable]
-        rows: npt.ArrayLike
-        columns: npt.ArrayLike
-        weights: npt.ArrayLike
-        own = {"SPIN": "ising", "BINARY": "qubo"}.get(getattr(getattr(source, "vartype", None), "name", ""))
-        if own and as_ not in (None, own):
-            raise ValueError(f"this model is {own!r}, and cannot be read as {as_!r}")
-        as_ = own or as_
-        if hasattr(source, "to_numpy_vectors"):
-            self.labels = list(source.variables)
-            linear, pairs, own_offset = source.to_numpy_vectors(sort_labels=False)
-            every, offset = np.arange(len(linear)), offset + own_offset
-            rows, columns, weights = map(np.concatenate, zip((every, every, linear), pairs, strict=True))
-        elif hasattr(source, "edges") or (isinstance(source, Mapping) and not hasattr(source, "tocoo")):
-            if isinstance(source, Mapping):
-                terms = _pairs(source, as_ == "maxcut")
-            else:
-                as_, offset = as_ or "maxcut", offset + getattr(source, "offset", 0)
-                terms = [(node, node, bias) for node, bias in source.nodes(data="bias", default=0)]
-                terms += [(i, j, edge.get("weight", edge.get("bias", 1))) for i, j, edge in source.edges(data=True)]
-            self.labels = list(dict.fromkeys(label for term in terms for label in term[:2]))
-            index = {label: place for place, label in enumerate(self.labels)}
-            rows, columns = ([index[term[end]] for term in terms] for end in (0, 1))
-            weights = [term[2] for term in terms]
-        else:
-            is_frame = hasattr(source, "columns")
-            if is_frame and set(source.columns) == set(source.index):
-                source = source[list(source.index)]
-            rows, columns, weights, size = _entries(source, as_ == "maxcut")
-            self.labels = list(source.columns) if is_frame else range(size)
-        self.kind = as_ or "qubo"
-        if self.kind not in _KINDS:
-            raise ValueError(f"as_ must be one of {_KINDS}, not {as_!r}")
-        if self.kind == "maxcut" and offset:
-            raise ValueError("a cut has no offset")
-        self._offset = float(offset)
-        self._terms = (np.asarray(rows, np.uint32), np.asarray(columns, np.uint32), numbers(weights, "the model"))
-        self._restrict(clamp or {}, one_hot, permutations)
+        self.kind = _meaning(source, as_)
+        entries = _entries(source, self.kind)
+        self.labels = entries.labels
+        self._native = _native.Model(
+            self.kind,
+            len(entries.labels),
+            entries.offset + float(offset),
+            entries.weights,
+            entries.places(),
+            self._restrictions(clamp or {}, list(one_hot), list(permutations)),
+        )
 
     @classmethod
-    def rbm(cls, weights: npt.ArrayLike, a: npt.ArrayLike, b: npt.ArrayLike, **restrictions: Any) -> "Model":
+    def rbm(
+        cls,
+        weights: npt.ArrayLike,
+        a: npt.ArrayLike,
+        b: npt.ArrayLike,
+        *,
+        clamp: Clamps | None = None,
+        one_hot: OneHotGroups = (),
+        permutations: Permutations = (),
+    ) -> Model:
         """A restricted Boltzmann machine, E = -a.v - b.h - v'Wh over 0 and 1. The visible units come first."""
-        weights, a, b = numbers(weights, "W"), numbers(a, "a"), numbers(b, "b")
-        if (weights.shape, a.ndim, b.ndim) != ((a.size, b.size), 1, 1):
-            raise ValueError(f"W must be visible x hidden, {(a.size, b.size)}, not {weights.shape}")
-        model, (visible, hidden), every = (
-            cls({}),
-            np.indices(weights.shape, np.uint32),
-            np.arange(a.size + b.size, dtype=np.uint32),
-        )
-        model.labels = range(every.size)
-        model._terms = (
-            np.r_[every, visible.ravel()],
-            np.r_[every, hidden.ravel() + a.size],
-            -np.r_[a, b, weights.ravel()],
-        )
-        model._restrict(**restrictions)
-        return model
+        entries = _rbm_entries(numbers(weights, "W"), numbers(a, "a"), numbers(b, "b"))
+        return cls(entries, clamp=clamp, one_hot=one_hot, permutations=permutations)
 
-    def _restrict(
-        self,
-        clamp: Mapping[Hashable, int] | None = None,
-        one_hot: Iterable[Iterable[Hashable]] = (),
-        permutations: Iterable[Iterable[Iterable[Hashable]]] = (),
-    ) -> None:
-        index: dict[Hashable, int] = {}
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_native": self._native.to_bytes()}
 
-        def place(label: Hashable) -> int:
-            index.update(() if index else zip(self.labels, range(len(self.labels)), strict=True))
-            if label not in index:
-                raise ValueError(f"the model has no variable {label!r}")
-            return index[label]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._native = _native.Model.from_bytes(state["_native"])
 
+    def __repr__(self) -> str:
+        return f"<Model: {self.kind} of {len(self.labels)} variables>"
+
+    def _restrictions(self, clamp: Clamps, one_hot: OneHotGroups, permutations: Permutations) -> dict[str, Any] | None:
+        """The restrictions by the variables' places, as the library's struct has them, unless there are none."""
+        if not (clamp or one_hot or permutations):
+            return None
+        if not isinstance(clamp, Mapping):
+            raise ValueError("`clamp` must be a dict from labels to values")
         off = 0 if self.kind == "qubo" else -1
-        if any(value not in (off, 1) for value in (clamp or {}).values()):
+        if any(value not in (off, 1) for value in clamp.values()):
             raise ValueError(f"a clamp is {off} or 1")
-        self._clamps = [(place(label), bool(value == 1)) for label, value in (clamp or {}).items()]
-        self._groups = (
-            [[place(label) for label in group] for group in one_hot],
-            [[place(label) for row in square for label in row] for square in permutations],
-        )
-
-    def native(self) -> _native.Model:
-        terms = [part.tobytes() for part in self._terms]
-        return _native.Model(self.kind, len(self.labels), self._offset, terms, self._clamps, self._groups)
-
-    def save(self, inputs: Inputs) -> dict[str, Any]:
-        """Writes it as files, for a checkpoint. Returns the options that read them, with the model's own as `file`."""
-        rows, columns, weights = (part.tolist() for part in self._terms)
-        terms, is_cut = list(zip(rows, columns, weights, strict=True)), self.kind == "maxcut"
-        if is_cut:
-            terms = [(i, j, -weight / 2) for i, j, weight in terms if i != j]
-        document = {
-            "variable_ids": list(range(len(self.labels))),
-            "variable_domain": "boolean" if self.kind == "qubo" else "spin",
-            "scale": 1.0,
-            "offset": -sum(term[2] for term in terms) if is_cut else self._offset,
-            "linear_terms": [{"id": i, "coeff": weight} for i, j, weight in terms if i == j],
-            "quadratic_terms": [{"id_tail": i, "id_head": j, "coeff": weight} for i, j, weight in terms if i != j],
+        places = _Places({label: place for place, label in enumerate(self.labels)})
+        return {
+            "clamps": [(places[label], bool(value == 1)) for label, value in clamp.items()],
+            "one_hot": [[places[label] for label in group] for group in one_hot],
+            "permutations": [[places[label] for label in row_by_row(square)] for square in permutations],
         }
-        options: dict[str, Any] = {
-            "file": inputs.text("model.json", json.dumps(document)),
-            "format": "bqpjson",
-            "maximize": is_cut,
-        }
-        if self._clamps:
-            values = [1 if is_on else -(self.kind != "qubo") for _, is_on in self._clamps]
-            options["clamp"] = inputs.table(
-                "clamp", {"variable": [clamp[0] for clamp in self._clamps], "value": values}
-            )
-        kinds = zip(("one-hot", "permutation"), self._groups, strict=True)
-        if lines := [f"{kind} {' '.join(map(str, group))}\n" for kind, groups in kinds for group in groups]:
-            options["constraints"] = inputs.text("constraints.txt", "".join(lines))
-        return options
 
 
-def _pairs(weights: Mapping[Any, Any], is_graph: bool) -> list[tuple[Any, Any, Any]]:
-    if any(isinstance(key, tuple) and len(key) != 2 for key in weights):
-        raise ValueError("a model's keys are labels, or pairs of labels")
-    terms = [(*(key if isinstance(key, tuple) else (key, key)), weight) for key, weight in weights.items()]
-    if is_graph:
-        edges = {frozenset(term[:2]): term for term in terms}
-        if any(edges[frozenset(term[:2])][2] != term[2] for term in terms):
+class _Places(dict[Hashable, int]):
+    """The place of each label in a state."""
+
+    def __missing__(self, label: Hashable) -> int:
+        raise ValueError(f"the model has no variable {label!r}")
+
+
+def row_by_row(square: Iterable[Iterable[Hashable]]) -> list[Hashable]:
+    return [label for row in square for label in row]
+
+
+def _meaning(source: Any, given: Meaning | None) -> Meaning:
+    if given is not None and given not in _MEANINGS:
+        raise ValueError(f"as_ must be one of {_MEANINGS}, not {given!r}")
+    own = _DIMOD_MEANINGS.get(getattr(source.vartype, "name", "")) if hasattr(source, "vartype") else None
+    if own is None:
+        return given or ("maxcut" if _is_graph(source) else "qubo")
+    if given not in (None, own):
+        raise ValueError(f"this model is {own!r}, and cannot be read as {given!r}")
+    return own
+
+
+def _is_graph(source: Any) -> bool:
+    return hasattr(source, "edges") and hasattr(source, "nodes") and not hasattr(source, "columns")
+
+
+def _entries(source: Any, meaning: Meaning) -> _Entries:
+    """Other packages' types are known by their attributes, so that none of those packages is needed."""
+    if isinstance(source, np.ndarray):
+        return _dense_entries(source, meaning)
+    if isinstance(source, _Entries):
+        return source
+    if hasattr(source, "to_numpy_vectors"):
+        return _dimod_entries(source)
+    if _is_graph(source):
+        return _graph_entries(source)
+    if hasattr(source, "tocoo"):
+        return _sparse_entries(source.tocoo(), meaning)
+    if isinstance(source, Mapping):
+        return _dict_entries(source, meaning)
+    if hasattr(source, "columns"):
+        return _frame_entries(source, meaning)
+    return _dense_entries(source, meaning)
+
+
+def _dimod_entries(model: Any) -> _Entries:
+    linear, (rows, columns, weights), offset = model.to_numpy_vectors(sort_labels=False)
+    diagonal = np.arange(len(linear))
+    return _Entries(
+        labels=list(model.variables),
+        rows=np.concatenate([diagonal, rows]),
+        columns=np.concatenate([diagonal, columns]),
+        weights=numbers(np.concatenate([linear, weights]), "the model"),
+        offset=float(offset),
+    )
+
+
+def _graph_entries(graph: Any) -> _Entries:
+    terms = [_Term(node, node, bias) for node, bias in graph.nodes(data="bias", default=0)]
+    for first, second, edge in graph.edges(data=True):
+        terms.append(_Term(first, second, edge.get("weight", edge.get("bias", 1))))
+    entries = _labelled_entries(terms)
+    entries.offset = float(getattr(graph, "offset", 0))
+    return entries
+
+
+def _dict_entries(weights: Mapping[Any, Any], meaning: Meaning) -> _Entries:
+    terms = []
+    for key, weight in weights.items():
+        if not isinstance(key, tuple):
+            terms.append(_Term(key, key, weight))
+        elif len(key) == 2:
+            terms.append(_Term(key[0], key[1], weight))
+        else:
+            raise ValueError("a model's keys are labels, or pairs of labels")
+    return _labelled_entries(_each_edge_once(terms) if meaning == "maxcut" else terms)
+
+
+def _each_edge_once(terms: list[_Term]) -> list[_Term]:
+    edges: dict[frozenset[Hashable], _Term] = {}
+    for term in terms:
+        ends = frozenset((term.first, term.second))
+        if ends in edges and edges[ends].weight != term.weight:
             raise ValueError("an edge is given both ways, with different weights")
-        return list(edges.values())
-    return terms
+        edges[ends] = term
+    return list(edges.values())
 
 
-def _entries(matrix: Any, is_graph: bool) -> tuple[Any, Any, Any, int]:
-    is_sparse = hasattr(matrix, "tocoo")
-    matrix = matrix.tocoo() if is_sparse else numbers(matrix, "the model")
+def _labelled_entries(terms: list[_Term]) -> _Entries:
+    """The variables take their places in the order in which the terms first name them."""
+    places: dict[Hashable, int] = {}
+    rows = []
+    columns = []
+    for term in terms:
+        rows.append(places.setdefault(term.first, len(places)))
+        columns.append(places.setdefault(term.second, len(places)))
+    weights = numbers([term.weight for term in terms], "the model")
+    return _Entries(list(places), weights, rows, columns)
+
+
+def _frame_entries(frame: Any, meaning: Meaning) -> _Entries:
+    if set(frame.columns) == set(frame.index):
+        frame = frame[list(frame.index)]
+    entries = _dense_entries(frame, meaning)
+    entries.labels = list(frame.columns)
+    return entries
+
+
+def _dense_entries(values: npt.ArrayLike, meaning: Meaning) -> _Entries:
+    matrix = numbers(values, "the model")
+    _require_square(matrix)
+    if meaning != "maxcut":
+        return _Entries(range(len(matrix)), matrix)
+    rows, columns = matrix.nonzero()
+    return _matrix_entries(matrix, rows, columns, matrix[rows, columns], meaning)
+
+
+def _sparse_entries(matrix: Any, meaning: Meaning) -> _Entries:
+    _require_square(matrix)
+    return _matrix_entries(matrix, matrix.row, matrix.col, numbers(matrix.data, "the model"), meaning)
+
+
+def _require_square(matrix: Any) -> None:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"a model's matrix must be square, not of shape {matrix.shape}")
-    rows, columns = (matrix.row, matrix.col) if is_sparse else np.nonzero(matrix)
-    weights = numbers(matrix.data, "the model") if is_sparse else matrix[rows, columns]
-    if is_graph and (rows < columns).any() and (rows > columns).any():
-        matrix = matrix.astype(float)
-        if abs(matrix - matrix.T).max() > 1e-9 * abs(weights).max():
-            raise ValueError("a graph's matrix must be symmetric or triangular")
-        rows, columns, weights = (part[rows < columns] for part in (rows, columns, weights))
-    return rows, columns, weights, matrix.shape[0]
+
+
+def _matrix_entries(
+    matrix: Any, rows: npt.NDArray[Any], columns: npt.NDArray[Any], weights: npt.NDArray[np.float64], meaning: Meaning
+) -> _Entries:
+    """A graph's symmetric matrix has each edge twice, so only its upper half counts."""
+    labels = range(matrix.shape[0])
+    has_both_halves = meaning == "maxcut" and (rows < columns).any() and (rows > columns).any()
+    if not has_both_halves:
+        return _Entries(labels, weights, rows, columns)
+    matrix = matrix.astype(float)
+    if abs(matrix - matrix.T).max() > _SYMMETRY_TOLERANCE * abs(weights).max():
+        raise ValueError("a graph's matrix must be symmetric or triangular")
+    is_upper = rows < columns
+    return _Entries(labels, weights[is_upper], rows[is_upper], columns[is_upper])
+
+
+def _rbm_entries(weights: npt.NDArray[np.float64], a: npt.NDArray[np.float64], b: npt.NDArray[np.float64]) -> _Entries:
+    if a.ndim != 1 or b.ndim != 1 or weights.shape != (a.size, b.size):
+        raise ValueError(f"W must be visible x hidden, {(a.size, b.size)}, not {weights.shape}")
+    visible, hidden = np.indices(weights.shape, np.uint32)
+    diagonal = np.arange(a.size + b.size, dtype=np.uint32)
+    return _Entries(
+        labels=range(diagonal.size),
+        rows=np.concatenate([diagonal, visible.ravel()]),
+        columns=np.concatenate([diagonal, hidden.ravel() + a.size]),
+        weights=-np.concatenate([a, b, weights.ravel()]),
+    )

@@ -1,121 +1,140 @@
-"""What a job returns."""
+"""What the results of all functions share."""
 
-import json
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Literal, TypeVar
 
 import numpy as np
+import numpy.typing as npt
+
+from . import _native
+from ._records import Estimate, Named, Record, make_record
+
+SomeResult = TypeVar("SomeResult", bound="Result")
+
+# How the text of a schedule shows that it is a list, and that a time limit has stretched or squeezed it.
+_LISTED = "list:"
+_PACED = "@pace="
 
 
 class HeatbathWarning(UserWarning):
     """Something that the reader of a result should know, such as that it has no error bars."""
 
 
-class Estimate(NamedTuple):
-    """An average and one standard error, which is None where the run cannot support one."""
-
-    mean: float
-    error: float | None
-
-
-class Record(dict[str, Any]):
-    """A JSON object whose keys are attributes too."""
-
-    def __getattr__(self, name: str) -> Any:
-        try:
-            return self[name]
-        except KeyError:
-            raise AttributeError(name) from None
-
-    def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *self]
-
-
-def _decoded(fields: dict[str, Any]) -> Estimate | Record:
-    if len(fields) == 2 and fields.keys() == {"mean", "error"} and not isinstance(fields["mean"], dict):
-        return Estimate(float("nan") if fields["mean"] is None else fields["mean"], fields["error"])
-    return Record(fields)
-
-
-def _flat(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    row: dict[str, Any] = {}
-    for key, value in record.items():
-        if isinstance(value, Estimate):
-            row[prefix + key], row[f"{prefix}{key}_error"] = value.mean, np.nan if value.error is None else value.error
-        elif isinstance(value, dict):
-            row |= _flat(value, f"{prefix}{key}_")
-        elif key == "actions":
-            row[key] = tuple(value)
-        elif not isinstance(value, list | np.ndarray) and key != "part":
-            row[prefix + key] = value
-    return row
-
-
 class Result(Record):
     """The command's JSON, as keys and as attributes, with estimates as `Estimate` and states as NumPy arrays.
 
-    It prints as the command's summary. `json` is the text that `--json` prints.
+    It prints as the command's summary.
     """
 
-    def __init__(self, text: str, summary: str) -> None:
-        super().__init__(json.loads(text, object_hook=_decoded))
-        self.json, self._summary = text, summary
-        for key, kind in (
-            ("assignment", np.int8),
-            ("ground_states", np.int8),
-            ("stationary", float),
-            ("ground_energies", float),
-        ):
-            if key in self:
-                self[key] = np.array(self[key], dtype=kind)
-        if "marginals" in self:
-            marginals = np.array(self["marginals"], dtype=float)
-            if marginals.ndim == 2:
-                marginals, self["marginal_errors"] = marginals.T
-            self["marginals"] = marginals
+    version: str
+    command: str
+    seed: int | None
+    seconds: float
+    backend: Literal["cpu", "gpu"]
+    device: str
+    warnings: list[str]
+    settings: Named[Any]
+    """The keywords that repeat the run on the same model."""
+
+    _report: _native.Report
+    """The library's own report. A copy of the result has none, and has its texts instead."""
+
+    @classmethod
+    def _from_report(cls: type[SomeResult], report: _native.Report, fields: dict[str, Any]) -> SomeResult:
+        _restore_listed_schedule(fields["settings"])
+        cls._rearrange(fields)
+        result = make_record(cls, fields)
+        result._report = report
+        return result
+
+    @classmethod
+    def _rearrange(cls, fields: dict[str, Any]) -> None:
+        """Changes the fields whose form in Python is not that of the JSON."""
+
+    @cached_property
+    def json(self) -> str:
+        """The text that `--json` prints."""
+        return self._report.json()
+
+    @cached_property
+    def _summary(self) -> str:
+        return self._report.summary(self.get("variables"))
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = vars(self) | {"json": self.json, "_summary": self._summary}
+        state.pop("_report", None)
+        return state
 
     def __repr__(self) -> str:
         return self._summary
 
-    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+    def _repr_pretty_(self, printer: Any, _is_cycle: bool) -> None:
         printer.text(self._summary)
 
     def to_pandas(self) -> Any:
-        """The main table: a row for each point of a scan, variable, city or profile, or else one row of averages."""
-        import pandas as pd
+        """One row of the averages and other single values."""
+        return data_frame([flat_row(self)])
 
-        if "points" in self:
-            return pd.DataFrame(map(_flat, self["points"]))
-        if "profiles" in self:
-            outcomes = [*self.get("earlier", ()), self]
-            noise = self["settings"].get("epsilon")
-            return pd.DataFrame(
-                {"epsilon": one.get("epsilon", noise)} | _flat(row) for one in outcomes for row in one["profiles"]
-            )
-        if isinstance(self.get("variables"), dict):
-            levels = ("2.5%", "25%", "50%", "75%", "97.5%")
-            rows = (_flat(one) | dict(zip(levels, one["quantiles"], strict=True)) for one in self["variables"].values())
-            return pd.DataFrame(rows, index=list(self["variables"]), dtype=float)
-        if "point" in self:
-            return pd.DataFrame({"value": self["point"]})
-        if columns := {key: self[key] for key in ("assignment", "marginals", "marginal_errors") if key in self}:
-            return pd.DataFrame(columns, index=pd.Index(self["variables"], name="variable", tupleize_cols=False))
-        for key in ("tour", "stationary", "ground_energies"):
-            if key in self:
-                return pd.DataFrame({key: self[key]})
-        return pd.DataFrame(self.get("kernels") or self.get("checks") or self.get("adapters") or [_flat(self)])
 
-    def to_arviz(self) -> Any:
-        """The draws of `mcmc`, with each vector as one variable."""
-        import arviz
+class JobResult(Result):
+    """The result of a job on a model."""
 
-        places: dict[str, list[int]] = {}
-        for place, name in enumerate(self["variables"]):
-            places.setdefault(name.partition("[")[0], []).append(place)
-        posterior = {
-            name: self["draws"][:, :, at[0] if name in self["variables"] else at] for name, at in places.items()
-        }
-        return (
-            arviz.from_dict(posterior)
-            if arviz.__version__.startswith("0.")
-            else arviz.from_dict({"posterior": posterior})
-        )
+    format: int
+    """The version of the JSON's format."""
+    input_hash: str
+    """A digest of the whole model."""
+    stop: Literal["done", "target", "interrupted"]
+
+
+class ChainsResult(JobResult):
+    """The result of a job that runs chains, and so can be traced and split."""
+
+    seed: int
+    trace: Named[npt.NDArray[np.float64]]
+    """Only with `trace=True`: the columns of the trace's CSV, with NaN where nothing was measured."""
+    part: str
+    """Only in a part of a job: the sums that `combine` needs."""
+    of: str
+    """Only in a combined result: the command of its parts."""
+    parts: int
+    """Only in a combined result: how many there were."""
+
+
+class TemperingRates(Record):
+    """How well a ladder of temperatures worked."""
+
+    swap_rates: list[float | None]
+    """For each pair of neighbouring rungs, coldest first."""
+    round_trip_rate: float | None
+
+
+def _restore_listed_schedule(settings: dict[str, Any]) -> None:
+    """Makes an array of a temperature for each sweep. A list that a time limit has paced stays text."""
+    schedule = settings.get("schedule")
+    if schedule is not None and schedule.startswith(_LISTED) and _PACED not in schedule:
+        settings["schedule"] = np.array(schedule.removeprefix(_LISTED).split(","), dtype=np.float64)
+
+
+def data_frame(data: Any, **options: Any) -> Any:
+    """A pandas DataFrame. pandas is optional, and so is imported only here."""
+    import pandas as pd
+
+    return pd.DataFrame(data, **options)
+
+
+def flat_row(record: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A record as a table's row. An estimate takes two columns, and lists and arrays are left out."""
+    row: dict[str, Any] = {}
+    for key, value in record.items():
+        column = prefix + key
+        if isinstance(value, Estimate):
+            row[column] = value.mean
+            row[f"{column}_error"] = np.nan if value.error is None else value.error
+        elif isinstance(value, dict):
+            row |= flat_row(value, f"{column}_")
+        elif key == "actions":
+            row[key] = tuple(value)
+        elif not isinstance(value, list | np.ndarray) and key != "part":
+            row[column] = value
+    return row

@@ -1,3 +1,5 @@
+"""The dimod sampler."""
+
 import unittest
 
 import dimod
@@ -6,6 +8,7 @@ import heatbath
 import numpy as np
 import pytest
 from dwave.preprocessing import FixVariablesComposite, ScaleComposite, SpinReversalTransformComposite
+from support import SIGMAS
 
 GLASS = dimod.generators.ran_r(1, 12, seed=1)
 
@@ -21,7 +24,8 @@ def test_it_works_inside_composites():
     inner = SpinReversalTransformComposite(ScaleComposite(FixVariablesComposite(heatbath.Sampler())))
     found = dimod.TruncateComposite(inner, 2).sample(bqm, num_reads=5, seed=1)
     dimod.testing.assert_sampleset_energies(found, bqm)
-    assert len(found) == 2 and found.first.sample == dimod.ExactSolver().sample(bqm).first.sample
+    assert len(found) == 2
+    assert found.first.sample == dimod.ExactSolver().sample(bqm).first.sample
 
 
 @pytest.mark.parametrize("criterion", ["Metropolis", "Gibbs"])
@@ -32,21 +36,31 @@ def test_a_constant_beta_gives_the_boltzmann_mean(criterion, randomize_order):
         GLASS, beta_schedule_type="custom", beta_schedule=[0, 0.3], num_sweeps_per_beta=100, num_reads=4000, **options
     )
     energies = found.record.energy
-    assert abs(energies.mean() - heatbath.exact(GLASS, temperature=1 / 0.3).energy) < 4.5 * energies.std() / np.sqrt(
-        4000
-    )
+    exact = heatbath.exact(GLASS, temperature=1 / 0.3).energy
+    assert abs(energies.mean() - exact) < SIGMAS * energies.std() / np.sqrt(4000)
 
 
-def test_initial_states_seeds_and_interruption():
-    sample, up = heatbath.Sampler().sample, dict.fromkeys(reversed(range(12)), 1) | {0: -1}
+def test_reads_begin_at_their_initial_states():
+    sample = heatbath.Sampler().sample
+    up = dict.fromkeys(reversed(range(12)), 1) | {0: -1}
     tiled = sample(GLASS, initial_states=up, initial_states_generator="tile", num_reads=3, num_sweeps=0)
     assert list(tiled.samples()) == [up] * 3
     assert list(sample(GLASS.binary, initial_states=tiled, num_sweeps=0).samples()) == [up | {0: 0}] * 3
+
+
+def test_an_interruption_keeps_the_reads_before_it():
+    sample = heatbath.Sampler().sample
     calls = iter(range(100))
     whole = sample(GLASS, seed=5, num_reads=100, num_sweeps=3)
     cut = sample(GLASS, seed=5, num_reads=100, num_sweeps=3, interrupt_function=lambda: next(calls) == 39)
     assert (cut.record.sample == whole.record.sample[:40]).all()
-    assert sample(GLASS, time_limit=0.05, num_reads=9).first.energy == heatbath.exact(GLASS).ground_energy
+
+
+def test_a_time_limit_stretches_the_schedule():
+    assert (
+        heatbath.Sampler().sample(GLASS, time_limit=0.05, num_reads=9).first.energy
+        == heatbath.exact(GLASS).ground_energy
+    )
 
 
 @pytest.mark.parametrize(

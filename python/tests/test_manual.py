@@ -1,18 +1,17 @@
+"""The manual's examples run."""
+
 import os
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-ROOT = Path(__file__).resolve().parents[2]
+from support import ROOT
 
 
 def blocks(page, language):
-    return "".join(
-        re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.DOTALL | re.MULTILINE)
-    )
+    text = page.read_text(encoding="utf-8")
+    return "".join(re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
 
 
 @pytest.fixture
@@ -28,11 +27,13 @@ def folder(tmp_path, monkeypatch):
 def test_the_manuals_commands_run(page):
     script = f'heatbath() {{ "{sys.executable}" -m heatbath "$@"; }}\n{blocks(page, "sh")}'
     done = subprocess.run(["bash", "-ec", script], capture_output=True, text=True)
-    assert done.returncode == 0 and done.stdout, done.stderr
+    assert done.returncode == 0, done.stderr
+    assert done.stdout
 
 
 @pytest.mark.usefixtures("folder")
 def test_the_manuals_python_runs():
     names = {}
     exec(blocks(ROOT / "docs" / "python.md", "python"), names)
-    assert names["result"].spins.shape == (16, 32, 32) and names["found"].first.energy == -2
+    assert names["result"].spins.shape == (16, 32, 32)
+    assert names["found"].first.energy == -2
