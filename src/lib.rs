@@ -13,30 +13,22 @@
 
 #[cfg(feature = "cli")]
 pub mod cli;
-#[cfg(feature = "wip-density")]
 pub mod density;
-#[cfg(feature = "wip-all")]
 pub mod diagnostics;
-#[cfg(feature = "wip-exact")]
 pub mod exact;
 #[cfg(feature = "files")]
 pub mod files;
-#[cfg(feature = "wip-game")]
 pub mod game;
 pub mod gpu;
-#[cfg(feature = "wip-lattice")]
 pub mod lattice;
 pub mod markov;
-#[cfg(feature = "wip-quadratic")]
 pub mod quadratic;
-#[cfg(feature = "wip-tsp")]
 pub mod tsp;
 
 mod array;
 mod bytes;
 mod cpu;
 mod error;
-#[cfg(any(feature = "wip-density", feature = "wip-game"))]
 mod formula;
 mod input;
 mod memory;

@@ -27,32 +27,23 @@ pub fn run(options: Options, terminal: &Terminal) -> anyhow::Result<Stop> {
         .iter()
         .map(|path| read_document(path))
         .collect::<Result<_>>()?;
-    let combine: fn(Vec<Value>, Style, &Terminal) -> anyhow::Result<()> =
-        match command_of(&documents[0]) {
-            #[cfg(feature = "wip-lattice")]
-            crate::lattice::Job::COMMAND => combine::<crate::lattice::Job>,
-            #[cfg(feature = "wip-scan")]
-            crate::lattice::scan::Job::COMMAND => combine::<crate::lattice::scan::Job>,
-            #[cfg(feature = "wip-tsp")]
-            crate::tsp::Job::COMMAND => combine::<crate::tsp::Job>,
-            #[cfg(feature = "wip-quadratic")]
-            crate::quadratic::solve::Job::COMMAND => combine::<crate::quadratic::solve::Job>,
-            #[cfg(feature = "wip-sample")]
-            crate::quadratic::sample::Job::COMMAND => combine::<crate::quadratic::sample::Job>,
-            #[cfg(feature = "wip-density")]
-            crate::density::mcmc::Job::COMMAND => combine::<crate::density::mcmc::Job>,
-            #[cfg(feature = "wip-density")]
-            crate::density::minimize::Job::COMMAND => combine::<crate::density::minimize::Job>,
-            #[cfg(feature = "wip-game")]
-            crate::game::learn::Job::COMMAND => combine::<crate::game::learn::Job>,
-            other => {
-                return Err(Error::Invalid(format!(
-                    "results of {} cannot be combined",
-                    excerpt(other)
-                ))
-                .into());
-            }
-        };
+    let combine = match command_of(&documents[0]) {
+        crate::lattice::Job::COMMAND => combine::<crate::lattice::Job>,
+        crate::lattice::scan::Job::COMMAND => combine::<crate::lattice::scan::Job>,
+        crate::tsp::Job::COMMAND => combine::<crate::tsp::Job>,
+        crate::quadratic::solve::Job::COMMAND => combine::<crate::quadratic::solve::Job>,
+        crate::quadratic::sample::Job::COMMAND => combine::<crate::quadratic::sample::Job>,
+        crate::density::mcmc::Job::COMMAND => combine::<crate::density::mcmc::Job>,
+        crate::density::minimize::Job::COMMAND => combine::<crate::density::minimize::Job>,
+        crate::game::learn::Job::COMMAND => combine::<crate::game::learn::Job>,
+        other => {
+            return Err(Error::Invalid(format!(
+                "results of {} cannot be combined",
+                excerpt(other)
+            ))
+            .into());
+        }
+    };
     combine(documents, Style::of_flag(options.json), terminal)?;
     Ok(Stop::Done)
 }

@@ -1,9 +1,7 @@
 //! The command line: options in, one library call, a summary out.
 
-#[cfg(feature = "wip-all")]
 mod bench;
 mod combine;
-#[cfg(feature = "wip-all")]
 mod devices;
 mod format1;
 mod invocation;
@@ -35,9 +33,7 @@ enum Command {
     Job(JobCommand),
     Resume(resume::Options),
     Combine(combine::Options),
-    #[cfg(feature = "wip-all")]
     Devices(devices::Options),
-    #[cfg(feature = "wip-all")]
     Bench(bench::Options),
     /// Print a script that completes commands and options
     #[command(
@@ -54,9 +50,7 @@ impl Command {
             Self::Job(command) => command.invocation()?.run(terminal),
             Self::Resume(options) => resume::run(options, terminal),
             Self::Combine(options) => combine::run(options, terminal),
-            #[cfg(feature = "wip-all")]
             Self::Devices(options) => devices::run(options, terminal),
-            #[cfg(feature = "wip-all")]
             Self::Bench(options) => bench::run(options, terminal),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

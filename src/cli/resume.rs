@@ -45,36 +45,27 @@ pub struct Options {
 pub fn run(options: Options, terminal: &Terminal) -> anyhow::Result<Stop> {
     let mut checkpoint = Checkpoint::read(&options.file)?;
     upgrade_checkpoint(&mut checkpoint).map_err(|error| error.blaming(&options.file))?;
-    let invocation: Result<Invocation> = match checkpoint.job() {
-        #[cfg(feature = "wip-lattice")]
+    let invocation = match checkpoint.job() {
         crate::lattice::Job::NAME => options.invocation::<crate::lattice::Job>(checkpoint),
-        #[cfg(feature = "wip-ground")]
         crate::lattice::ground::Job::NAME => {
             options.invocation::<crate::lattice::ground::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-scan")]
         crate::lattice::scan::Job::NAME => {
             options.invocation::<crate::lattice::scan::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-tsp")]
         crate::tsp::Job::NAME => options.invocation::<crate::tsp::Job>(checkpoint),
-        #[cfg(feature = "wip-quadratic")]
         crate::quadratic::solve::Job::NAME => {
             options.invocation::<crate::quadratic::solve::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-sample")]
         crate::quadratic::sample::Job::NAME => {
             options.invocation::<crate::quadratic::sample::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-density")]
         crate::density::mcmc::Job::NAME => {
             options.invocation::<crate::density::mcmc::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-density")]
         crate::density::minimize::Job::NAME => {
             options.invocation::<crate::density::minimize::Job>(checkpoint)
         }
-        #[cfg(feature = "wip-game")]
         crate::game::learn::Job::NAME => options.invocation::<crate::game::learn::Job>(checkpoint),
         _ => Err(Error::in_file(
             &options.file,

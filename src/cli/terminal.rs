@@ -1,6 +1,5 @@
 //! The process around a job: its clock, signals, progress bar and printed results.
 
-#[cfg(feature = "wip-all")]
 use crate::diagnostics::{Listed, Listing};
 use crate::text::printable;
 use crate::{Control, Job, Progress, Report, Spelling, Warning};
@@ -74,7 +73,7 @@ impl Terminal {
                 std::process::exit(INTERRUPTED.into());
             }
             control.interrupt();
-            tell("\ninterrupted: writing the results so far; interrupt again to drop them");
+            tell("\ninterrupted: writing any results so far; interrupt again to drop them");
         })?;
         Ok(self.control.clone())
     }
@@ -98,7 +97,6 @@ impl Terminal {
     }
 
     /// Prints the JSON of a command that runs no job, or else its table and its warnings.
-    #[cfg(feature = "wip-all")]
     pub fn print_listing<R: Listed>(
         &self,
         listing: &Listing<R>,

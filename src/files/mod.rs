@@ -3,17 +3,11 @@
 //! A [`Request`] names a model's source, a job and its outputs. It reads the inputs, checks every output before any
 //! work, runs the job, writes the results, and lets a checkpoint carry all that to a later process.
 
-#[cfg(feature = "wip-density")]
 pub mod density;
-#[cfg(feature = "wip-exact")]
 pub mod exact;
-#[cfg(feature = "wip-game")]
 pub mod game;
-#[cfg(feature = "wip-lattice")]
 pub mod lattice;
-#[cfg(feature = "wip-quadratic")]
 pub mod quadratic;
-#[cfg(feature = "wip-tsp")]
 pub mod tsp;
 
 mod checkpoint;

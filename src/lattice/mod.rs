@@ -27,9 +27,7 @@
 // - `ensemble`: chains with their averages, at one temperature or on a ladder
 // - `job` and `scan`, then `ground`: whole runs, with their defaults
 
-#[cfg(feature = "wip-ground")]
 pub mod ground;
-#[cfg(feature = "wip-scan")]
 pub mod scan;
 
 mod averages;

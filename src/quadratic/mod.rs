@@ -14,7 +14,6 @@
 //! # Ok::<(), heatbath::Error>(())
 //! ```
 
-#[cfg(feature = "wip-sample")]
 pub mod sample;
 pub mod solve;
 

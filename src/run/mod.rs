@@ -36,7 +36,7 @@ pub(crate) use control::Saving;
 pub use control::{Control, Progress};
 pub(crate) use digest::{Format1Run, format_1_digest};
 pub use encoding::Saved;
-pub(crate) use encoding::{FORMAT, Framed, frame, unframe};
+pub(crate) use encoding::{FORMAT, frame, unframe};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use job::{Findings, SharedObserver};
 pub use job::{Job, NoEvent, Observer, Report};

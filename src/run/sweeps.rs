@@ -174,6 +174,9 @@ impl<'a> Sweeper<'a> {
             seconds,
         } = plan.from.clone();
         expect_fit(pace.is_sound() && done <= pace.sweeps() && seconds.is_finite())?;
+        expect_fit(
+            pace.curve_sweeps() <= curve_sweeps && pace.sweeps() <= limit.unwrap_or(MAX_SWEEPS),
+        )?;
         Ok(Self {
             chains,
             plan,

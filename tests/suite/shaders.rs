@@ -71,7 +71,10 @@ fn every_kernel_translates_to_spirv_msl_and_hlsl() {
 
 #[test]
 fn the_adapter_and_every_simd_level_pass_the_device_check() {
-    let (_, checks) = diagnostics::check(&Default::default()).unwrap();
+    let checks = diagnostics::check(&Default::default())
+        .unwrap()
+        .results
+        .checks;
     assert!(checks.len() > diagnostics::kernels().len() / 2);
     assert!(checks.iter().all(|check| check.passed), "{checks:#?}");
 }

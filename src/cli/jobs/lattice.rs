@@ -6,7 +6,6 @@ use crate::cli::options::{Common, Cooling, Run};
 use crate::files::Request;
 use crate::files::lattice::{Crop, Outputs, Sides, Source, View};
 use crate::lattice::Job;
-#[cfg(feature = "wip-ground")]
 use crate::lattice::ground;
 use crate::{Error, Ladder, Result, Schedule};
 use std::path::PathBuf;
@@ -29,7 +28,6 @@ pub struct Options {
     #[arg(long, conflicts_with_all = ["ladder", "burn_in", "measure_every", "snapshot_every"])]
     ground_state: bool,
     /// Repeat a timed search for ground states: `settings.plans` from its --json
-    #[cfg(feature = "wip-ground")]
     #[arg(long, value_name = "JSON", requires = "ground_state", value_parser = parse_plans)]
     plans: Option<ground::Plans>,
     #[command(flatten)]
@@ -94,7 +92,6 @@ struct Files {
     domains: Option<PathBuf>,
 }
 
-#[cfg(feature = "wip-ground")]
 fn parse_plans(text: &str) -> serde_json::Result<ground::Plans> {
     serde_json::from_str(text)
 }
@@ -121,12 +118,6 @@ impl Options {
         Ok(Invocation::new(request, self.common))
     }
 
-    #[cfg(not(feature = "wip-ground"))]
-    fn ground_state_invocation(self) -> Result<Invocation> {
-        Err(Error::unusable("ground_state", "this build has no search"))
-    }
-
-    #[cfg(feature = "wip-ground")]
     fn ground_state_invocation(self) -> Result<Invocation> {
         let source = self.source();
         let job = ground::Job {
@@ -186,5 +177,4 @@ impl Files {
 
 impl Printed for Job {}
 
-#[cfg(feature = "wip-ground")]
 impl Printed for ground::Job {}

@@ -10,5 +10,5 @@ mod text;
 pub(crate) use image::read_greys;
 pub(crate) use npy::Array;
 pub(crate) use number::unambiguous_number;
-pub(crate) use table::{Row, Table, adds_up, as_whole, is_total_label, plain_heading};
+pub(crate) use table::{Table, adds_up, as_whole, is_total_label, plain_heading};
 pub(crate) use text::{TextRow, parse_toml, read_text, rows};

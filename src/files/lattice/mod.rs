@@ -1,8 +1,6 @@
 //! The files of lattices: a [`Source`] describes the model, and [`Outputs`] name what a job writes.
 
-#[cfg(feature = "wip-ground")]
 mod ground;
-#[cfg(feature = "wip-scan")]
 pub mod scan;
 
 mod arrays;
@@ -12,7 +10,6 @@ mod picture;
 mod source;
 mod writer;
 
-#[cfg(feature = "wip-ground")]
 pub use ground::GroundWriter;
 pub use outputs::Outputs;
 pub use picture::{Crop, View};

@@ -1,7 +1,6 @@
 //! The files of quadratic models: where a model comes from, and what `solve` and `sample` write.
 
 mod read;
-#[cfg(feature = "wip-sample")]
 mod sample;
 mod solve;
 mod source;

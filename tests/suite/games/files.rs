@@ -133,7 +133,6 @@ agents.c = { payoff = [1, 2] }";
     fuzz(&samples, |path| {
         let game = Game::read(path)?;
         job.run(&game, &Context::new(&CPU))?;
-        #[cfg(feature = "wip-exact")]
         if game.agents().iter().all(|agent| agent.actions.len() < 4) {
             heatbath::exact::game(&game, 0.1, None, &CPU)?;
         }

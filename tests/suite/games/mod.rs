@@ -7,5 +7,4 @@ mod format1;
 mod parts;
 mod resuming;
 mod settings;
-#[cfg(feature = "wip-exact")]
 mod shares;

@@ -21,7 +21,6 @@ fn search_briefly(model: &Model) -> Result<()> {
 
 fn search_and_enumerate(model: &Model) -> Result<()> {
     search_briefly(model)?;
-    #[cfg(feature = "wip-exact")]
     heatbath::exact::enumerate(model, 1.0, &CPU)?;
     Ok(())
 }
