@@ -142,7 +142,13 @@ pub(crate) enum Entry {
     LogLikelihood,
     Cost,
     /// A block, by its index in the list of blocks.
-    Block(usize),
+    Block(
+        #[cfg_attr(
+            not(feature = "files"),
+            expect(dead_code, reason = "only a file has lines to point to")
+        )]
+        usize,
+    ),
     Variable(String),
     Definition(String),
     Conditional(String),

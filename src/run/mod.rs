@@ -32,11 +32,10 @@ pub use checkpoint::{Checkpoint, CheckpointStore};
 pub(crate) use checkpoint::{DeviceClass, Launch, expect_fit};
 pub(crate) use clock::Deadline;
 pub use context::Context;
-pub(crate) use control::Saving;
 pub use control::{Control, Progress};
 pub(crate) use digest::{Format1Run, format_1_digest};
 pub use encoding::Saved;
-pub(crate) use encoding::{FORMAT, frame, unframe};
+pub(crate) use encoding::{frame, unframe};
 pub use engine::{Backend, Device, Engine, EngineOptions};
 pub(crate) use job::{Findings, SharedObserver};
 pub use job::{Job, NoEvent, Observer, Report};
@@ -57,3 +56,5 @@ pub use tempering::TemperingRates;
 pub(crate) use tempering::{Pair, Tempering, check_ladder};
 pub use trace::Trace;
 pub(crate) use trace::Tracer;
+#[cfg(feature = "files")]
+pub(crate) use {control::Saving, encoding::FORMAT};
