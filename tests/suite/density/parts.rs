@@ -117,7 +117,13 @@ fn parts_in_different_modes_give_what_one_run_of_such_chains_gives() {
         for whole in [&carried, &in_memory, &summaries] {
             assert_disagrees(whole);
         }
-        assert_eq!(carried.variables["x"].r_hat, in_memory.variables["x"].r_hat);
+        let r_hat = carried.variables["x"].r_hat;
+        assert_eq!(in_memory.variables["x"].r_hat, r_hat);
+        // Two separate modes have the R-hat 1.83 as two chains, and 1.66 as many, which summaries assume.
+        assert!(
+            (summaries.variables["x"].r_hat - r_hat).abs() < 0.2,
+            "{summaries}"
+        );
     }
 }
 

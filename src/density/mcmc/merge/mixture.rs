@@ -163,33 +163,31 @@ impl<'a> Mixture<'a> {
         })
     }
 
-    /// R-hat is the greatest of that of the values, of their normal scores, and of the scores of their
-    /// distances from the median (Vehtari and others, 2021).
+    /// As in one run, R-hat is the greater of that of the values' normal scores and that of the scores of
+    /// their distances from the median.
     pub fn mixing(&self) -> Mixing {
-        let mut mixing = Mixing {
-            r_hat: self.r_hat(&self.value_spreads()),
-            has_outlying_part: false,
-        };
-        if self
-            .components
-            .iter()
-            .any(|part| part.summary.is_withheld())
-        {
-            let own = self.components.iter().map(|part| part.summary.r_hat);
-            mixing.r_hat = own.fold(f64::NAN, f64::max);
-            return mixing;
+        let summaries = || self.components.iter().map(|part| part.summary);
+        if summaries().any(Summary::is_withheld) {
+            return Mixing {
+                r_hat: summaries().map(|part| part.r_hat).fold(f64::NAN, f64::max),
+                has_outlying_part: false,
+            };
         }
-        // A quantile of a discrete variable can jump by chance, so five of them say little about its ranks.
+        // A quantile of a discrete variable can jump by chance, so its moments say more than its ranks.
         if self.is_discrete() && !self.has_crossed_quantiles() {
-            return mixing;
+            return Mixing {
+                r_hat: self.r_hat(&self.value_spreads()),
+                has_outlying_part: false,
+            };
         }
 
         let median = self.quantile(QUANTILES.len() / 2);
         let bulk = self.score_spreads(|value| value);
         let folded = self.score_spreads(|value| (value - median).abs());
-        mixing.r_hat = mixing.r_hat.max(self.r_hat(&bulk)).max(self.r_hat(&folded));
-        mixing.has_outlying_part = bulk.iter().any(|part| part.mean.abs() > OUTLYING_SCORE);
-        mixing
+        Mixing {
+            r_hat: self.r_hat(&bulk).max(self.r_hat(&folded)),
+            has_outlying_part: bulk.iter().any(|part| part.mean.abs() > OUTLYING_SCORE),
+        }
     }
 
     fn value_spreads(&self) -> Vec<Spread> {
