@@ -61,7 +61,7 @@ def print_small_calls() -> None:
         "solve, 20 x 20": partial(heatbath.solve, SMALL, **short),
         "solve, a Model of 20": partial(heatbath.solve, heatbath.Model(SMALL), **short),
         "exact, 4 x 4": partial(heatbath.exact, SMALL[:4, :4]),
-        "minimize, 1 variable": partial(heatbath.minimize, cost, **short),
+        "minimize, 1 variable": partial(heatbath.minimize, cost, polish_sweeps=1, **short),
     }
     print_header("small call", "the library, microseconds", "added by Python, microseconds")
     for name, call in calls.items():

@@ -71,7 +71,7 @@ class SampleResult(ChainsResult):
     variables: list[Any]
     """The variables' labels, or a file's ids."""
     samples: npt.NDArray[np.int8]
-    """Samples x variables."""
+    """Samples x variables. A resumed run lacks them if the command began it with no `output`."""
     marginals: npt.NDArray[np.float64]
     """Each variable's mean."""
     marginal_errors: npt.NDArray[np.float64]

@@ -10,6 +10,7 @@ from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
+import numpy.typing as npt
 
 Value = TypeVar("Value")
 SomeRecord = TypeVar("SomeRecord", bound="Record")
@@ -82,9 +83,10 @@ def _converter(annotation: Any) -> Converter:
     if origin in (Union, UnionType):
         return _union_converter(arguments)
     if origin is np.ndarray:
-        (element,) = get_args(arguments[1])
-        dtype = None if element is Any else element
-        return lambda values: np.asarray(values, dtype)
+        return _array_converter(*get_args(arguments[1]))
+    # Some releases of NumPy define NDArray by a `type` statement, which is not expanded.
+    if origin is npt.NDArray:
+        return _array_converter(*arguments)
     if origin is list:
         convert = _converter(arguments[0])
         return list if convert is _unchanged else lambda values: [convert(value) for value in values]
@@ -98,6 +100,11 @@ def _converter(annotation: Any) -> Converter:
     if origin is None and issubclass(annotation, Record):
         return lambda fields: make_record(annotation, fields)
     return _unchanged
+
+
+def _array_converter(element: Any) -> Converter:
+    dtype = None if element is Any else element
+    return lambda values: np.asarray(values, dtype)
 
 
 def _tuple_converter(converters: list[Converter]) -> Converter:

@@ -107,9 +107,12 @@ def plain(value: Any) -> Any:
     if isinstance(value, float):
         is_count = value.is_integer() and abs(value) < _GREATEST_COUNT
         return int(value) if is_count else float(value)
+    if isinstance(value, np.floating):
+        # A float32 stands for the decimal that it prints as.
+        return plain(float(str(value)))
     if isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype != object:
         return value.tolist()
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind != "c":
         return plain(value.tolist())
     if isinstance(value, str | os.PathLike):
         return str.__str__(os.fspath(value))
@@ -117,6 +120,6 @@ def plain(value: Any) -> Any:
         return {str(key): plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, Iterable):
         return [plain(item) for item in value]
-    if isinstance(value, SupportsFloat) and not isinstance(value, int | complex):
+    if isinstance(value, SupportsFloat) and not isinstance(value, int | complex | np.generic):
         return plain(float(value))
     return value

@@ -7,6 +7,7 @@ use crate::keywords::Keywords;
 use crate::report::Answer;
 use heatbath::Checkpoint;
 use heatbath::files::{Request, Saving};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 use std::path::Path;
@@ -19,6 +20,7 @@ pub fn run<'py, J: Function>(keywords: &Keywords<'py>) -> PyResult<Answer<'py>> 
     request.saving = keywords.read()?;
     request.keep.trace = keeps_trace;
     request.keep.part = is_part;
+    request.keep.states = J::keeps_states(&request.outputs);
     deliver(request, keywords)
 }
 
@@ -28,7 +30,19 @@ pub fn resume<'py, J: Function>(
     checkpoint: Checkpoint,
     keywords: &Keywords<'py>,
 ) -> PyResult<Answer<'py>> {
-    let request = Request::<J>::resume(path, checkpoint, keywords.read()?).or_raise()?;
+    let mut request = Request::<J>::resume(path, checkpoint, keywords.read()?).or_raise()?;
+    if J::GATHERS_STATES && !request.keep.states {
+        // The checkpoint may lack the states so far, which format 1 does not tell. It is then refused before any work.
+        let mut with_states = request.clone();
+        with_states.keep.states = true;
+        return match deliver(with_states, keywords) {
+            Err(error) if error.is_instance_of::<PyValueError>(keywords.py()) => {
+                deliver(request, keywords)
+            }
+            outcome => outcome,
+        };
+    }
+    request.keep.states = J::keeps_states(&request.outputs);
     deliver(request, keywords)
 }
 
@@ -36,7 +50,6 @@ fn deliver<'py, J: Function>(
     mut request: Request<J>,
     keywords: &Keywords<'py>,
 ) -> PyResult<Answer<'py>> {
-    request.keep.states = J::keeps_states(&request.outputs);
     request.keep.state_hash = true;
     let py = keywords.py();
     let engine = kept_engine(keywords)?;

@@ -12,6 +12,9 @@ use serde::Deserialize;
 
 /// A job that Python can call. Its plain options and results need no code: they go by their fields' names.
 pub trait Function: WithFiles<Results: Sync, ModelSettings: Sync> {
+    /// Whether its states are gathered in the course of the run, so that a resumed run cannot make up for earlier ones.
+    const GATHERS_STATES: bool = false;
+
     /// The model's source and the job, from the keywords. It takes out all that are not plain values.
     fn request(keywords: &Keywords) -> PyResult<Request<Self>>;
 

@@ -69,7 +69,7 @@ def test_a_keyword_may_have_any_form_that_its_flag_takes(function, one, other):
         (lambda: heatbath.lattice(2**20, chains=1000), (MemoryError, ValueError), "memory|spins"),
         (lambda: heatbath.scan(8, [2, "hot"]), ValueError, "`temperatures`"),
         (lambda: heatbath.mcmc(DENSITY, ladder="none", tempering=True), ValueError, "`ladder` and `tempering`"),
-        (lambda: heatbath.mcmc({"log_densty": "x"}), ValueError, "the model: unknown field `log_densty`"),
+        (lambda: heatbath.mcmc({"log_densty": "x"}), ValueError, "the model: .*unknown field `log_densty`"),
         (lambda: heatbath.mcmc({"variables": {"x": {"size": "two"}}}), ValueError, "the model: variables.x.size"),
         (lambda: heatbath.minimize(COST, data={"a": [1], "b": [1, 2]}), ValueError, "one length"),
         (lambda: heatbath.exact(QUBO, chain=np.eye(2)), TypeError, "one of model, chain and game"),

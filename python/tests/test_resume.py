@@ -1,5 +1,6 @@
 """`checkpoint` and `resume`."""
 
+import json
 import os
 import shutil
 import signal
@@ -9,7 +10,7 @@ import heatbath
 import networkx as nx
 import numpy as np
 import pytest
-from support import COST, DILEMMA, POINTS, QUBO, ROOT, assert_same_findings, command_json
+from support import COST, DILEMMA, POINTS, QUBO, ROOT, assert_same_findings, command_json, findings
 
 BONDS = np.random.default_rng(1).normal(size=(2, 6, 6))
 LIKELIHOOD = {"log_likelihood": "-(y - mu)^2/2", "variables": {"mu": {}}}
@@ -23,7 +24,7 @@ LIKELIHOOD = {"log_likelihood": "-(y - mu)^2/2", "variables": {"mu": {}}}
         (heatbath.scan, {"sizes": 4, "temperatures": [3, 4], "samples": 3}),
         (heatbath.tsp, {"cities": POINTS, "start": range(30), "sweeps": 50}),
         (heatbath.solve, {"model": nx.petersen_graph(), "clamp": {0: -1}, "one_hot": [[1, 2]], "sweeps": 50}),
-        (heatbath.sample, {"model": QUBO, "temperature": 9, "trace": True}),
+        (heatbath.sample, {"model": QUBO, "temperature": 9, "samples": 200, "no_log_z": True, "trace": True}),
         (heatbath.mcmc, {"model": LIKELIHOOD, "data": {"y": [1, 2]}, "sweeps": 50}),
         (heatbath.minimize, {"model": COST, "sweeps": 50}),
         (heatbath.learn, {"game": DILEMMA, "steps": 500}),
@@ -63,12 +64,25 @@ def test_resuming_finds_the_runs_files_and_stays_in_its_folder(tmp_path, monkeyp
     assert (tmp_path / "trace.svg").exists()
 
 
-def test_a_checkpoint_of_format_1_resumes(tmp_path):
-    for name in ("python", "command"):
-        shutil.copy(ROOT / "tests/checkpoints/1/lattice", tmp_path / name)
-    result = heatbath.resume(tmp_path / "python")
-    assert result.state_hash == command_json("resume", tmp_path / "command")["state_hash"]
-    assert result.spins.shape[0] == result.settings.chains
+@pytest.mark.parametrize("name", ["glass", "lattice", "learn", "mcmc", "minimize", "sample", "scan", "solve", "tsp"])
+def test_a_checkpoint_of_format_1_resumes_as_by_the_command(name, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "tests/checkpoints/1", tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    expected = command_json("resume", name, "--checkpoint", "other")
+    assert findings(json.loads(heatbath.resume(name).json)) == findings(expected)
+
+
+def test_samples_come_back_only_if_the_command_kept_them(tmp_path):
+    saving = ["--checkpoint", tmp_path / "saved", "--checkpoint-every", 0]
+    flags = ["sample", ROOT / "examples/models/ring.coo", "--samples", 200, "--no-log-z", *saving]
+    expected = command_json(*flags)
+    resumed = heatbath.resume(tmp_path / "saved")
+    assert resumed.energy._asdict() == expected["energy"]
+    assert "samples" not in resumed
+
+    command_json(*flags, "--output", tmp_path / "samples.npy")
+    written = np.load(tmp_path / "samples.npy")
+    assert (heatbath.resume(tmp_path / "saved").samples == written).all()
 
 
 def test_a_file_that_is_no_checkpoint_is_named(tmp_path):

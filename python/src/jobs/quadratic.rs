@@ -184,6 +184,8 @@ impl Function for solve::Job {
 }
 
 impl Function for sample::Job {
+    const GATHERS_STATES: bool = true;
+
     fn request(keywords: &Keywords) -> PyResult<Request<Self>> {
         Ok(Request::new(source(keywords)?, keywords.read()?))
     }
