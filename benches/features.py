@@ -153,7 +153,7 @@ def flag(name: str, value: object) -> str:
 
 def source(job: Job) -> object:
     """The job's `Source` in Rust, as serde reads it."""
-    with_options = {"File": {"path": job.file, "options": {}}}
+    with_options: dict[str, Any] = {"File": {"path": job.file, "options": {}}}
     match job.command:
         case "lattice" | "scan":
             return job.options
