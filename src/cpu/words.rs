@@ -11,6 +11,7 @@ const WORDS_PER_LINE: usize = 16;
 struct CacheLine([u32; WORDS_PER_LINE]);
 
 /// An array of words that fills whole cache lines.
+#[derive(Default)]
 pub(crate) struct Words {
     lines: Vec<CacheLine>,
 }
@@ -18,10 +19,16 @@ pub(crate) struct Words {
 impl Words {
     /// Allocates at least this many words. The length is rounded up to whole cache lines.
     pub fn zeroed(words: usize) -> Self {
+        let mut array = Self::default();
+        array.resize(words);
+        array
+    }
+
+    /// Changes the length to this many words, rounded up to whole cache lines. New words are 0.
+    pub fn resize(&mut self, words: usize) {
         let line_count = words.div_ceil(WORDS_PER_LINE);
-        Self {
-            lines: vec![CacheLine([0; WORDS_PER_LINE]); line_count],
-        }
+        self.lines
+            .resize(line_count, CacheLine([0; WORDS_PER_LINE]));
     }
 
     pub fn as_slice(&self) -> &[u32] {

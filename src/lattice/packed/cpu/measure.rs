@@ -158,13 +158,14 @@ impl Measure<'_> {
 
         for (lane, &place) in places.iter().enumerate() {
             // Lanes past the last group are padding.
-            if let Some(counts) = counts.get_mut(self.chain_at(place, member)) {
-                let of_lane = Sums {
-                    up: [sums.up[0][lane], sums.up[1][lane]],
-                    unsatisfied: sums.unsatisfied[lane],
-                };
-                of_lane.add_to(counts);
-            }
+            let Some(counts) = counts.get_mut(self.chain_at(place, member)) else {
+                return;
+            };
+            let of_lane = Sums {
+                up: [sums.up[0][lane], sums.up[1][lane]],
+                unsatisfied: sums.unsatisfied[lane],
+            };
+            of_lane.add_to(counts);
         }
     }
 

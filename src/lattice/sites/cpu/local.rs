@@ -6,6 +6,7 @@
 use super::lanes::{LANES, half_mask, into_half, load};
 use super::neighbours::{Chain, MARGIN};
 use crate::Rule;
+use crate::cpu::Words;
 use crate::lattice::sites::stencil::{SPAN, TILE};
 use crate::random::{Heat, logistic};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*};
@@ -22,8 +23,8 @@ const NEVER: i32 = i32::MIN;
 /// Arrays that are reused from sweep to sweep.
 #[derive(Default)]
 pub(super) struct Scratch {
-    /// The limit of each site in this sweep.
-    limits: Vec<i32>,
+    /// The limit of each site in this sweep. No vector of them straddles two cache lines.
+    limits: Words,
     /// The sites of the current colour that flip.
     flips: Vec<u32>,
 }
@@ -37,7 +38,8 @@ pub(super) fn sweep(
 ) {
     let stencil = &chain.system.stencil;
     let Scratch { limits, flips } = scratch;
-    limits.resize(32 * stencil.words, 0);
+    limits.resize(32 * stencil.words);
+    let limits: &mut [i32] = bytemuck::cast_slice_mut(limits.as_mut_slice());
     flips.resize(stencil.padded_words, 0);
 
     in_pieces(limits, 32 * PIECE_WORDS, |first_site, limits| {

@@ -6,6 +6,7 @@
 //! first site however it was joined. Label 0 stands for the field, and never flips.
 
 use super::bonds::{Coins, LinkBonds, MAX_BACKWARD_LINKS, TileBonds};
+use crate::cpu::Words;
 use crate::lattice::sites::cpu::lanes::{LANES, half_bits, half_mask, into_half, load};
 use crate::lattice::sites::cpu::neighbours::MARGIN;
 use crate::lattice::sites::stencil::{Stencil, TILE};
@@ -22,7 +23,7 @@ const LAST_LANE_BYTES: u32 = 0x3F3E_3D3C;
 /// The labels of one chain. The arrays are reused from sweep to sweep.
 #[derive(Default)]
 pub(in crate::lattice::sites::cpu) struct Labels {
-    labels: Vec<u32>,
+    labels: Words,
     /// A *clash* is a bond that holds between different labels. These are the labels at the later
     /// ends of the current tile's clashes.
     clashes_later: Vec<u32>,
@@ -32,7 +33,7 @@ pub(in crate::lattice::sites::cpu) struct Labels {
 
 impl Labels {
     pub(super) fn resize(&mut self, stencil: &Stencil) {
-        self.labels.resize(FIRST_SITE + 32 * stencil.words, 0);
+        self.labels.resize(FIRST_SITE + 32 * stencil.words);
         // Clashes are stored by whole vectors, which can reach past the last one.
         let tile_sites = 32 * TILE.min(stencil.words);
         let room = tile_sites * MAX_BACKWARD_LINKS + LANES;
