@@ -27,12 +27,14 @@ mod classes;
 mod conductance;
 mod enumeration;
 mod equilibrium;
-mod job;
 mod landscape;
 pub(crate) mod learning;
 mod learning_chain;
 mod mixing;
+mod options;
+mod perform;
 mod powers;
+mod results;
 mod space;
 mod stage;
 mod summary;
@@ -40,54 +42,12 @@ mod trees;
 
 pub use chain::Chain;
 pub use enumeration::{Enumeration, enumerate};
-pub use job::{Job, Results, Subject};
 pub use landscape::{Landscape, landscape};
 pub use learning::{Class, ExactProfile, Learning, game};
 pub use mixing::Mixing;
+pub use options::{Job, Subject};
+pub use results::Results;
 pub use space::{energies, probabilities};
-
-use crate::quadratic::ModelSettings;
-use crate::run::{Findings, Session, SharedObserver};
-use crate::{NoEvent, Result, RunOptions, Stop};
 
 /// The answers, and the settings that they are for.
 pub type Report = crate::Report<Job>;
-
-impl crate::Job for Job {
-    const NAME: &'static str = "exact";
-
-    type Model = Subject;
-    /// Only a quadratic model has any.
-    type ModelSettings = Option<ModelSettings>;
-    type Results = Results;
-    type Event<'a> = NoEvent;
-
-    fn run_options(&self) -> Option<&RunOptions> {
-        None
-    }
-
-    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
-        None
-    }
-
-    fn summary(report: &Report) -> String {
-        summary::summary(report)
-    }
-
-    fn perform(
-        &self,
-        subject: &Subject,
-        session: &Session,
-        _observer: &SharedObserver<Self>,
-    ) -> Result<Findings<Self>> {
-        let answer = self.answer(subject, session)?;
-        Ok(Findings {
-            device: session.engine.cpu(),
-            stop: Stop::Done,
-            warnings: answer.results.warnings(),
-            settings: answer.settings,
-            model_settings: subject.model_settings(),
-            results: answer.results,
-        })
-    }
-}

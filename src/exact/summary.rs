@@ -1,10 +1,10 @@
 //! The exact answers, in a few lines.
 
 use super::enumeration::Enumeration;
-use super::job::Job;
 use super::landscape::Landscape;
 use super::learning::{Class, Learning};
 use super::mixing::Mixing;
+use super::options::Job;
 use crate::Report;
 use crate::game::rule::{LISTED_PROFILES, heading};
 use crate::text::{counted, table};

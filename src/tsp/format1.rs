@@ -3,7 +3,7 @@
 use super::geometry::point::Point;
 use super::geometry::rule::Rule;
 use super::instance::{Distances, Ends, Instance};
-use super::job::Job;
+use super::options::Job;
 use super::search::state::{Deadlines, Done, SavedSearch, Stage, Throughput, Underway};
 use super::step::Step;
 use super::tours::Tours;

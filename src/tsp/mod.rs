@@ -38,14 +38,15 @@ pub(crate) mod id;
     allow(dead_code, reason = "parts serve only the readers")
 )]
 pub(crate) mod instance;
-pub(crate) mod job;
 mod merge;
+pub(crate) mod options;
 mod order;
-mod parts;
 mod perform;
 mod problem;
 mod reduction;
+mod results;
 mod search;
+mod split;
 mod step;
 pub(crate) mod summary;
 mod tours;
@@ -53,7 +54,8 @@ mod tours;
 pub(crate) use anneal::kernels;
 pub use id::Id;
 pub use instance::Instance;
-pub use job::{Job, Results};
+pub use options::Job;
+pub use results::Results;
 pub use step::Step;
 
 /// What a [`Job`] found.

@@ -3,8 +3,9 @@
 use super::anneal::{Environment, MAX_CHAIN_NODES};
 use super::format1;
 use super::instance::{Ends, Instance};
-use super::job::{Job, Results};
+use super::options::Job;
 use super::reduction::Reduction;
+use super::results::Results;
 use super::search::state::SavedSearch;
 use super::search::{Found, Search, Setup, TRACE_COLUMNS};
 use super::summary::summary;

@@ -1,7 +1,7 @@
 //! A few lines that tell a person of a tour.
 
 use super::id::Id;
-use super::job::Job;
+use super::options::Job;
 use crate::Report;
 use crate::text::{counted, with_prefix};
 

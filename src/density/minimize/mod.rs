@@ -5,10 +5,11 @@
 
 mod annealer;
 mod format1;
-mod job;
 mod options;
+mod perform;
 mod results;
 mod round;
+mod split;
 mod summary;
 mod tasks;
 

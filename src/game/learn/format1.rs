@@ -1,7 +1,7 @@
 //! The identity of a job in a checkpoint of format 1. The state in such a checkpoint has the present shape, with the
 //! trace as one more field.
 
-use super::job::Job;
+use super::options::Job;
 use crate::game::model::Game;
 use crate::run::{Format1Run, format_1_digest};
 use crate::{Result, RunOptions};

@@ -3,7 +3,7 @@
 
 use super::arrivals::Arrivals;
 use super::format1;
-use super::job::{Course, Job, schedule_out_of_range};
+use super::options::{Course, Job, schedule_out_of_range};
 use super::results::Outcome;
 use super::shares::{Noise, Shares};
 use crate::game::kernel::{BestKind, Runs};

@@ -1,6 +1,6 @@
 //! What `learn` found, in a few lines for each epsilon.
 
-use super::job::Job;
+use super::options::Job;
 use super::results::{Best, Outcome};
 use crate::game::names::Names;
 use crate::game::rule::{LISTED_PROFILES, heading};

@@ -1,6 +1,6 @@
 //! How a checkpoint of format 1 knows a search for ground states.
 
-use super::job::Job;
+use super::options::Job;
 use crate::Result;
 use crate::lattice::model::Model;
 use crate::run::{Format1Run, format_1_digest};

@@ -13,9 +13,14 @@
 
 mod format1;
 mod graph;
-mod job;
+mod options;
 mod perform;
+mod results;
 mod search;
 mod summary;
 
-pub use job::{Job, Plans, Report, Results};
+pub use options::{Job, Plans};
+pub use results::Results;
+
+/// The report of a search for ground states.
+pub type Report = crate::Report<Job>;

@@ -1,13 +1,14 @@
 //! A whole search for ground states.
 
-use super::job::{Job, Report, Results};
+use super::options::Job;
+use super::results::Results;
 use super::search::{Found, Searches};
 use super::{format1, summary};
 use crate::lattice::job::{Event, UNPACKING_SECONDS};
 use crate::lattice::model::Model;
 use crate::lattice::state::Lattice;
 use crate::run::{Findings, Session, SharedObserver};
-use crate::{Engine, Estimate, Result, Rule, RunOptions};
+use crate::{Engine, Estimate, Report, Result, Rule, RunOptions};
 
 impl crate::Job for Job {
     const NAME: &'static str = "ground";
@@ -28,7 +29,7 @@ impl crate::Job for Job {
         Some(&mut self.run)
     }
 
-    fn summary(report: &Report) -> String {
+    fn summary(report: &Report<Job>) -> String {
         summary::summary(report)
     }
 

@@ -1,6 +1,6 @@
 //! The task that hands one sample of the disorder after another to the search of `solve`.
 
-use super::job::{Job, Plans};
+use super::options::{Job, Plans};
 use crate::lattice::kernel::bits::Bits;
 use crate::lattice::model::Model;
 use crate::quadratic::solve::{self, Round};

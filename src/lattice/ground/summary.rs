@@ -1,9 +1,10 @@
 //! The lines that tell a person what a search for ground states found.
 
-use super::job::Report;
+use super::options::Job;
+use crate::Report;
 use crate::text::counted;
 
-pub(super) fn summary(report: &Report) -> String {
+pub(super) fn summary(report: &Report<Job>) -> String {
     let model = &report.model_settings;
     let mut heading = model.describe(model.size);
     if let Some(seed) = report.seed() {

@@ -9,11 +9,12 @@ use crate::lattice::job::options::Job;
 use crate::lattice::job::part::Part;
 use crate::lattice::job::results::{Event, Results};
 use crate::lattice::job::sampler::{BURN_IN_SHARE, Sampler};
+use crate::lattice::job::summary::summary;
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::lowest;
 use crate::lattice::state::{gains_from_gpu, state_hash};
 use crate::run::{Cursor, Findings, Flow, Outcome, Plan, Session, SharedObserver};
-use crate::{Ladder, Result, RunOptions, Stop, Wants};
+use crate::{Ladder, Report, Result, RunOptions, Stop, Wants};
 
 /// About the seconds that unpacking the last state takes, for each spin and each result made of it.
 pub(crate) const UNPACKING_SECONDS: f64 = 1e-9;
@@ -33,50 +34,76 @@ struct Sizing {
     core_seconds: f64,
 }
 
-pub(super) fn perform(
-    job: &Job,
-    model: &Model,
-    session: &Session,
-    observer: &SharedObserver<Job>,
-) -> Result<Findings<Job>> {
-    job.validate(model)?;
-    let chains = job.run.chain_range(job.chain_count(model))?;
-    let Sizing {
-        mut plan,
-        all_chains,
-        sweep_seconds,
-        core_seconds,
-    } = size_up(job, model, session)?;
-    let engine = session.engine;
-    let gpu = engine.gpu_for(gains_from_gpu(model, all_chains, core_seconds));
-    let gpu = gpu.as_ref();
-    let launch = session.begin(&job.run, gpu.map(AsRef::as_ref), || {
-        format1::digest(job, model)
-    })?;
-    observer.observe(Event::Planned {
-        sweeps: plan.sweeps,
-        expected_sweeps: (core_seconds / sweep_seconds).round() as u64,
-    })?;
+impl crate::Job for Job {
+    const NAME: &'static str = "lattice";
 
-    let seed = launch.seed;
-    let model = model.seeded(seed);
-    let first_temperature = plan.schedule.first_temperature();
-    let ladder = [&[first_temperature], job.hotter_rungs()].concat();
-    let mut ensemble = Ensemble::new(&model, job.rule(), chains, &ladder, seed, engine, gpu)?;
-    ensemble.burn_in = first_burn_in(job, &plan);
-    ensemble.measure_every = job.measure_every.unwrap_or(ensemble.measure_every);
-    let mut sampler = Sampler::new(ensemble, first_temperature, job.target, session, observer)?;
-    if let Some(saved) = session.saved_state() {
-        plan.from = sampler.restore(saved)?;
-    } else {
-        sampler.ensemble.restart(&job.start, &ladder)?;
-        observer.observe(Event::Started(sampler.ensemble.coldest()))?;
+    type Model = Model;
+    type ModelSettings = Model;
+    type Results = Results;
+    type Event<'a> = Event<'a>;
+
+    fn run_options(&self) -> Option<&RunOptions> {
+        Some(&self.run)
     }
 
-    let mut outcome = session.sweep(&mut sampler, &plan)?;
-    make_repeatable(&mut sampler, &mut outcome)?;
-    observer.observe(Event::Finished(sampler.ensemble.coldest()))?;
-    conclude(job, sampler, outcome, session.wants())
+    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
+        Some(&mut self.run)
+    }
+
+    fn summary(report: &Report<Self>) -> String {
+        summary(report)
+    }
+
+    fn resolved_model(seeded: &Model) -> Option<Model> {
+        Some(seeded.without_names())
+    }
+
+    fn perform(
+        &self,
+        model: &Model,
+        session: &Session,
+        observer: &SharedObserver<Self>,
+    ) -> Result<Findings<Self>> {
+        self.validate(model)?;
+        let chains = self.run.chain_range(self.chain_count(model))?;
+        let Sizing {
+            mut plan,
+            all_chains,
+            sweep_seconds,
+            core_seconds,
+        } = size_up(self, model, session)?;
+        let engine = session.engine;
+        let gpu = engine.gpu_for(gains_from_gpu(model, all_chains, core_seconds));
+        let gpu = gpu.as_ref();
+        let launch = session.begin(&self.run, gpu.map(AsRef::as_ref), || {
+            format1::digest(self, model)
+        })?;
+        observer.observe(Event::Planned {
+            sweeps: plan.sweeps,
+            expected_sweeps: (core_seconds / sweep_seconds).round() as u64,
+        })?;
+
+        let seed = launch.seed;
+        let model = model.seeded(seed);
+        let first_temperature = plan.schedule.first_temperature();
+        let ladder = [&[first_temperature], self.hotter_rungs()].concat();
+        let mut ensemble = Ensemble::new(&model, self.rule(), chains, &ladder, seed, engine, gpu)?;
+        ensemble.burn_in = first_burn_in(self, &plan);
+        ensemble.measure_every = self.measure_every.unwrap_or(ensemble.measure_every);
+        let mut sampler =
+            Sampler::new(ensemble, first_temperature, self.target, session, observer)?;
+        if let Some(saved) = session.saved_state() {
+            plan.from = sampler.restore(saved)?;
+        } else {
+            sampler.ensemble.restart(&self.start, &ladder)?;
+            observer.observe(Event::Started(sampler.ensemble.coldest()))?;
+        }
+
+        let mut outcome = session.sweep(&mut sampler, &plan)?;
+        make_repeatable(&mut sampler, &mut outcome)?;
+        observer.observe(Event::Finished(sampler.ensemble.coldest()))?;
+        conclude(self, sampler, outcome, session.wants())
+    }
 }
 
 fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
-use crate::lattice::scan::job::Job;
+use crate::lattice::scan::options::Job;
 use crate::run::{Format1Run, format_1_digest};
 
 /// The order and the nesting of the tuples make the digest. The sizes and temperatures are resolved.

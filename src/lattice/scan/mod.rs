@@ -17,20 +17,19 @@
 
 // Each module uses only those before it in this order:
 //
-// - `job`, `settings`, `results` and `warnings`: what goes in and what comes out
+// - `options`, `settings`, `results` and `warnings`: what goes in and what comes out
 // - `scaling`, `fit`, `grid` and `critical`: the critical temperature from Binder cumulants
 // - `format1`, then `setup`: the job with its defaults settled
 // - `tuning` and `simulation`: the chains of one point or ladder, and how long they run
 // - `planner` and `dataset`: the two tasks
-// - `perform`, `parts` and `summary`: a whole scan, a merged one, and either as text
+// - `perform`, `split` and `summary`: a whole scan, a merged one, and either as text
 
 mod critical;
 mod dataset;
 mod fit;
 mod format1;
 mod grid;
-mod job;
-mod parts;
+mod options;
 mod perform;
 mod planner;
 mod results;
@@ -38,53 +37,15 @@ mod scaling;
 mod settings;
 mod setup;
 mod simulation;
+mod split;
 mod summary;
 mod tuning;
 mod warnings;
 
 pub use dataset::{Event, Layout};
-pub use job::{DeviceKind, Job};
+pub use options::{DeviceKind, Job};
 pub use results::{Crossing, Point, Results};
 pub use settings::ModelSettings;
 
-use crate::lattice::model::Model;
-use crate::run::{Findings, Session, SharedObserver};
-use crate::{Result, RunOptions};
-
 /// What a scan found, with the settings that repeat it.
 pub type Report = crate::Report<Job>;
-
-impl crate::Job for Job {
-    const NAME: &'static str = "scan";
-
-    type Model = Model;
-    type ModelSettings = ModelSettings;
-    type Results = Results;
-    type Event<'a> = Event<'a>;
-
-    fn run_options(&self) -> Option<&RunOptions> {
-        Some(&self.run)
-    }
-
-    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
-        Some(&mut self.run)
-    }
-
-    fn summary(report: &Report) -> String {
-        summary::summary(report)
-    }
-
-    /// The sizes are among the job's settings, so the size that the model came with does not count.
-    fn resolved_model(settings: &ModelSettings) -> Option<Model> {
-        Some(settings.sizeless().without_names())
-    }
-
-    fn perform(
-        &self,
-        model: &Model,
-        session: &Session,
-        observer: &SharedObserver<Self>,
-    ) -> Result<Findings<Self>> {
-        perform::perform(self, model, session, observer)
-    }
-}

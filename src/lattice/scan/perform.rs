@@ -3,64 +3,91 @@
 use crate::lattice::model::Model;
 use crate::lattice::scan::critical;
 use crate::lattice::scan::dataset::{Drawing, Event, Layout};
-use crate::lattice::scan::job::Job;
+use crate::lattice::scan::options::Job;
 use crate::lattice::scan::planner::Planner;
 use crate::lattice::scan::results::{Results, sort_points};
 use crate::lattice::scan::settings::ModelSettings;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::simulation::Simulation;
+use crate::lattice::scan::summary::summary;
 use crate::lattice::scan::warnings;
 use crate::run::{Ending, Findings, Session, SharedObserver, Task};
-use crate::{Array, Ladder, Result, Stop, Warning};
+use crate::{Array, Ladder, Report, Result, RunOptions, Stop, Warning};
 
 /// The time that the last review of the points and the report take.
 const CLOSING_SECONDS: f64 = 0.05;
 /// The part of a time limit that is left for drawing a data set.
 const DATASET_SHARE: f64 = 0.5;
 
-pub(super) fn perform(
-    job: &Job,
-    model: &Model,
-    session: &Session,
-    observer: &SharedObserver<Job>,
-) -> Result<Findings<Job>> {
-    let setup = Setup::begin(job, model, session)?;
-    let dataset = Dataset::if_wanted(&setup, session, observer)?;
-    let mut closing_seconds = CLOSING_SECONDS;
-    if let (Some(_), Some(limit)) = (&dataset, job.run.time_limit) {
-        closing_seconds += DATASET_SHARE * limit;
+impl crate::Job for Job {
+    const NAME: &'static str = "scan";
+
+    type Model = Model;
+    type ModelSettings = ModelSettings;
+    type Results = Results;
+    type Event<'a> = Event<'a>;
+
+    fn run_options(&self) -> Option<&RunOptions> {
+        Some(&self.run)
     }
 
-    let mut planner = Planner::new(&setup, session.saved_state())?;
-    let ending = session.run(&mut planner, session.deadline(&job.run, closing_seconds))?;
-    if planner.turns == 0 {
-        // However short the time, the points need some sweeps, and the settings a turn to repeat.
-        planner.step()?;
+    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
+        Some(&mut self.run)
     }
-    planner.review_unfinished()?;
 
-    let results = results(&setup, &planner);
-    let mut findings = Findings {
-        device: planner.simulations[0].ensemble.coldest().device().clone(),
-        stop: ending.stop(),
-        warnings: warnings(&setup, &planner, &results),
-        settings: settings(&setup, &planner),
-        model_settings: ModelSettings::of(&setup.model),
-        results,
-    };
-    if let Some(dataset) = dataset {
-        if findings.stop != Stop::Interrupted {
-            let simulations = &mut planner.simulations;
-            let ending = dataset.draw(simulations, session, observer, &mut findings.results)?;
-            findings.stop = ending.stop();
-        }
-        if findings.stop == Stop::Interrupted {
-            findings.warnings.push(warnings::unfinished_dataset());
-        }
-    } else if job.samples.is_some() {
-        findings.warnings.push(warnings::unwanted_dataset());
+    fn summary(report: &Report<Self>) -> String {
+        summary(report)
     }
-    Ok(findings)
+
+    /// The sizes are among the job's settings, so the size that the model came with does not count.
+    fn resolved_model(settings: &ModelSettings) -> Option<Model> {
+        Some(settings.sizeless().without_names())
+    }
+
+    fn perform(
+        &self,
+        model: &Model,
+        session: &Session,
+        observer: &SharedObserver<Self>,
+    ) -> Result<Findings<Self>> {
+        let setup = Setup::begin(self, model, session)?;
+        let dataset = Dataset::if_wanted(&setup, session, observer)?;
+        let mut closing_seconds = CLOSING_SECONDS;
+        if let (Some(_), Some(limit)) = (&dataset, self.run.time_limit) {
+            closing_seconds += DATASET_SHARE * limit;
+        }
+
+        let mut planner = Planner::new(&setup, session.saved_state())?;
+        let ending = session.run(&mut planner, session.deadline(&self.run, closing_seconds))?;
+        if planner.turns == 0 {
+            // However short the time, the points need some sweeps, and the settings a turn to repeat.
+            planner.step()?;
+        }
+        planner.review_unfinished()?;
+
+        let results = results(&setup, &planner);
+        let mut findings = Findings {
+            device: planner.simulations[0].ensemble.coldest().device().clone(),
+            stop: ending.stop(),
+            warnings: warnings(&setup, &planner, &results),
+            settings: settings(&setup, &planner),
+            model_settings: ModelSettings::of(&setup.model),
+            results,
+        };
+        if let Some(dataset) = dataset {
+            if findings.stop != Stop::Interrupted {
+                let simulations = &mut planner.simulations;
+                let ending = dataset.draw(simulations, session, observer, &mut findings.results)?;
+                findings.stop = ending.stop();
+            }
+            if findings.stop == Stop::Interrupted {
+                findings.warnings.push(warnings::unfinished_dataset());
+            }
+        } else if self.samples.is_some() {
+            findings.warnings.push(warnings::unwanted_dataset());
+        }
+        Ok(findings)
+    }
 }
 
 /// A data set that is to be drawn, and where it goes.

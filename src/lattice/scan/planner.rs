@@ -9,7 +9,7 @@
 
 use crate::lattice::scan::critical::{self, Bracket, Critical, Curve, SIZES_USED};
 use crate::lattice::scan::grid::{FIT_RADIUS_STEPS, FLANK_STEPS, Grid};
-use crate::lattice::scan::job::is_temperature;
+use crate::lattice::scan::options::is_temperature;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::simulation::{SavedSimulation, Simulation};
 use crate::lattice::scan::tuning;

@@ -5,7 +5,7 @@ use crate::gpu::Gpu;
 use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
 use crate::lattice::scan::format1;
-use crate::lattice::scan::job::{DEFAULT_PRECISION, DeviceKind, Job};
+use crate::lattice::scan::options::{DEFAULT_PRECISION, DeviceKind, Job};
 use crate::run::{DeviceClass, Session};
 use crate::{Control, Engine};
 use std::sync::Arc;

@@ -10,7 +10,7 @@ use crate::lattice::averages::observables::Observables;
 use crate::lattice::averages::{Averages, Summary, Temperature};
 use crate::lattice::ensemble::burn_in::BurnIn;
 use crate::lattice::ensemble::{Ensemble, SavedEnsemble};
-use crate::lattice::scan::job::is_temperature;
+use crate::lattice::scan::options::is_temperature;
 use crate::lattice::scan::results::Point;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::tuning;

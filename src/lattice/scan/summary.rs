@@ -1,6 +1,6 @@
 //! A scan's results as a table for a person.
 
-use crate::lattice::scan::job::Job;
+use crate::lattice::scan::options::Job;
 use crate::lattice::scan::results::Point;
 use crate::text::{counted, table};
 use crate::{Estimate, Report};

@@ -6,7 +6,7 @@
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
-use crate::lattice::scan::job::{DeviceKind, resized};
+use crate::lattice::scan::options::{DeviceKind, resized};
 use crate::lattice::scan::scaling::Scaling;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::state::checked_chains;

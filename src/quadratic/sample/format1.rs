@@ -1,6 +1,6 @@
 //! How a checkpoint of format 1 knows a sampling job. Its state has the present shape.
 
-use super::job::Job;
+use super::options::Job;
 use crate::Result;
 use crate::quadratic::Model;
 use crate::run::{Format1Run, format_1_digest};

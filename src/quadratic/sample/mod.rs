@@ -23,20 +23,25 @@
 //
 // - `walkers`: chains at the wanted temperature, plain or tempered
 // - `trial`, `collector` and `partition`: the three phases of a job
-// - `job`: the options and results
-// - `diagnosis`, `format1`, `summary` and `parts`, then `perform`: the whole job
+// - `options` and `results`: what goes in and what comes out
+// - `diagnosis`, `format1`, `summary` and `split`, then `perform`: the whole job
 
 mod collector;
 mod diagnosis;
 mod format1;
-mod job;
+mod options;
 mod partition;
-mod parts;
 mod perform;
+mod results;
+mod split;
 mod summary;
 mod trial;
 mod walkers;
 
-pub use job::{Job, Report, Results};
+pub use options::Job;
+pub use results::Results;
 #[cfg(feature = "cli")]
 pub(crate) use summary::LISTED_VARIABLES;
+
+/// The report of a sampling job.
+pub type Report = crate::Report<Job>;

@@ -2,8 +2,9 @@
 
 use super::collector::{Collector, SavedCollector, Spacing, TRACE_COLUMNS};
 use super::diagnosis::{Diagnosis, log_z_warning};
-use super::job::{Job, Report, Results};
+use super::options::Job;
 use super::partition::{LogZ, Partition, Paths};
+use super::results::Results;
 use super::trial::{Cut, Mixing, Trials};
 use super::walkers::Walkers;
 use super::{format1, summary};
@@ -15,7 +16,7 @@ use crate::run::{
     SharedObserver, expect_fit,
 };
 use crate::{
-    Error, Job as _, Ladder, NoEvent, Remedy, Result, RunOptions, Schedule, Stop, Warning,
+    Error, Job as _, Ladder, NoEvent, Remedy, Report, Result, RunOptions, Schedule, Stop, Warning,
     WarningKind, memory,
 };
 
@@ -61,7 +62,7 @@ impl crate::Job for Job {
         Some(&mut self.run)
     }
 
-    fn summary(report: &Report) -> String {
+    fn summary(report: &Report<Job>) -> String {
         summary::summary(report, |index| report.variables[index].to_string())
     }
 

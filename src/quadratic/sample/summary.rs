@@ -1,20 +1,21 @@
 //! What was drawn, in a few lines.
 
-use super::job::Report;
+use super::options::Job;
+use crate::Report;
 use crate::TemperingRates;
 use crate::text::counted;
 
 /// The summary lists the marginals of this many variables.
 pub(crate) const LISTED_VARIABLES: usize = 20;
 
-impl Report {
+impl Report<Job> {
     /// What the report displays as, with each variable named by `label` of its index in place of its id.
     pub fn labelled_summary(&self, label: impl Fn(usize) -> String) -> String {
         self.heading() + &summary(self, label)
     }
 }
 
-pub(super) fn summary(report: &Report, label: impl Fn(usize) -> String) -> String {
+pub(super) fn summary(report: &Report<Job>, label: impl Fn(usize) -> String) -> String {
     let variables = counted(report.variables.len() as u64, "variable");
     let mut lines = vec![
         format!(
@@ -51,7 +52,7 @@ pub(super) fn summary(report: &Report, label: impl Fn(usize) -> String) -> Strin
 }
 
 /// The line that tells how much was drawn, in what time and where.
-fn effort(report: &Report) -> String {
+fn effort(report: &Report<Job>) -> String {
     let settings = &report.settings;
     let mut line = format!(
         "{} from {} in {:.2} s on {}",

@@ -1,7 +1,7 @@
 //! Searches that were saved in format 1.
 
 use super::incumbent::SavedIncumbent;
-use super::job::Job;
+use super::options::Job;
 use super::round::Round;
 use super::state::{Effort, FinishedRound, SavedSearch, Underway};
 use crate::quadratic::model::Model;

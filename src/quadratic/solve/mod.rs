@@ -7,11 +7,12 @@ mod annealer;
 mod exhaustive;
 mod format1;
 mod incumbent;
-mod job;
+mod options;
 mod perform;
 mod planner;
 mod presolve;
 mod problem;
+mod results;
 mod round;
 mod search;
 mod split;
@@ -20,7 +21,11 @@ mod summary;
 
 #[cfg(feature = "files")]
 pub(crate) use annealer::{BEST_VALUE_COLUMN, MEAN_VALUE_COLUMN};
-pub use job::{Job, Report, Results};
+pub use options::Job;
+pub use results::Results;
 pub use round::Round;
 #[cfg(feature = "cli")]
 pub(crate) use summary::LISTED_VARIABLES;
+
+/// What a search found, with how to repeat it.
+pub type Report = crate::Report<Job>;

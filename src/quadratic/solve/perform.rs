@@ -1,10 +1,11 @@
 //! A search from its options to its findings.
 
 use super::annealer::TRACE_COLUMNS;
-use super::job::{Job, Report, Results};
+use super::options::Job;
 use super::planner::Planner;
 use super::presolve::Presolve;
 use super::problem::Problem;
+use super::results::Results;
 use super::search::Search;
 use super::{format1, summary};
 use crate::quadratic::cooling::search_schedule;
@@ -12,7 +13,7 @@ use crate::quadratic::kernel::{Graph, Simulator};
 use crate::quadratic::model::{Model, ModelSettings};
 use crate::quadratic::qubo::Qubo;
 use crate::run::{Findings, Session, SharedObserver};
-use crate::{NoEvent, Result, RunOptions};
+use crate::{NoEvent, Report, Result, RunOptions};
 
 /// The time to leave after the annealing. Taking clusters from the last round's chains goes by the
 /// edges of a sweep, and the report by the variables.
@@ -36,7 +37,7 @@ impl crate::Job for Job {
         Some(&mut self.run)
     }
 
-    fn summary(report: &Report) -> String {
+    fn summary(report: &Report<Job>) -> String {
         summary::summary(report, |index| report.variables[index].to_string())
     }
 

@@ -3,7 +3,7 @@
 //! Nobody knows in advance how slowly a model must be cooled, so rounds start short and double.
 //! That costs at most a few times what the right length would have.
 
-use super::job::Job;
+use super::options::Job;
 use super::round::Round;
 use super::state::{FinishedRound, State, Underway};
 use crate::quadratic::kernel::{Graph, LANES};

@@ -1,10 +1,10 @@
 //! A search as parts with chains of their own, and the best of their results.
 
-use super::job::{Job, Report};
+use super::options::Job;
 use crate::quadratic::kernel::LANES;
 use crate::quadratic::model::Model;
 use crate::run::{Findings, even_ranges, warnings_of};
-use crate::{Error, Result, Split};
+use crate::{Error, Report, Result, Split};
 use std::ops::Range;
 
 impl Split for Job {
@@ -31,7 +31,7 @@ impl Split for Job {
     }
 
     /// Every round starts at the first chain, so the widest has them all.
-    fn chains_of(part: &Report) -> Option<Range<u64>> {
+    fn chains_of(part: &Report<Job>) -> Option<Range<u64>> {
         let rounds = part.settings.rounds().iter();
         let widest = rounds.map(|round| round.chains).max().unwrap_or(1);
         let first = u64::from(part.settings.run.first_chain);
@@ -39,7 +39,7 @@ impl Split for Job {
     }
 
     /// The whole has the best part's settings, which find its state again.
-    fn join(mut parts: Vec<Report>) -> Result<Findings<Self>> {
+    fn join(mut parts: Vec<Report<Job>>) -> Result<Findings<Self>> {
         let warnings = warnings_of(&parts);
         let mut best = parts.swap_remove(index_of_best(&parts));
         for part in &parts {
@@ -60,7 +60,7 @@ impl Split for Job {
 }
 
 /// The first of the parts that have the best value.
-fn index_of_best(parts: &[Report]) -> usize {
+fn index_of_best(parts: &[Report<Job>]) -> usize {
     let mut best = 0;
     for (index, part) in parts.iter().enumerate() {
         let is_better = if part.model_settings.maximize {

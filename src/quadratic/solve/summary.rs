@@ -1,19 +1,20 @@
 //! What a search found, in a few lines.
 
-use super::job::Report;
+use super::options::Job;
+use crate::Report;
 use crate::text::counted;
 
 /// The summary lists a state of at most this many variables.
 pub(crate) const LISTED_VARIABLES: usize = 100;
 
-impl Report {
+impl Report<Job> {
     /// What the report displays as, with each variable named by `label` of its index in place of its id.
     pub fn labelled_summary(&self, label: impl Fn(usize) -> String) -> String {
         self.heading() + &summary(self, label)
     }
 }
 
-pub(super) fn summary(report: &Report, label: impl Fn(usize) -> String) -> String {
+pub(super) fn summary(report: &Report<Job>, label: impl Fn(usize) -> String) -> String {
     let variables = report.variables.len();
     let mut lines = vec![
         format!(
@@ -40,7 +41,7 @@ pub(super) fn summary(report: &Report, label: impl Fn(usize) -> String) -> Strin
 }
 
 /// The line that tells what was run, for how long and where.
-fn effort(report: &Report) -> String {
+fn effort(report: &Report<Job>) -> String {
     let rounds = counted(report.settings.rounds().len() as u64, "round");
     let seconds = report.seconds;
     let mut line = match report.parts {

@@ -21,7 +21,7 @@ use super::anneal::Environment;
 use super::construction::exhaustive;
 use super::construction::greedy::greedy_tour;
 use super::instance::Instance;
-use super::job::Job;
+use super::options::Job;
 use super::problem::Problem;
 use super::reduction::Reduction;
 use super::step::Step;

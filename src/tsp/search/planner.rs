@@ -7,7 +7,7 @@ use super::annealing::{BRIEF_SWEEPS, brief_sweeps, default_schedule};
 use super::state::{Deadlines, Done};
 use crate::run::{Deadline, DeviceClass};
 use crate::tsp::anneal::MAX_CHAIN_NODES;
-use crate::tsp::job::Job;
+use crate::tsp::options::Job;
 use crate::tsp::problem::Problem;
 use crate::tsp::step::{MIN_PART_NODES, Step};
 use crate::{Annealing, Control, Result, Schedule};

@@ -8,7 +8,7 @@ mod tsplib;
 
 use crate::files::output::{Destination, PLOT_FORMATS, SavedTrace, TraceFile};
 use crate::files::paths::{Outputs, Paths};
-use crate::tsp::job::NO_SEARCH;
+use crate::tsp::options::NO_SEARCH;
 use crate::tsp::{Instance, Job, Report};
 use crate::{Error, Observer, Result, Saved, Wants};
 use route::Route;

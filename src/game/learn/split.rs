@@ -1,47 +1,68 @@
-//! The results of all runs together, from those of the parts.
+//! `learn` as parts with other runs, and the results of all runs together.
 //!
 //! Each average is a ratio whose denominator is the time covered. So the mean of the parts' averages, weighed by
 //! their times, is the average of all runs.
 
 use super::diagnosis::Diagnosis;
-use super::job::Job;
+use super::options::Job;
 use super::results::{Best, MAX_LISTED_PROFILES, Outcome, Profile, keep_greatest};
 use crate::error::require;
 use crate::game::kernel::WORTH_OF_ONE;
-use crate::run::Findings;
+use crate::game::model::Game;
+use crate::run::{Findings, even_ranges};
 use crate::stats::MIN_TERMS;
-use crate::{Estimate, Report, Result, Stop};
+use crate::{Error, Estimate, Report, Result, Split, Stop};
 use indexmap::IndexMap;
 
-pub(super) fn join(parts: Vec<Report<Job>>) -> Result<Findings<Job>> {
-    let first = &parts[0];
-    let course_count = first.outcomes().count();
-    require!(
-        parts
-            .iter()
-            .all(|part| part.outcomes().count() == course_count),
-        "the parts have different numbers of outcomes"
-    );
-    let mut outcomes: Vec<Outcome> = (0..course_count)
-        .map(|course| Pool::new(&parts, course).outcome())
-        .collect();
+impl Split for Job {
+    const MAY_DIFFER: &'static [&'static str] = &["steps", "burn_in", "plan"];
 
-    let mut results = first.results.clone();
-    results.outcome = outcomes.remove(course_count - 1);
-    results.earlier = outcomes;
-    results.agent_steps_per_second = parts.iter().map(|part| part.agent_steps_per_second).sum();
+    fn split(&self, _game: &Game, parts: usize) -> Result<Vec<Self>> {
+        self.run.validate()?;
+        self.courses()?;
+        let Some(chains) = self.run.chains else {
+            return Err(Error::missing("chains", "the job is split by its runs"));
+        };
+        let seed = self.run.seed_or_drawn();
+        let parts = even_ranges(chains, parts, 1)
+            .into_iter()
+            .map(|chains| Self {
+                run: self.run.for_part(seed, chains),
+                ..self.clone()
+            });
+        Ok(parts.collect())
+    }
 
-    let mut settings = first.settings.clone();
-    let run_count = parts.iter().map(run_count).fold(0, u32::saturating_add);
-    settings.run.chains = Some(run_count);
-    Ok(Findings {
-        device: first.device.clone(),
-        stop: Stop::Done,
-        warnings: results.warnings(),
-        settings,
-        model_settings: (),
-        results,
-    })
+    fn join(parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
+        let first = &parts[0];
+        let course_count = first.outcomes().count();
+        require!(
+            parts
+                .iter()
+                .all(|part| part.outcomes().count() == course_count),
+            "the parts have different numbers of outcomes"
+        );
+        let mut outcomes: Vec<Outcome> = (0..course_count)
+            .map(|course| Pool::new(&parts, course).outcome())
+            .collect();
+
+        let mut results = first.results.clone();
+        results.outcome = outcomes.remove(course_count - 1);
+        results.earlier = outcomes;
+        results.agent_steps_per_second = parts.iter().map(|part| part.agent_steps_per_second).sum();
+
+        let mut settings = first.settings.clone();
+        let run_count = parts.iter().map(run_count).fold(0, u32::saturating_add);
+        settings.run.chains = Some(run_count);
+        Ok(Findings {
+            device: first.device.clone(),
+            stop: Stop::Done,
+            warnings: results.warnings(),
+            settings,
+            model_settings: (),
+            results,
+        })
+    }
 }
 
 fn run_count(part: &Report<Job>) -> u32 {

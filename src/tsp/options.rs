@@ -1,4 +1,4 @@
-//! The options of a tour job, and its results.
+//! The options of a tour job, and the cities that they name.
 
 use super::id::{CityIndex, Id};
 use super::instance::{Ends, Instance};
@@ -40,25 +40,6 @@ pub struct Job {
     /// Reported settings have the steps as they were really run. They also have chains, sweeps and a
     /// schedule if nothing was merged, and then repeat the search without the plan too.
     pub plan: Option<Vec<Step>>,
-}
-
-/// The tour that a job found or measured.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Results {
-    /// The instance's name.
-    pub name: String,
-    /// How the input was understood.
-    pub input: String,
-    /// Recomputed from the tour, by the instance's own rule.
-    pub length: f64,
-    /// Proposals that the chains consumed, per second of annealing. Speculation does not count.
-    pub proposals_per_second: f64,
-    /// The cities' ids in visiting order.
-    pub tour: Vec<Id>,
-    /// The cities' indices in visiting order. It is empty in a report that was read from JSON.
-    #[serde(skip)]
-    pub order: Vec<usize>,
 }
 
 impl Job {

@@ -1,13 +1,14 @@
 //! A sampling job as parts with other chains, and one report from theirs.
 
 use super::diagnosis::{LOG_Z_WARNING, log_z_warning};
-use super::job::{Job, Report, Results};
+use super::options::Job;
+use super::results::Results;
 use crate::error::require;
 use crate::quadratic::Model;
 use crate::quadratic::kernel::LANES;
 use crate::run::{Findings, even_ranges, warnings_of};
 use crate::stats::MIN_TERMS;
-use crate::{Array, Error, Estimate, Result, Split, TemperingRates, Warning, WarningKind};
+use crate::{Array, Error, Estimate, Report, Result, Split, TemperingRates, Warning, WarningKind};
 use std::ops::Range;
 
 impl Split for Job {
@@ -48,7 +49,7 @@ impl Split for Job {
         Ok(jobs)
     }
 
-    fn join(mut parts: Vec<Report>) -> Result<Findings<Self>> {
+    fn join(mut parts: Vec<Report<Job>>) -> Result<Findings<Self>> {
         let variables = parts[0].variables.len();
         require!(
             parts.iter().all(|part| part.marginals.len() == variables),
@@ -103,7 +104,7 @@ fn chain_ranges(chains: u32, parts: usize) -> Vec<Range<u32>> {
 }
 
 /// The first part's settings, with the chains and samples of all.
-fn merged_settings(parts: &[Report]) -> Job {
+fn merged_settings(parts: &[Report<Job>]) -> Job {
     let mut chains: u32 = 0;
     let mut samples: u64 = 0;
     for part in parts {
@@ -128,12 +129,12 @@ struct Pool<'a> {
 }
 
 struct WeightedPart<'a> {
-    report: &'a Report,
+    report: &'a Report<Job>,
     weight: f64,
 }
 
 impl<'a> Pool<'a> {
-    fn new(reports: &'a [Report]) -> Self {
+    fn new(reports: &'a [Report<Job>]) -> Self {
         let mut parts = Vec::new();
         for report in reports {
             // Every measurement takes all chains, though the last may keep fewer as samples.
@@ -151,7 +152,7 @@ impl<'a> Pool<'a> {
         }
     }
 
-    fn estimate(&mut self, quantity: impl Fn(&Report) -> Estimate) -> Estimate {
+    fn estimate(&mut self, quantity: impl Fn(&Report<Job>) -> Estimate) -> Estimate {
         let first = quantity(self.parts[0].report);
         let estimates = self.parts.iter().map(|part| quantity(part.report));
         // Rounding must not move a held variable off its value.
@@ -202,7 +203,7 @@ impl<'a> Pool<'a> {
 
 /// The mean of the independent estimates of log Z. Parts with one seed share the random numbers of
 /// their paths, so only the first of them counts.
-fn pooled_log_z(parts: &[Report]) -> Option<Estimate> {
+fn pooled_log_z(parts: &[Report<Job>]) -> Option<Estimate> {
     let mut independent: Vec<(Estimate, f64)> = Vec::new();
     for same_seed in parts.chunk_by(|one, other| one.seed() == other.seed()) {
         let mut estimates = same_seed.iter().filter_map(|part| part.log_z);

@@ -1,56 +1,83 @@
 //! The whole job as a task, whose each step takes the runs through one course.
 
-use super::job::{Job, Length};
 use super::learner::Learner;
+use super::options::{Job, Length};
 use super::results::{Outcome, Results};
+use super::summary::summary;
 use crate::game::model::Game;
-use crate::run::{Chains, Cursor, Deadline, Findings, Session, Status, Task};
-use crate::{Result, RunOptions, Saved, Schedule, Stop};
+use crate::run::{Chains, Cursor, Deadline, Findings, Session, SharedObserver, Status, Task};
+use crate::{NoEvent, Report, Result, RunOptions, Saved, Schedule, Stop};
 
 /// The seconds that it takes to turn the sums into a report.
 const CLOSING_SECONDS: f64 = 0.02;
 
-pub(super) fn run(job: &Job, game: &Game, session: &Session) -> Result<Findings<Job>> {
-    let mut learner = Learner::new(job, game, session)?;
-    let cursor = match session.saved_state() {
-        Some(saved) => learner.restore(saved.decode()?)?,
-        None => Cursor::default(),
-    };
-    // This goes before the runs, so that a time limit counts it.
-    let interdependence = game.interdependence();
-    let mut study = Study {
-        session,
-        learner,
-        cursor,
-        deadline: session.deadline(&job.run, CLOSING_SECONDS),
-        fitted_schedule: None,
-        steps: 0.0,
-        seconds: 0.0,
-    };
-    // Every epsilon has at least one stretch, however late it is, so the loop is given no deadline.
-    let stop = session.run(&mut study, None)?.stop();
+impl crate::Job for Job {
+    const NAME: &'static str = "learn";
 
-    let settings = study.settings(job);
-    let agent_steps = study.steps * study.learner.agents_in_all_runs();
-    let device = study.learner.device();
-    let mut earlier = study.learner.into_outcomes();
-    let outcome = earlier.pop().expect("every step gives an outcome");
-    let results = Results {
-        payoff_map: game.payoff_map(),
-        interdependence,
-        agent_steps_per_second: agent_steps / study.seconds,
-        outcome,
-        earlier,
-        names: game.names(),
-    };
-    Ok(Findings {
-        device,
-        stop,
-        warnings: results.warnings(),
-        settings,
-        model_settings: (),
-        results,
-    })
+    type Model = Game;
+    type ModelSettings = ();
+    type Results = Results;
+    type Event<'a> = NoEvent;
+
+    fn run_options(&self) -> Option<&RunOptions> {
+        Some(&self.run)
+    }
+
+    fn run_options_mut(&mut self) -> Option<&mut RunOptions> {
+        Some(&mut self.run)
+    }
+
+    fn summary(report: &Report<Self>) -> String {
+        summary(report)
+    }
+
+    fn perform(
+        &self,
+        game: &Game,
+        session: &Session,
+        _observer: &SharedObserver<Self>,
+    ) -> Result<Findings<Self>> {
+        let mut learner = Learner::new(self, game, session)?;
+        let cursor = match session.saved_state() {
+            Some(saved) => learner.restore(saved.decode()?)?,
+            None => Cursor::default(),
+        };
+        // This goes before the runs, so that a time limit counts it.
+        let interdependence = game.interdependence();
+        let mut study = Study {
+            session,
+            learner,
+            cursor,
+            deadline: session.deadline(&self.run, CLOSING_SECONDS),
+            fitted_schedule: None,
+            steps: 0.0,
+            seconds: 0.0,
+        };
+        // Every epsilon has at least one stretch, however late it is, so the loop is given no deadline.
+        let stop = session.run(&mut study, None)?.stop();
+
+        let settings = study.settings(self);
+        let agent_steps = study.steps * study.learner.agents_in_all_runs();
+        let device = study.learner.device();
+        let mut earlier = study.learner.into_outcomes();
+        let outcome = earlier.pop().expect("every step gives an outcome");
+        let results = Results {
+            payoff_map: game.payoff_map(),
+            interdependence,
+            agent_steps_per_second: agent_steps / study.seconds,
+            outcome,
+            earlier,
+            names: game.names(),
+        };
+        Ok(Findings {
+            device,
+            stop,
+            warnings: results.warnings(),
+            settings,
+            model_settings: (),
+            results,
+        })
+    }
 }
 
 struct Study<'a> {

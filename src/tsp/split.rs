@@ -1,7 +1,7 @@
 //! A search as parts with other chains, of which the shortest tour wins.
 
 use super::instance::Instance;
-use super::job::Job;
+use super::options::Job;
 use super::step::Step;
 use crate::run::{Findings, even_ranges, warnings_of};
 use crate::{Error, Report, Result, Split};

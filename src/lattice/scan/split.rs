@@ -5,7 +5,7 @@ use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
 use crate::lattice::scan::critical::{self, Critical, Curve, SIZES_USED};
 use crate::lattice::scan::grid::Grid;
-use crate::lattice::scan::job::{DEFAULT_PRECISION, Job, validate_at};
+use crate::lattice::scan::options::{DEFAULT_PRECISION, Job, validate_at};
 use crate::lattice::scan::results::{Point, Results, sort_points};
 use crate::lattice::scan::warnings;
 use crate::run::{Findings, even_ranges, warnings_of};

@@ -1,6 +1,6 @@
-//! `minimize` as a job that can be run, split and merged.
+//! A whole run of `minimize`: annealing, the last polish, and the findings.
 
-use super::annealer::{Annealer, SAME_COST, Setup, State};
+use super::annealer::{Annealer, Setup, State};
 use super::format1;
 use super::options::Job;
 use super::results::Results;
@@ -8,17 +8,13 @@ use super::summary::summary;
 use super::tasks::{Annealed, Phase, Polish, Snapshot, follow_schedule, run_rounds};
 use crate::density::model::Model;
 use crate::density::moves::{Goal, Moves, Recipe};
-use crate::density::options::{split_chains, total_chains, work_deadline};
+use crate::density::options::work_deadline;
 use crate::density::runner::{Runner, repays_gpu};
-use crate::run::{Cursor, Ending, Findings, Session, SharedObserver, expect_fit, warnings_of};
-use crate::{NoEvent, Report, Result, RunOptions, Split, Stop, Warning, WarningKind};
+use crate::run::{Cursor, Ending, Findings, Session, SharedObserver, expect_fit};
+use crate::{NoEvent, Report, Result, RunOptions, Stop, Warning, WarningKind};
 
 /// A best point with a variable beyond this magnitude is taken to have run off.
 const HUGE_VALUE: f64 = 1e30;
-/// A best cost is in doubt if only one round of at least this many has reached it.
-const ROUNDS_FOR_DOUBT: u32 = 4;
-/// The warning of a lone hit begins so, which tells it even where it was read from JSON.
-const LONE_HIT: &str = "only one of";
 
 /// How a search ended.
 struct Search {
@@ -78,7 +74,7 @@ impl crate::Job for Job {
             let text = "the cost seems to fall without bound; give the variables bounds";
             Some(Warning::new(WarningKind::Input, text))
         } else {
-            lone_hit_warning(&results)
+            results.lone_hit_warning()
         };
         let stop = if search.is_interrupted {
             Stop::Interrupted
@@ -171,70 +167,6 @@ impl Job {
             annealed,
             cut_polish,
             is_interrupted: ending == Ending::Interrupted,
-        })
-    }
-}
-
-fn lone_hit_warning(results: &Results) -> Option<Warning> {
-    let rounds = results.rounds;
-    if results.hits != 1 || rounds < ROUNDS_FOR_DOUBT {
-        return None;
-    }
-    let text = format!("{LONE_HIT} {rounds} rounds reached this cost, so there may be lower ones");
-    Some(Warning::new(WarningKind::Imprecise, text))
-}
-
-impl Split for Job {
-    const MAY_DIFFER: &'static [&'static str] = &["sweeps", "schedule", "polish_sweeps"];
-
-    fn split(&self, model: &Model, parts: usize) -> Result<Vec<Self>> {
-        self.validate(model)?;
-        let runs = split_chains(&self.run, parts)?.into_iter();
-        Ok(runs
-            .map(|run| Self {
-                run,
-                ..self.clone()
-            })
-            .collect())
-    }
-
-    /// The best part's point, with the rounds and hits of all. A tie goes to the first.
-    fn join(parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
-        let mut best = &parts[0];
-        for part in &parts {
-            if part.value < best.value {
-                best = part;
-            }
-        }
-
-        let mut results = best.results.clone();
-        // Format 1 states no tolerance.
-        results.tolerance = best.tolerance.max(SAME_COST * best.value.abs());
-        results.rounds = 0;
-        results.hits = 0;
-        for part in &parts {
-            results.rounds = results.rounds.saturating_add(part.rounds);
-            if part.value - best.value <= results.tolerance {
-                results.hits = results.hits.saturating_add(part.hits);
-            }
-        }
-
-        let mut warnings = warnings_of(&parts);
-        warnings.retain(|warning| !warning.text.starts_with(LONE_HIT));
-        warnings.extend(lone_hit_warning(&results));
-
-        let mut settings = best.settings.clone();
-        if let Some(chains) = total_chains(&parts) {
-            settings.run.chains = Some(chains);
-            settings.run.first_chain = parts[0].settings.run.first_chain;
-        }
-        Ok(Findings {
-            device: best.device.clone(),
-            stop: best.stop,
-            warnings,
-            settings,
-            model_settings: (),
-            results,
         })
     }
 }

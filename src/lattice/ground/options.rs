@@ -1,10 +1,10 @@
-//! The options of a search for ground states, and its results.
+//! The options of a search for ground states.
 
 use crate::error::require_option;
 use crate::lattice::model::Model;
 use crate::quadratic::solve::Round;
 use crate::run::validate_target;
-use crate::{Array, Error, Estimate, Result, Rule, RunOptions, Schedule};
+use crate::{Error, Result, Rule, RunOptions, Schedule};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -53,22 +53,6 @@ impl TryFrom<bool> for AlwaysTrue {
         Ok(Self)
     }
 }
-
-/// The lowest states that were found. They are not proved lowest.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Results {
-    /// The lowest energy per spin of each sample of the disorder that was searched.
-    pub ground_energies: Vec<f64>,
-    /// The mean of those energies over the samples.
-    pub energy: Estimate,
-    /// The states, as samples x (depth x) height x width, if they were wanted.
-    #[serde(skip)]
-    pub states: Option<Array<i8>>,
-}
-
-/// The report of a search for ground states.
-pub type Report = crate::Report<Job>;
 
 impl Job {
     pub(crate) fn validate(&self, model: &Model) -> Result<()> {

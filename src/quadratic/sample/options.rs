@@ -1,11 +1,9 @@
-//! What a sampling job takes and gives.
+//! The options of a sampling job.
 
 use super::partition::FIRST_PATH_RUN;
 use crate::error::require_option;
 use crate::run::{MAX_SWEEPS, check_ladder};
-use crate::{
-    Array, Error, Estimate, Ladder, Result, Rule, RunOptions, Scan, Schedule, TemperingRates,
-};
+use crate::{Error, Ladder, Report, Result, Rule, RunOptions, Scan, Schedule};
 use serde::{Deserialize, Serialize};
 use std::ops::RangeInclusive;
 
@@ -51,32 +49,6 @@ pub struct Job {
     /// repeat that trial.
     pub trial_run: Option<u32>,
 }
-
-/// What was drawn.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Results {
-    /// The format and objective that were used.
-    pub input: String,
-    /// The bits in which the kernels summed local fields.
-    pub bits: u32,
-    /// The mean energy.
-    pub energy: Estimate,
-    /// The logarithm of the sum of exp(-E / T) over the feasible states, unless it was left out.
-    pub log_z: Option<Estimate>,
-    /// How the ladder worked, if there was one.
-    pub tempering: Option<TemperingRates>,
-    /// The variables' ids.
-    pub variables: Vec<i64>,
-    /// Each variable's mean value, in the order of `variables`.
-    pub marginals: Vec<Estimate>,
-    /// The samples, as samples x variables, if they were wanted.
-    #[serde(skip)]
-    pub states: Option<Array<i8>>,
-}
-
-/// The report of a sampling job.
-pub type Report = crate::Report<Job>;
 
 impl Job {
     /// Checks the options, and returns the temperature.
@@ -137,7 +109,7 @@ impl Job {
     }
 }
 
-impl Report {
+impl Report<Job> {
     /// The temperature at which the samples were drawn.
     pub fn temperature(&self) -> f64 {
         self.settings.temperature.unwrap_or(DEFAULT_TEMPERATURE)
