@@ -15,6 +15,9 @@ import numpy.typing as npt
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("HEATBATH_DATA", ROOT.parent / "shared" / "data"))
+ONE_THREAD = ("--backend", "cpu", "--threads", 1)
+# Sokal's window ends at the first lag that is this many times the inefficiency summed so far.
+SOKAL_WINDOW = 5
 
 
 @dataclass
@@ -47,7 +50,9 @@ def inefficiency(series: npt.ArrayLike) -> float:
     spectrum = (np.abs(np.fft.rfft(values, 2 * len(values), axis=0)) ** 2).mean(axis=1)
     covariance = np.fft.irfft(spectrum)[: len(values)]
     sums = 2 * np.cumsum(covariance / covariance[0]) - 1
-    return float(sums[np.argmax(np.arange(len(sums)) >= 5 * sums)])
+    lags = np.arange(len(sums))
+    window = np.argmax(lags >= SOKAL_WINDOW * sums)
+    return float(sums[window])
 
 
 def print_header(*cells: str) -> None:

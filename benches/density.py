@@ -5,6 +5,7 @@ import statistics
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
@@ -12,7 +13,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 import emcee
 import numpy as np
 import numpy.typing as npt
-from common import heatbath, inefficiency, print_header, print_row
+from common import ONE_THREAD, Run, heatbath, inefficiency, print_header, print_row
 from scipy.optimize import dual_annealing
 from scipy.stats import special_ortho_group
 
@@ -20,6 +21,12 @@ Array = npt.NDArray[np.float64]
 SEEDS = 10
 SECONDS = 10
 SOLVED = 1e-6
+
+
+def effective_samples_per_second(run: Run) -> float:
+    """The rate of the variable that mixes worst."""
+    least = min(variable["ess"] for variable in run.report["variables"].values())
+    return float(least / run.seconds)
 
 
 def compare(name: str, model: Path, log_density: Callable[[Array], Array], start: Array, steps: int) -> None:
@@ -30,12 +37,12 @@ def compare(name: str, model: Path, log_density: Callable[[Array], Array], start
     started = time.perf_counter()
     sampler.run_mcmc(state, steps)
     seconds = time.perf_counter() - started
-    peer = steps * len(start) / max(inefficiency(one) for one in np.moveaxis(sampler.get_chain(), 2, 0)) / seconds
+    variables = np.moveaxis(sampler.get_chain(), 2, 0)
+    worst_inefficiency = max(inefficiency(draws) for draws in variables)
+    peer = steps * len(start) / worst_inefficiency / seconds
     for options in ((), ("--time-limit", 3)):
-        runs = [heatbath("mcmc", model, "--backend", "cpu", "--threads", 1, "--seed", n, *options) for n in range(3)]
-        ours = statistics.median(
-            min(of["ess"] for of in run.report["variables"].values()) / run.seconds for run in runs
-        )
+        runs = [heatbath("mcmc", model, *ONE_THREAD, "--seed", seed, *options) for seed in range(3)]
+        ours = statistics.median(effective_samples_per_second(run) for run in runs)
         took = statistics.median(run.seconds for run in runs)
         print_row(
             name,
@@ -67,21 +74,30 @@ def sampling(folder: Path) -> None:
 
     def fit(x: Array) -> Array:
         a, k, c, sd = x.T[:, :, None]
-        return np.asarray(
-            -0.5 * ((y - a * np.exp(-k * t) - c) ** 2).sum(axis=1) / sd[:, 0] ** 2 - len(t) * np.log(sd[:, 0])
-        )
+        squares = ((y - a * np.exp(-k * t) - c) ** 2).sum(axis=1)
+        deviation = sd[:, 0]
+        return np.asarray(-0.5 * squares / deviation**2 - len(t) * np.log(deviation))
 
     compare("a decay fitted to 1,000 rows", model, fit, rng.normal([3, 0.7, 1, 0.2], 0.005, (64, 4)), 8000)
 
 
-COSTS: dict[str, tuple[float, str, Callable[[Array], float]]] = {
-    "Rastrigin": (5.12, "sum(z^2 + 10 - 10*cos(2*pi*z))", lambda z: np.sum(z**2 + 10 - 10 * np.cos(2 * np.pi * z))),
-    "Ackley": (
+@dataclass
+class Cost:
+    """A test function whose least value is 0, as a formula for heatbath and as Python for SciPy."""
+
+    bound: float
+    formula: str
+    function: Callable[[Array], float]
+
+
+COSTS = {
+    "Rastrigin": Cost(5.12, "sum(z^2 + 10 - 10*cos(2*pi*z))", lambda z: np.sum(z**2 + 10 - 10 * np.cos(2 * np.pi * z))),
+    "Ackley": Cost(
         32.768,
         "20 + e - 20*exp(-0.2*sqrt(mean(z^2))) - exp(mean(cos(2*pi*z)))",
         lambda z: 20 + np.e - 20 * np.exp(-0.2 * np.sqrt(np.mean(z**2))) - np.exp(np.mean(np.cos(2 * np.pi * z))),
     ),
-    "Rosenbrock": (
+    "Rosenbrock": Cost(
         5,
         "sum(100*(z[1:] + 1 - (z[:-1] + 1)^2)^2 + z[:-1]^2)",
         lambda z: np.sum(100 * (z[1:] + 1 - (z[:-1] + 1) ** 2) ** 2 + z[:-1] ** 2),
@@ -98,27 +114,33 @@ def minimising(folder: Path) -> None:
         "its median cost",
         "seconds",
     )
-    for name, (bound, formula, function) in COSTS.items():
-        ours, theirs = [], []
+    for name, cost in COSTS.items():
+        bound = cost.bound
+        ours = []
+        peer_costs = []
+        peer_seconds = []
         for seed in range(SEEDS):
             rng = np.random.default_rng(seed)
-            rotation, shift = special_ortho_group.rvs(10, random_state=rng), rng.uniform(-0.8 * bound, 0.8 * bound, 10)
+            rotation = special_ortho_group.rvs(10, random_state=rng)
+            shift = rng.uniform(-0.8 * bound, 0.8 * bound, 10)
             (folder / "cost.toml").write_text(
-                f"cost = '{formula}'\nvariables.x = {{ size = 10, min = {-bound}, max = {bound} }}\n"
+                f"cost = '{cost.formula}'\nvariables.x = {{ size = 10, min = {-bound}, max = {bound} }}\n"
                 f"[define]\nR = {rotation.tolist()}\nshift = {shift.tolist()}\nz = 'R @ (x - shift)'"
             )
             ours.append(heatbath("minimize", folder / "cost.toml", "--backend", "cpu", "--threads", 2, "--seed", seed))
             started = time.perf_counter()
             found = dual_annealing(
-                lambda x, f, r, s: f(r @ (x - s)), [(-bound, bound)] * 10, (function, rotation, shift), seed=seed
+                lambda x, f, r, s: f(r @ (x - s)), [(-bound, bound)] * 10, (cost.function, rotation, shift), seed=seed
             )
-            theirs.append((found.fun, time.perf_counter() - started))
+            peer_seconds.append(time.perf_counter() - started)
+            peer_costs.append(found.fun)
         print_row(
             name,
             sum(run.report["value"] < SOLVED and run.seconds < SECONDS for run in ours),
             f"{max(run.seconds for run in ours):.1f}",
-            sum(cost < SOLVED for cost, _ in theirs),
-            *(f"{statistics.median(column):.2g}" for column in zip(*theirs, strict=True)),
+            sum(value < SOLVED for value in peer_costs),
+            f"{statistics.median(peer_costs):.2g}",
+            f"{statistics.median(peer_seconds):.2g}",
         )
 
 

@@ -10,6 +10,7 @@ import statistics
 import sys
 import tempfile
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
 os.environ["RAYON_NUM_THREADS"] = "1"
@@ -17,16 +18,24 @@ os.environ["RAYON_NUM_THREADS"] = "1"
 import mcising
 import numpy as np
 import peapods
-from common import heatbath, inefficiency, print_header, print_row
+from common import ONE_THREAD, heatbath, inefficiency, print_header, print_row
 
 CRITICAL = 2 / math.log(1 + math.sqrt(2))
-ONE_THREAD = ("--backend", "cpu", "--threads", 1)
 SIDE = 256
+
+
+@dataclass
+class Scan:
+    exact_temperature: float
+    temperatures: str
+    seeds: int
+
+
 SCANS = {
-    "square": (CRITICAL, "1:4:13", 12),
-    "triangular": (4 / math.log(3), "2:6:9", 2),
-    "honeycomb": (2 / math.log(2 + math.sqrt(3)), "1:3:9", 2),
-    "cubic": (1 / 0.221654626, "3:7:9", 2),
+    "square": Scan(CRITICAL, "1:4:13", seeds=12),
+    "triangular": Scan(4 / math.log(3), "2:6:9", seeds=2),
+    "honeycomb": Scan(2 / math.log(2 + math.sqrt(3)), "1:3:9", seeds=2),
+    "cubic": Scan(1 / 0.221654626, "3:7:9", seeds=2),
 }
 
 
@@ -42,7 +51,8 @@ def rates() -> None:
     glass.sample(500, warmup_ratio=0.99)
     peer = 500 * 64 * 16**3 / (time.perf_counter_ns() - started)
     ours = rate("--size 16x16x16 --bonds pm --chains 64 --temperature 1.1")
-    small, large = rate("--size 32 --chains 1024"), rate("--size 4096")
+    small = rate("--size 32 --chains 1024")
+    large = rate("--size 4096")
     print_header("updates/ns", "heatbath", "beside", "ratio")
     print_row("3D +-J, L = 16, 64 replicas", f"{ours:.3g}", f"peapods, {peer:.3g}", f"{ours / peer:.0f}")
     print_row("1,024 chains of 32 x 32", f"{small:.3g}", f"one of 4096 x 4096, {large:.3g}", f"{small / large:.2f}")
@@ -81,17 +91,20 @@ def samples() -> None:
 
 def scans() -> None:
     print_header("lattice", "seeds", "longest, s", "mean error bar", "worst miss", "within 1 error", "within 2")
-    for geometry, (exact, window, seeds) in SCANS.items():
-        runs = [heatbath("scan", "--geometry", geometry, "--temperatures", window, "--seed", n) for n in range(seeds)]
-        found = [run.report["critical_temperature"] for run in runs]
-        misses = [(abs(one["mean"] - exact), one["error"]) for one in found]
+    for geometry, scan in SCANS.items():
+        options = ("--geometry", geometry, "--temperatures", scan.temperatures)
+        runs = [heatbath("scan", *options, "--seed", seed) for seed in range(scan.seeds)]
+        estimates = [run.report["critical_temperature"] for run in runs]
+        misses = np.array([abs(estimate["mean"] - scan.exact_temperature) for estimate in estimates])
+        errors = np.array([estimate["error"] for estimate in estimates])
         print_row(
             geometry,
-            seeds,
+            scan.seeds,
             f"{max(run.seconds for run in runs):.1f}",
-            f"{statistics.mean(error for _, error in misses):.5f}",
-            f"{max(misses)[0]:.5f}",
-            *(sum(miss <= errors * error for miss, error in misses) for errors in (1, 2)),
+            f"{errors.mean():.5f}",
+            f"{misses.max():.5f}",
+            np.count_nonzero(misses <= errors),
+            np.count_nonzero(misses <= 2 * errors),
         )
 
 

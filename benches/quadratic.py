@@ -61,33 +61,48 @@ def problems(layout: str) -> list[Problem]:
     return [Problem(DATA / row["file"], float(row["best_known"]), row["sense"] == "max") for row in rows]
 
 
+def reads_needed(chance: float) -> float:
+    """The reads that succeed at least once with 99% confidence, if each succeeds with this chance."""
+    if chance == 0:
+        return math.inf
+    failure = max(1 - chance, 1e-9)
+    return max(1, math.log(0.01) / math.log(failure))
+
+
 def peer_times(sample: Callable[..., Any], energies: list[float], seconds: float = PEER_SECONDS) -> list[float]:
     """The time to reach each energy. The reads double until a call takes a good part of `seconds`."""
     found: list[float] = []
-    reads, spent, each = 1, 0.0, math.inf
+    reads = 1
+    spent = 0.0
+    seconds_per_read = math.inf
     while spent < seconds / 2:
         started = time.perf_counter()
         found += sample(num_reads=reads).record.energy.tolist()
         took = time.perf_counter() - started
-        reads, spent, each = 2 * reads, spent + took, min(each, took / reads)
+        seconds_per_read = min(seconds_per_read, took / reads)
+        spent += took
+        reads *= 2
 
-    def reads_needed(chance: float) -> float:
-        return math.inf if chance == 0 else max(1, math.log(0.01) / math.log(max(1 - chance, 1e-9)))
-
-    return [each * reads_needed(statistics.mean(energy <= goal + 1e-6 for energy in found)) for goal in energies]
+    chances = [statistics.mean(energy <= goal + 1e-6 for energy in found) for goal in energies]
+    return [seconds_per_read * reads_needed(chance) for chance in chances]
 
 
 def our_time(problem: Problem, target: float) -> float:
     """The 99th of 100 runs. With time for fewer, the longer of the longest and an exponential law's figure."""
-    runs: list[tuple[float, bool]] = []
-    while len(runs) < OUR_RUNS and sum(run[0] for run in runs) < OUR_SECONDS:
-        options = ["--threads", 1, "--seed", len(runs), "--target", target, "--time-limit", 2 * OUR_SECONDS]
+    times: list[float] = []
+    successes = 0
+    while len(times) < OUR_RUNS and sum(times) < OUR_SECONDS:
+        options = ["--threads", 1, "--seed", len(times), "--target", target, "--time-limit", 2 * OUR_SECONDS]
         report = heatbath(*problem.options(), *options).report
-        runs.append((report["search_seconds"], report["stop"] == "target"))
-    times, successes = sorted(run[0] for run in runs), sum(run[1] for run in runs)
+        times.append(report["search_seconds"])
+        if report["stop"] == "target":
+            successes += 1
+    times.sort()
+    if successes == 0:
+        return math.inf
     if successes == OUR_RUNS:
         return times[98]
-    return max(times[-1], math.log(100) * sum(times) / successes) if successes else math.inf
+    return max(times[-1], math.log(100) * sum(times) / successes)
 
 
 def shown(seconds: float) -> str:
@@ -98,16 +113,19 @@ def gset() -> None:
     print_header("graph", "goal", "OpenJij", "dwave-samplers", "heatbath", "times faster")
     ratios: dict[str, list[float]] = {"best known": [], "99.5%": []}
     for problem in problems("gset"):
-        model, targets = problem.model(), [problem.best, math.ceil(0.995 * problem.best)]
+        model = problem.model()
+        targets = [problem.best, math.ceil(0.995 * problem.best)]
+        energies = [-target for target in targets]
         peers = []
         for sampler in (openjij.SASampler(), SimulatedAnnealingSampler()):
             calls = [partial(sampler.sample, model, num_sweeps=sweeps) for sweeps in (1000, 10_000)]
-            peers.append(np.min([peer_times(call, [-target for target in targets]) for call in calls], axis=0))
+            peers.append(np.min([peer_times(call, energies) for call in calls], axis=0))
         for goal, target, times in zip(ratios, targets, zip(*peers, strict=True), strict=True):
             if min(times) < math.inf:
                 ours = our_time(problem, target)
-                ratios[goal].append(min(times) / ours)
-                print_row(problem.path.name, goal, *map(shown, [*times, ours]), f"{ratios[goal][-1]:.1f}")
+                ratio = min(times) / ours
+                ratios[goal].append(ratio)
+                print_row(problem.path.name, goal, *map(shown, [*times, ours]), f"{ratio:.1f}")
     for goal, values in ratios.items():
         print(f"\n{goal}: geometric mean {np.exp(np.log(values).mean()):.1f}, least {min(values):.1f}")
 
@@ -128,15 +146,15 @@ def long() -> None:
         if problem.path.name in ("G55", "G70", "G72", "G81"):
             run = heatbath(*problem.options(), "--threads", 2, "--seed", 1, "--time-limit", 60)
             cut = run.report["value"]
-            print_row(
-                problem.path.name, cut, problem.best, f"{100 - 100 * cut / problem.best:.3f}", f"{run.seconds:.1f}"
-            )
+            gap = 100 - 100 * cut / problem.best
+            print_row(problem.path.name, cut, problem.best, f"{gap:.3f}", f"{run.seconds:.1f}")
 
 
 def huge() -> None:
     print_header("variables of degree 6", "seconds to read, sweep once and report", "peak MB")
     for variables in (250_000, 1_000_000):
-        rng, edges = np.random.default_rng(1), 3 * variables
+        rng = np.random.default_rng(1)
+        edges = 3 * variables
         terms = np.column_stack([rng.integers(variables, size=(edges, 2)), rng.normal(size=edges)])
         with tempfile.NamedTemporaryFile(suffix=".coo") as file:
             np.savetxt(file.name, terms, fmt="%d %d %.6f", header="vartype=SPIN")

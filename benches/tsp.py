@@ -26,7 +26,7 @@ class Instance:
     optimum: float
 
     def gap(self, length: float) -> float:
-        """In percent."""
+        """How far a length is above the optimum, in percent."""
         assert length >= self.optimum, f"{self.path.name}: {length} is below the optimum"
         return 100 * (length / self.optimum - 1)
 
@@ -78,12 +78,18 @@ def small() -> None:
 
 def medium() -> None:
     print_header("10 s", "heatbath gap %", "fast-tsp gap %", "heatbath seconds")
-    gaps = []
-    for instance in (instance for instance in library() if 1500 <= instance.cities <= 6000):
+    our_gaps = []
+    peer_gaps = []
+    for instance in library():
+        if not 1500 <= instance.cities <= 6000:
+            continue
         run = solve(instance, "--time-limit", 10)
-        gaps.append((instance.gap(run.report["length"]), instance.gap(peer_length(instance, 10))))
-        print_row(instance.path.stem, *(f"{gap:.4f}" for gap in gaps[-1]), f"{run.seconds:.2f}")
-    print_row("mean", *(f"{statistics.mean(column):.4f}" for column in zip(*gaps, strict=True)), "")
+        our_gap = instance.gap(run.report["length"])
+        peer_gap = instance.gap(peer_length(instance, 10))
+        print_row(instance.path.stem, f"{our_gap:.4f}", f"{peer_gap:.4f}", f"{run.seconds:.2f}")
+        our_gaps.append(our_gap)
+        peer_gaps.append(peer_gap)
+    print_row("mean", f"{statistics.mean(our_gaps):.4f}", f"{statistics.mean(peer_gaps):.4f}", "")
 
 
 def large() -> None:
