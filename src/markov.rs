@@ -26,7 +26,7 @@
 use crate::error::require_option;
 use crate::random::{self, Purpose};
 use crate::run::{Batch, Chains, Cursor, Flow, Plan, Session, thinning_pause, validate_target};
-use crate::stats::Series;
+use crate::stats::{ErrorBars, Series};
 use crate::{Context, Estimate, Result, RunOptions, Scan, Schedule, Stop, memory};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -201,7 +201,7 @@ pub fn run<S: Clone + Send, const K: usize>(
     let numbers = job
         .run
         .chain_range(job.run.chains.unwrap_or(DEFAULT_CHAINS))?;
-    memory::reserve(
+    memory::ensure_fits(
         (numbers.len() * size_of::<Chain<S, K>>()) as u128,
         "the chains",
     )?;
@@ -241,10 +241,8 @@ pub fn run<S: Clone + Send, const K: usize>(
         .as_constant()
         .is_some_and(|temperature| temperature > 0.0);
     let average = |quantity| {
-        series.estimate(
-            &series.plain(quantity),
-            is_steady && series.diagnose(quantity).is_none(),
-        )
+        let error_bars = ErrorBars::only_if(is_steady && series.diagnose(quantity).is_none());
+        series.estimate(&series.plain(quantity), error_bars)
     };
     let mut best = &chains[0].best;
     for chain in &chains {

@@ -2,13 +2,14 @@
 
 use crate::{Error, Result};
 
+pub(crate) use ensure_fits as reserve;
+
 /// Up to this size, asking the system costs more than the allocation.
 const ALWAYS_FITS_BYTES: u128 = 64 << 20;
 const BYTES_PER_GIB: f64 = (1 << 30) as f64;
 
-/// Checks that `bytes` more could be allocated. `what` names their use in the error. Nothing is
-/// set aside.
-pub(crate) fn reserve(bytes: u128, what: &str) -> Result<()> {
+/// Checks that `bytes` more could be allocated. `what` names their use in the error.
+pub(crate) fn ensure_fits(bytes: u128, what: &str) -> Result<()> {
     if bytes <= ALWAYS_FITS_BYTES {
         return Ok(());
     }

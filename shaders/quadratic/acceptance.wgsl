@@ -10,31 +10,31 @@ const MAX_COST = 1 << 30;
 // would only ever cycle.
 const FREE_MOVES_PER_REFUSAL = 8u;
 
-// The fields of each chain's `Heat`.
+// The fields of each chain's `SweepParams`.
 var<private> mantissas: vec4<u32>;
 var<private> shifts: vec4<u32>;
-var<private> lifts: vec4<u32>;
+var<private> cost_shifts: vec4<u32>;
 
-fn set_heats(x: Heat, y: Heat, z: Heat, w: Heat) {
+fn set_params(x: SweepParams, y: SweepParams, z: SweepParams, w: SweepParams) {
     mantissas = vec4(x.scale.mantissa, y.scale.mantissa, z.scale.mantissa, w.scale.mantissa);
     shifts = vec4(x.scale.shift, y.scale.shift, z.scale.shift, w.scale.shift);
-    lifts = vec4(x.lift, y.lift, z.lift, w.lift);
+    cost_shifts = vec4(x.cost_shift, y.cost_shift, z.cost_shift, w.cost_shift);
 }
 
 fn scale_of(lane: u32) -> Scale {
     return Scale(mantissas[lane], shifts[lane]);
 }
 
-// A change in energy, shifted down by each chain's lift into the range of the variates.
+// A change in energy, shifted down by each chain's cost shift into the range of the variates.
 fn shifted_cost(change: Energies) -> vec4<i32> {
     if !WIDE {
-        return bitcast<vec4<i32>>(change.low) >> min(lifts, vec4(31u));
+        return bitcast<vec4<i32>>(change.low) >> min(cost_shifts, vec4(31u));
     }
 
     // This is a 64-bit arithmetic shift. One of 32 bits or more moves the high word into the low.
     let high = bitcast<vec4<i32>>(change.high);
-    let is_short_shift = lifts < vec4(32u);
-    let bits = lifts % 32u;
+    let is_short_shift = cost_shifts < vec4(32u);
+    let bits = cost_shifts % 32u;
     let shifted_high = high >> bits;
     // WGSL takes shift counts modulo 32, so a shift by `32 - bits` is made in two.
     let carried_down = (change.high << vec4(1u)) << (31u - bits);
@@ -51,7 +51,7 @@ fn shifted_cost(change: Energies) -> vec4<i32> {
 // The greatest cost that a chain accepts: its temperature times the variate of a random word.
 fn cost_limit(lane: u32, word: u32) -> i32 {
     if METROPOLIS {
-        return i32(allowance(scale_of(lane), word));
+        return i32(threshold(scale_of(lane), word));
     }
     return logistic(scale_of(lane), word);
 }

@@ -8,8 +8,8 @@ const SAME_SEGMENT = 0xFFFFFFFFu;
 struct Step {
     first_move: u32,
     move_count: u32,
-    // The index of rung 0 in `heats`. The other rungs follow it.
-    first_heat: u32,
+    // The index of rung 0 in `sweep_params`. The other rungs follow it.
+    first_params: u32,
     // The number, within its sweep, of the segment that this step begins, or SAME_SEGMENT.
     segment: u32,
 }
@@ -22,24 +22,24 @@ struct Span {
 }
 
 @group(0) @binding(6) var<storage> steps: array<Step>;
-@group(0) @binding(7) var<storage> heats: array<Heat>;
+@group(0) @binding(7) var<storage> sweep_params: array<SweepParams>;
 @group(0) @binding(8) var<uniform> span: Span;
 
-// The heat of the chain whose record starts at this word.
-fn heat_of(current: Step, record: u32) -> Heat {
+// The parameters of the chain whose record starts at this word.
+fn params_of(current: Step, record: u32) -> SweepParams {
     let rung = atomicLoad(&records[record + RECORD_RUNG]);
-    return heats[current.first_heat + rung];
+    return sweep_params[current.first_params + rung];
 }
 
 // Gives this thread's chains the temperatures and random streams of a new segment.
 fn begin_segment(current: Step, pack: u32, slot: u32) {
     let chain = first_chain(pack);
     let record = record_of(chain);
-    let x = heat_of(current, record);
-    let y = heat_of(current, record + RECORD_WORDS);
-    let z = heat_of(current, record + 2u * RECORD_WORDS);
-    let w = heat_of(current, record + 3u * RECORD_WORDS);
-    set_heats(x, y, z, w);
+    let x = params_of(current, record);
+    let y = params_of(current, record + RECORD_WORDS);
+    let z = params_of(current, record + 2u * RECORD_WORDS);
+    let w = params_of(current, record + 3u * RECORD_WORDS);
+    set_params(x, y, z, w);
 
     // All rungs share the sweep's key.
     let chain_number = CHAINS_PER_PACK * shape.first_pack + chain;

@@ -20,13 +20,13 @@ struct Scale {
     shift: u32,
 }
 
-// What a kernel needs for one sweep at one temperature. `random::Heat` has the same layout.
-struct Heat {
+// What a kernel needs for one sweep at one temperature. `random::SweepParams` has the same layout.
+struct SweepParams {
     key: vec4<u32>,
-    // The temperature divided by 2^lift.
+    // The temperature divided by 2^cost_shift.
     scale: Scale,
     // Costs are shifted right by this many bits before they are compared with a variate.
-    lift: u32,
+    cost_shift: u32,
 }
 
 // -log2(u) in units of 2^-16. A word of 0 counts as 1.
@@ -66,7 +66,7 @@ fn times_signed(scale: Scale, variate: i32) -> i32 {
 }
 
 // floor(-T ln u). Under the Metropolis rule, a move is accepted if it costs no more than this.
-fn allowance(scale: Scale, word: u32) -> u32 {
+fn threshold(scale: Scale, word: u32) -> u32 {
     return times(scale, exponential(word));
 }
 

@@ -90,11 +90,11 @@ fn make_winning_move(thread: u32) -> u32 {
 }
 
 // Decides one proposal for each thread, in order. Returns the loop iterations that this took.
-// Of the thread's two random words, x is the choice and y gives the allowance.
+// Of the thread's two random words, x is the choice and y gives the threshold.
 fn decide_proposals(city: u32, sweep: Sweep, words: vec2<u32>, thread: u32) -> u32 {
     // Threads beyond the last city propose nothing, but must still reach the barriers.
     let neighbour = neighbour_of(min(city, cities - 1u), words.x);
-    let proposal = Proposal(city, neighbour, words.x, i32(allowance(sweep.scale, words.y)));
+    let proposal = Proposal(city, neighbour, words.x, i32(threshold(sweep.scale, words.y)));
     var first_undecided = 0u;
     var iterations = 1u;
     loop {

@@ -3,7 +3,7 @@
 // Both join the proposal's city, at position `here`, to one of its neighbours, at `there`. One
 // thread tries a proposal and describes it as a `Move`, which all threads then make together.
 
-// The cached length of a fixed edge: removing it costs more than any allowance.
+// The cached length of a fixed edge: removing it costs more than any threshold.
 const FIXED = -(1 << 29);
 // The length of each city's neighbour list.
 const NEIGHBOURS = 8u;
@@ -31,7 +31,7 @@ struct Proposal {
     // segment's length; in a directed tour, bits 4 to 6 pick the segment's end.
     choice: u32,
     // The most by which the move may lengthen the tour: -T ln u, which is Metropolis's rule.
-    allowance: i32,
+    threshold: i32,
 }
 
 // Three reversals, in order, and then three edges' new lengths. A move of all zeros is a rejection.
@@ -66,7 +66,7 @@ fn two_opt(proposal: Proposal, forward: bool) -> Move {
     let closing = distance_at(beside_here, beside_there);
     let added = neighbour.distance + closing;
     let removed = edge_at(first_cut) + edge_at(second_cut);
-    let is_too_long = added > removed + proposal.allowance;
+    let is_too_long = added > removed + proposal.threshold;
     // Joining a city to itself, or to one beside it, changes nothing.
     if is_too_long || beside_here == there || beside_there == here || here == there {
         return Move();
@@ -127,7 +127,7 @@ fn or_opt(proposal: Proposal, sweep_is_forward: bool) -> Move {
     let closing = distance_at(far_end, beside_there);
     let added = neighbour.distance + bridge + closing;
     let removed = edge_at(before_low) + edge_at(high) + edge_at(target_edge);
-    let is_too_long = added > removed + proposal.allowance;
+    let is_too_long = added > removed + proposal.threshold;
     // The target must lie outside the segment and the edges at its ends.
     if is_too_long || minus(target_edge, before_low) <= count {
         return Move();

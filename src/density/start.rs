@@ -30,7 +30,7 @@ pub(super) fn scatter_chains(
 ) -> Result<Population> {
     let moves = &runner.moves;
     let bytes = BYTES_PER_SLOT * (chains * moves.slot_count()) as u128;
-    memory::reserve(bytes, "the chains")?;
+    memory::ensure_fits(bytes, "the chains")?;
     let mut population = Population::new(moves, chains);
     let mut rng = runner.rng(sweep, Stream::Starts);
 

@@ -94,12 +94,12 @@ impl Gpu {
 
     /// Refuses early what cannot fit, where the device's memory is the host's. Other devices
     /// refuse the allocation itself.
-    pub fn reserve(&self, bytes: u128, what: &str) -> Result<()> {
+    pub fn ensure_fits(&self, bytes: u128, what: &str) -> Result<()> {
         if matches!(
             self.info.kind,
             AdapterKind::Integrated | AdapterKind::Software
         ) {
-            return memory::reserve(bytes, what);
+            return memory::ensure_fits(bytes, what);
         }
         if bytes >= BEYOND_ANY_DEVICE_BYTES {
             let needed = memory::gib(bytes);

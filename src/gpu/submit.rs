@@ -60,13 +60,13 @@ impl<'a> Submissions<'a> {
         });
         self.pending_work += work;
         if self.pending_work >= self.work_limit {
-            self.finish()?;
+            self.submit()?;
         }
         Ok(())
     }
 
     /// Submits what is pending.
-    pub fn finish(&mut self) -> Result<()> {
+    pub fn submit(&mut self) -> Result<()> {
         self.pending_work = 0;
         self.gpu.guard(|| {
             let mut encoder = self.gpu.device.create_command_encoder(&Default::default());

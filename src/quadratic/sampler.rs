@@ -111,7 +111,7 @@ impl Sampler {
         let rule = options.rule.unwrap_or(Rule::Gibbs).require_local()?;
         model.check_restrictions()?;
         let bytes_per_chain = model.ids.len() + size_of::<f64>();
-        memory::reserve(chains.len() as u128 * bytes_per_chain as u128, "the chains")?;
+        memory::ensure_fits(chains.len() as u128 * bytes_per_chain as u128, "the chains")?;
         Ok(Self {
             model: model.clone(),
             seed: run.seed_or_drawn(),

@@ -61,14 +61,14 @@ impl Scale {
     const MANTISSA_BITS: i32 = 20;
     /// A variate has 16 fractional bits, of which [`Self::times`] drops 10 before it shifts.
     const SHIFT_BIAS: i32 = 6;
-    /// The largest T ln 2. It keeps allowances below 2^28.
+    /// The largest T ln 2. It keeps thresholds below 2^28.
     const MAX_FACTOR: f64 = ((1 << 23) - 8) as f64;
     /// The shift of the largest factor.
     const MIN_SHIFT: i32 = 3;
     /// No word can be shifted further, so smaller factors lose bits of their mantissa.
     const MAX_SHIFT: i32 = 31;
 
-    /// Temperatures above about 2^23 / ln 2 count as that. [`Heat`] handles higher ones.
+    /// Temperatures above about 2^23 / ln 2 count as that. [`SweepParams`] handles higher ones.
     pub fn new(temperature: f64) -> Self {
         let factor = (temperature * LN_2).min(Self::MAX_FACTOR);
         let (_, exponent) = libm::frexp(factor);
@@ -82,7 +82,7 @@ impl Scale {
 
     /// floor(-T ln u). Under the Metropolis rule, a move is accepted if it costs no more than this.
     #[inline(always)]
-    pub fn allowance(self, word: u32) -> u32 {
+    pub fn threshold(self, word: u32) -> u32 {
         self.times(exponential(word))
     }
 
@@ -126,35 +126,35 @@ impl Scale {
 
 /// What a kernel needs for one sweep at one temperature, in the units of whole-number costs.
 ///
-/// `Heat` in exponential.wgsl has the same layout.
+/// `SweepParams` in exponential.wgsl has the same layout.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Heat {
+pub(crate) struct SweepParams {
     pub key: Key,
-    /// The temperature divided by 2^lift.
+    /// The temperature divided by 2^cost_shift.
     pub scale: Scale,
     /// Costs are shifted right by this many bits before they are compared with a variate. That
     /// brings any temperature into the range of a [`Scale`].
-    pub lift: u32,
+    pub cost_shift: u32,
     padding: u32,
 }
 
-impl Heat {
+impl SweepParams {
     /// Higher temperatures count as this, which gives an infinite one an exponent.
     const MAX_TEMPERATURE: f64 = 1e30;
     /// The temperature that is left for the [`Scale`] is below 2 to this power.
     const SCALE_BITS: i32 = 22;
     /// Costs have at most 64 bits.
-    const MAX_LIFT: i32 = 63;
+    const MAX_COST_SHIFT: i32 = 63;
 
     pub fn new(key: Key, temperature: f64) -> Self {
         let temperature = temperature.min(Self::MAX_TEMPERATURE);
         let (_, exponent) = libm::frexp(temperature);
-        let lift = (exponent - Self::SCALE_BITS).max(0);
+        let cost_shift = (exponent - Self::SCALE_BITS).max(0);
         Self {
             key,
-            scale: Scale::new(libm::ldexp(temperature, -lift)),
-            lift: lift.min(Self::MAX_LIFT) as u32,
+            scale: Scale::new(libm::ldexp(temperature, -cost_shift)),
+            cost_shift: cost_shift.min(Self::MAX_COST_SHIFT) as u32,
             padding: 0,
         }
     }
@@ -205,18 +205,18 @@ mod tests {
     }
 
     #[test]
-    fn allowances_follow_the_temperature_at_every_scale() {
+    fn thresholds_follow_the_temperature_at_every_scale() {
         for temperature in [0.0, 1e-9, 0.7, 31.0, 12_345.6, 1.2e7] {
             let scale = Scale::new(temperature);
             for word in [1, 77, 1 << 20, 0x7654_3211, u32::MAX] {
                 let exact = -temperature * uniform(word).ln();
-                let error = (f64::from(scale.allowance(word)) - exact).abs();
+                let error = (f64::from(scale.threshold(word)) - exact).abs();
                 assert!(
                     error <= 1.0 + 1.1e-4 * temperature,
                     "T = {temperature}, word {word}: {error}"
                 );
             }
         }
-        assert!(Scale::new(1e300).allowance(0) < 1 << 28);
+        assert!(Scale::new(1e300).threshold(0) < 1 << 28);
     }
 }

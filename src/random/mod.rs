@@ -14,7 +14,7 @@ mod threefry;
 mod xoshiro;
 
 pub(crate) use address::{Key, Purpose, key};
-pub(crate) use exponential::{Heat, Scale, exponential, logistic};
+pub(crate) use exponential::{Scale, SweepParams, exponential, logistic};
 pub(crate) use host::{HostRng, host_rng, normal};
 pub(crate) use rotate::rotate_left;
 pub(crate) use threefry::threefry;

@@ -58,8 +58,10 @@ pub(crate) struct Pair {
     pub set: usize,
     /// The colder of the two rungs.
     pub cold: usize,
-    /// The chain on the colder rung, and then the chain on the hotter.
-    pub chains: [usize; 2],
+    /// The chain on the colder rung.
+    pub cold_chain: usize,
+    /// The chain on the hotter rung.
+    pub hot_chain: usize,
 }
 
 /// Which chain is on which rung, and the statistics of the swaps so far.
@@ -151,7 +153,8 @@ impl Tempering {
             let pair = Pair {
                 set,
                 cold,
-                chains: [chains[cold], chains[hot]],
+                cold_chain: chains[cold],
+                hot_chain: chains[hot],
             };
             let beta_gap = 1.0 / self.ladder[cold] - 1.0 / self.ladder[hot];
             let log_ratio = beta_gap * energy_gap(pair);
@@ -179,7 +182,7 @@ impl Tempering {
     }
 
     /// Whether this state, read from a checkpoint, can take the place of `other`.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub fn has_shape_of(&self, other: &Self) -> bool {
         self.rungs() == other.rungs()
             && self.accepted.len() == other.accepted.len()
             && self.chains.len() == other.chains.len()

@@ -6,28 +6,21 @@ pub(crate) struct Derived<const K: usize> {
     pub gradient: [f64; K],
 }
 
+/// The partial derivative of a function by one of the means.
+pub(crate) struct Slope {
+    /// The place of that mean among the K.
+    pub index: usize,
+    pub derivative: f64,
+}
+
 impl<const K: usize> Derived<K> {
-    /// Each of `slopes` gives the index of a mean and the derivative by it. The function does not
-    /// depend on the other means.
-    pub fn new<const N: usize>(value: f64, slopes: [(usize, f64); N]) -> Self {
+    /// The function does not depend on the means that `slopes` leaves out.
+    pub fn new<const N: usize>(value: f64, slopes: [Slope; N]) -> Self {
         let mut gradient = [0.0; K];
-        for (index, slope) in slopes {
-            gradient[index] = slope;
+        for slope in slopes {
+            gradient[slope.index] = slope.derivative;
         }
         Self { value, gradient }
-    }
-
-    /// A Binder cumulant, `base - factor * <x⁴> / <x²>²`. `second` and `fourth` are the indices of
-    /// the two moments among the means.
-    pub fn cumulant(
-        means: &[f64; K],
-        [second, fourth]: [usize; 2],
-        (base, factor): (f64, f64),
-    ) -> Self {
-        let ratio = factor * means[fourth] / (means[second] * means[second]);
-        let by_fourth = -ratio / means[fourth];
-        let by_second = 2.0 * ratio / means[second];
-        Self::new(base - ratio, [(fourth, by_fourth), (second, by_second)])
     }
 
     /// The first-order change of the value when the means change by `changes`.

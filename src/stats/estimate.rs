@@ -29,7 +29,48 @@ pub struct Estimate {
     pub error: Option<f64>,
 }
 
+/// An estimate and how much it counts in a mean of several.
+#[derive(Clone, Copy)]
+pub(crate) struct WeightedEstimate {
+    pub estimate: Estimate,
+    pub weight: f64,
+}
+
+/// Whether estimates come with their standard errors. A run that may be out of equilibrium
+/// withholds them.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ErrorBars {
+    Reported,
+    Withheld,
+}
+
+impl ErrorBars {
+    pub fn only_if(is_trusted: bool) -> Self {
+        if is_trusted {
+            Self::Reported
+        } else {
+            Self::Withheld
+        }
+    }
+
+    /// Any objection to a run withholds every error.
+    pub fn unless<T>(objection: Option<T>) -> Self {
+        Self::only_if(objection.is_none())
+    }
+
+    pub fn are_reported(self) -> bool {
+        self == Self::Reported
+    }
+}
+
 impl Estimate {
+    pub(crate) fn weighted(self, weight: f64) -> WeightedEstimate {
+        WeightedEstimate {
+            estimate: self,
+            weight,
+        }
+    }
+
     /// Gives `value` the standard error of the mean of independent `terms`, if there are enough
     /// of them to tell it.
     pub(crate) fn from_terms(value: f64, terms: impl Iterator<Item = f64> + Clone) -> Self {
@@ -51,30 +92,31 @@ impl Estimate {
         Self::from_terms(sum / count, numbers)
     }
 
-    /// The weighted mean of independent estimates, each given with its weight. It has no error if
-    /// one of them has none, or if they disagree.
-    pub(crate) fn pooled(parts: &[(Self, f64)]) -> Self {
-        let total_weight: f64 = parts.iter().map(|(_, weight)| weight).sum();
+    /// The weighted mean of independent estimates. It has no error if one of
+    /// them has none, or if they disagree.
+    pub(crate) fn pooled(parts: &[WeightedEstimate]) -> Self {
+        let total_weight: f64 = parts.iter().map(|part| part.weight).sum();
         let mean: f64 = parts
             .iter()
-            .map(|(part, weight)| part.mean * weight / total_weight)
+            .map(|part| part.estimate.mean * part.weight / total_weight)
             .sum();
         let variance: Option<f64> = parts
             .iter()
-            .map(|(part, weight)| Some((part.error? * weight / total_weight).powi(2)))
+            .map(|part| Some((part.estimate.error? * part.weight / total_weight).powi(2)))
             .sum();
         let Some(error) = variance.map(f64::sqrt) else {
             return Self { mean, error: None };
         };
 
         // Each part is judged by the error that a part of its weight typically has.
-        let all_agree = parts.iter().all(|(part, weight)| {
-            let typical_error = (total_weight / weight).sqrt() * error;
+        let all_agree = parts.iter().all(|part| {
+            let typical_error = (total_weight / part.weight).sqrt() * error;
             let typical = Self {
                 mean,
                 error: Some(typical_error),
             };
-            part.is_near(typical, MAX_POOLED_DEVIATION, ROUNDING * mean.abs())
+            part.estimate
+                .is_near(typical, MAX_POOLED_DEVIATION, ROUNDING * mean.abs())
         });
         Self {
             mean,
@@ -82,11 +124,11 @@ impl Estimate {
         }
     }
 
-    /// Keeps the error only if the caller trusts the run.
-    pub(crate) fn trusted(self, is_trusted: bool) -> Self {
+    /// Drops the error if it is to be withheld.
+    pub(crate) fn with_error_bars(self, error_bars: ErrorBars) -> Self {
         Self {
             mean: self.mean,
-            error: if is_trusted { self.error } else { None },
+            error: self.error.filter(|_| error_bars.are_reported()),
         }
     }
 

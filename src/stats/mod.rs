@@ -11,10 +11,10 @@ mod ranks;
 mod series;
 mod tally;
 
-pub(crate) use derived::Derived;
+pub(crate) use derived::{Derived, Slope};
 pub(crate) use diagnosis::Diagnosis;
 pub use estimate::Estimate;
-pub(crate) use estimate::MIN_TERMS;
+pub(crate) use estimate::{ErrorBars, MIN_TERMS, WeightedEstimate};
 pub(crate) use ranks::{Agreement, normal_quantile, quantile};
 pub(crate) use series::Series;
 pub(crate) use tally::Tally;

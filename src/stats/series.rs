@@ -5,9 +5,9 @@
 //! from the autocorrelation of each set's blocks.
 
 use super::correlation::Autocorrelation;
-use super::derived::Derived;
+use super::derived::{Derived, Slope};
 use super::diagnosis::{Diagnosis, MIN_BLOCKS, diagnose};
-use super::estimate::Estimate;
+use super::estimate::{ErrorBars, Estimate};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 use std::slice::ChunksExact;
@@ -78,7 +78,7 @@ impl<const K: usize> Series<K> {
     }
 
     /// Whether this series, read from a checkpoint, can take the place of `other`.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub fn has_shape_of(&self, other: &Self) -> bool {
         self.chains == other.chains
             && self.max_blocks == other.max_blocks
             && self.sets() == other.sets()
@@ -208,13 +208,16 @@ impl<const K: usize> Series<K> {
 
     /// The mean of one of the K quantities, as a function of the means.
     pub fn plain(&self, quantity: usize) -> Derived<K> {
-        Derived::new(self.means()[quantity], [(quantity, 1.0)])
+        let slope = Slope {
+            index: quantity,
+            derivative: 1.0,
+        };
+        Derived::new(self.means()[quantity], [slope])
     }
 
-    /// Estimates a function of the means. It has an error only if the caller trusts the series,
-    /// which [`Self::doubt`] helps to decide.
-    pub fn estimate(&self, derived: &Derived<K>, is_trusted: bool) -> Estimate {
-        let error = if is_trusted {
+    /// Estimates a function of the means. [`Self::diagnose`] helps to decide on its error bars.
+    pub fn estimate(&self, derived: &Derived<K>, error_bars: ErrorBars) -> Estimate {
+        let error = if error_bars.are_reported() {
             self.standard_error(derived)
         } else {
             None
@@ -339,7 +342,7 @@ mod tests {
         for process in processes {
             let series = process.series();
             assert_eq!(series.diagnose(0), None);
-            let estimate = series.estimate(&series.plain(0), true);
+            let estimate = series.estimate(&series.plain(0), ErrorBars::Reported);
             let ratio = estimate.error.unwrap() / process.exact_error();
             // With 390 blocks and a window of a few, the error's own relative error is about 0.07.
             assert!(

@@ -3,7 +3,7 @@
 //! However correlated a chain's own samples are, different chains' sums are independent. So no
 //! history is kept, only one sum of each quantity for each set of chains.
 
-use super::estimate::{Estimate, MIN_TERMS};
+use super::estimate::{ErrorBars, Estimate, MIN_TERMS};
 use crate::{Result, memory};
 use serde::{Deserialize, Serialize};
 
@@ -24,7 +24,7 @@ impl Tally {
     pub fn new(quantities: usize, chains: usize) -> Result<Self> {
         let sets = chains.min(MAX_SETS);
         let bytes = size_of::<f64>() as u128 * (sets * quantities) as u128;
-        memory::reserve(bytes, "the averages")?;
+        memory::ensure_fits(bytes, "the averages")?;
         Ok(Self {
             sums: vec![vec![0.0; quantities]; sets],
             counts: vec![0.0; sets],
@@ -44,7 +44,7 @@ impl Tally {
     }
 
     /// Whether this tally, read from a checkpoint, can take the place of `other`.
-    pub fn is_like(&self, other: &Self) -> bool {
+    pub fn has_shape_of(&self, other: &Self) -> bool {
         self.sets() == other.sets()
             && self.counts.len() == other.counts.len()
             && self.quantities() == other.quantities()
@@ -56,12 +56,12 @@ impl Tally {
         self.counts.iter().sum()
     }
 
-    /// The mean of a quantity. It has an error only if the caller trusts the chains to have
-    /// forgotten their start.
-    pub fn estimate(&self, quantity: usize, is_trusted: bool) -> Estimate {
+    /// The mean of a quantity. Its error presumes that the chains have forgotten their start.
+    pub fn estimate(&self, quantity: usize, error_bars: ErrorBars) -> Estimate {
         let mean = self.mean(quantity);
         let variance = self.variance_of_mean(quantity, mean);
-        let has_error = is_trusted && self.sets() >= MIN_TERMS && variance.is_finite();
+        let has_error =
+            error_bars.are_reported() && self.sets() >= MIN_TERMS && variance.is_finite();
         Estimate {
             mean,
             error: has_error.then(|| variance.sqrt()),

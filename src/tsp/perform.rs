@@ -119,7 +119,7 @@ impl Run<'_> {
             return Err(Error::unusable("start", reason));
         }
         let cities = self.instance.cities();
-        memory::reserve(BYTES_PER_CITY * cities as u128, "the search")?;
+        memory::ensure_fits(BYTES_PER_CITY * cities as u128, "the search")?;
         let reduction = Reduction::new(self.instance, self.ends)?;
         self.warn_of(&reduction);
 

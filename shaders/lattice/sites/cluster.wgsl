@@ -72,7 +72,7 @@ fn bond_holds(place: Place, slot: u32, bond: UniformBond, product: i32, random: 
     if WEIGHTED {
         // Breaking an unsatisfied bond has a negative cost, so such a bond never holds.
         let cost = shifted_cost(2 * product * weight(place, slot, 0));
-        return cost > i32(allowance(step_scale(), random));
+        return cost > i32(threshold(step_scale(), random));
     }
     let is_satisfied = (product < 0) == (bond.is_negative == 1u);
     return is_satisfied && random >= bond.threshold;

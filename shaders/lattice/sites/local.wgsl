@@ -23,7 +23,7 @@ fn update_colour(thread: u32, rule: u32) {
         if has_colour(place.site, this_pass.colour) {
             let cost = flip_cost(place);
             if rule == METROPOLIS {
-                if cost <= i32(allowance(step_scale(), random)) && random % LAZINESS != 0u {
+                if cost <= i32(threshold(step_scale(), random)) && random % LAZINESS != 0u {
                     flip(place);
                 }
             } else if cost <= logistic(step_scale(), random) {

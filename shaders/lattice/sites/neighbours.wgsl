@@ -52,11 +52,11 @@ struct Shape {
 
 // Mirrors `StepRecord` in sites/backend.rs, which describes the fields.
 struct Step {
-    // These five are the fields of a `Heat`, which uniform memory cannot nest.
+    // These five are the fields of a `SweepParams`, which uniform memory cannot nest.
     key: vec4<u32>,
     mantissa: u32,
     shift: u32,
-    lift: u32,
+    cost_shift: u32,
     padding: u32,
 
     bond_threshold: u32,
@@ -195,5 +195,5 @@ fn step_scale() -> Scale {
 
 // Puts a cost in the units of the scaled variates.
 fn shifted_cost(cost: i32) -> i32 {
-    return cost >> min(this_step.lift, 31u);
+    return cost >> min(this_step.cost_shift, 31u);
 }

@@ -102,7 +102,7 @@ impl Ladder {
         let temperatures = vec![1.0; population.rungs.len()];
         let sets = 0..population.chains_per_rung() as u32;
         let expected = Tempering::new(temperatures, sets, 0);
-        self.respacings <= RESPACINGS && self.tempering.is_like(&expected)
+        self.respacings <= RESPACINGS && self.tempering.has_shape_of(&expected)
     }
 
     /// Offers neighbouring rungs an exchange. The chains' energies must be up to date.

@@ -4,7 +4,7 @@ use super::fault::FaultKind;
 use super::statistics::{QUANTILES, Summary};
 use crate::Estimate;
 use crate::formula::{Grid, LANES};
-use crate::stats::{Agreement, Diagnosis, Series, quantile};
+use crate::stats::{Agreement, Diagnosis, ErrorBars, Series, quantile};
 use nalgebra::DVectorView;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -59,7 +59,7 @@ impl Moments {
 
     /// Whether sums from a checkpoint are for this many chains.
     pub fn fits(&self, chains: usize) -> bool {
-        self.series.is_like(&Series::new(chains))
+        self.series.has_shape_of(&Series::new(chains))
     }
 
     /// Adds a draw of each of the first `chains` chains from each of these columns.
@@ -114,7 +114,9 @@ impl Moments {
 
     /// Summarises the draws of `chains` chains. The error is given whether or not it can be trusted.
     pub fn summary(&self, chains: usize, agreement: &Agreement) -> Summary {
-        let offset = self.series.estimate(&self.series.plain(0), true);
+        let offset = self
+            .series
+            .estimate(&self.series.plain(0), ErrorBars::Reported);
         let draw_count = self.length() as f64 * chains as f64;
         let variance = (self.squares / draw_count - offset.mean.powi(2)).max(0.0);
         let estimate = Estimate {

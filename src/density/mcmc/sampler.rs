@@ -88,7 +88,7 @@ impl<'a> Sampler<'a> {
         let runner = Runner::new(moves, session.engine, launch.seed, job.run.first_chain);
 
         let kept_numbers = u128::from(job.samples.unwrap_or(0)) * model.variables.len() as u128;
-        memory::reserve(BYTES_PER_KEPT_NUMBER * kept_numbers, "the draws")?;
+        memory::ensure_fits(BYTES_PER_KEPT_NUMBER * kept_numbers, "the draws")?;
         let Snapshot { cursor, state } = match session.saved_state() {
             Some(saved) if saved.format() == 1 => format1::snapshot(saved)?,
             Some(saved) => saved.decode()?,
@@ -276,7 +276,7 @@ impl<'a> Sampler<'a> {
     fn resize(&mut self, chains_per_rung: usize) -> Result<()> {
         let population = &mut self.state.population;
         let slots = chains_per_rung * population.rungs.len() * self.runner.moves.slot_count();
-        memory::reserve(BYTES_PER_SLOT * slots as u128, "the chains")?;
+        memory::ensure_fits(BYTES_PER_SLOT * slots as u128, "the chains")?;
         population.resize(chains_per_rung);
         if let Some(ladder) = &mut self.state.ladder {
             ladder.restart(population);

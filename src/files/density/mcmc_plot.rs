@@ -58,10 +58,8 @@ pub(super) fn figure(report: &Report, draws: DrawsView) -> Figure {
     let columns = panels.len() / rows;
     Figure {
         title: title.into(),
-        size: (
-            PANEL_WIDTH * columns as u32,
-            TITLE_HEIGHT + PANEL_HEIGHT * rows as u32,
-        ),
+        width: PANEL_WIDTH * columns as u32,
+        height: TITLE_HEIGHT + PANEL_HEIGHT * rows as u32,
         columns,
         panels,
     }

@@ -119,7 +119,8 @@ fn figure(trace: &TraceFile, least: f64) -> Figure {
     }
     Figure {
         title: format!("Least cost: {least:?}"),
-        size: (PLOT_WIDTH, PLOT_HEIGHT),
+        width: PLOT_WIDTH,
+        height: PLOT_HEIGHT,
         columns: 1,
         panels,
     }

@@ -1,7 +1,7 @@
 //! Reads a transition matrix from a table or a .npy file.
 
 use crate::exact::chain::{Chain, MAX_STATES, wrong_shape};
-use crate::files::input::{Array, Table, read_text};
+use crate::files::input::{NpyFile, Table, read_text};
 use crate::{Error, Result};
 use std::path::Path;
 
@@ -25,13 +25,13 @@ impl Chain {
 
 /// The entries of a square array, row by row.
 fn read_npy(path: &Path) -> Result<Vec<f64>> {
-    let array = Array::open(path)?;
+    let array = NpyFile::open(path)?;
     let size = match array.shape()[..] {
         [rows, columns] if rows == columns && rows <= MAX_STATES => rows,
         _ => return Err(Error::in_file(path, wrong_shape())),
     };
     let mut chances = vec![0.0; size * size];
-    array.for_each(|index, chance| {
+    array.visit(|index, chance| {
         chances[index[0] * size + index[1]] = chance;
         Ok(())
     })?;

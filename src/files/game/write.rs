@@ -66,7 +66,8 @@ impl Writer {
         };
         Figure {
             title: "Welfare under learning".into(),
-            size: (1000, 640),
+            width: 1000,
+            height: 640,
             columns: 1,
             panels,
         }

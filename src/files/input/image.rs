@@ -15,12 +15,23 @@ const BLUE_WEIGHT: u32 = 114;
 /// The weighted darkness of black: 255 in each colour, times 1000 thousandths.
 const BLACK_DARKNESS: f64 = 255_000.0;
 
-/// Returns the height and width, and the greys row by row, from 0 for black to 1 for white.
-/// Whatever is transparent lies on white.
-pub(crate) fn read_greys(path: &Path) -> Result<([usize; 2], Vec<f64>)> {
+/// A picture without its colours.
+#[derive(Debug)]
+pub(crate) struct GreyPicture {
+    pub height: usize,
+    pub width: usize,
+    /// The pixels row by row, from 0 for black to 1 for white.
+    pub greys: Vec<f64>,
+}
+
+/// Reads a PNG or JPEG picture. Whatever is transparent lies on white.
+pub(crate) fn read_greys(path: &Path) -> Result<GreyPicture> {
     let picture = decode(path)?;
-    let shape = [picture.height() as usize, picture.width() as usize];
-    Ok((shape, to_greys(&picture)))
+    Ok(GreyPicture {
+        height: picture.height() as usize,
+        width: picture.width() as usize,
+        greys: to_greys(&picture),
+    })
 }
 
 /// Decodes a picture the right way up, once its header has shown that it fits in memory.
@@ -40,14 +51,14 @@ fn decode(path: &Path) -> Result<DynamicImage> {
     };
     if format == ImageFormat::Jpeg {
         // The JPEG decoder loads the whole file before it reads the header.
-        memory::reserve(u128::from(metadata.len()), "the picture")?;
+        memory::ensure_fits(u128::from(metadata.len()), "the picture")?;
     }
 
     let undecodable = |cause| undecodable(path, format, cause);
     let mut decoder = ImageReader::with_format(reader, format)
         .into_decoder()
         .map_err(undecodable)?;
-    memory::reserve(peak_bytes(&decoder), "the picture")?;
+    memory::ensure_fits(peak_bytes(&decoder), "the picture")?;
 
     // A camera stores the sensor's rows and notes how it was held. A PNG is taken as it is stored.
     let orientation = match format {
@@ -120,7 +131,7 @@ mod tests {
     use png::{BitDepth, ColorType};
 
     /// Reads the bytes from a file that is called a PNG, whatever it holds.
-    fn read(bytes: &[u8]) -> Result<([usize; 2], Vec<f64>)> {
+    fn read(bytes: &[u8]) -> Result<GreyPicture> {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("picture.png");
         std::fs::write(&path, bytes).unwrap();
@@ -145,8 +156,7 @@ mod tests {
     }
 
     fn png_greys(info: png::Info, data: &[u8]) -> Vec<f64> {
-        let (_, greys) = read(&encode_png(info, data)).unwrap();
-        greys
+        read(&encode_png(info, data)).unwrap().greys
     }
 
     /// The grey of an opaque pixel that has this byte in every colour.
@@ -228,22 +238,34 @@ mod tests {
     fn a_png_is_never_turned() {
         let mut info = header(2, ColorType::Grayscale, BitDepth::Eight);
         info.exif_metadata = Some(quarter_turn().into());
-        let (shape, greys) = read(&encode_png(info, &[0, 255])).unwrap();
-        assert_eq!(shape, [1, 2]);
+        let GreyPicture {
+            height,
+            width,
+            greys,
+        } = read(&encode_png(info, &[0, 255])).unwrap();
+        assert_eq!([height, width], [1, 2]);
         assert_eq!(greys, [0.0, 1.0]);
     }
 
     #[test]
     fn a_jpeg_is_known_by_its_content() {
-        let (shape, greys) = read(&encode_jpeg(None)).unwrap();
-        assert_eq!(shape, [8, 16]);
+        let GreyPicture {
+            height,
+            width,
+            greys,
+        } = read(&encode_jpeg(None)).unwrap();
+        assert_eq!([height, width], [8, 16]);
         assert_near(&greys, &[[0.0; 8], [1.0; 8]].concat().repeat(8));
     }
 
     #[test]
     fn a_jpeg_is_turned_as_its_orientation_says() {
-        let (shape, greys) = read(&encode_jpeg(Some(quarter_turn()))).unwrap();
-        assert_eq!(shape, [16, 8]);
+        let GreyPicture {
+            height,
+            width,
+            greys,
+        } = read(&encode_jpeg(Some(quarter_turn()))).unwrap();
+        assert_eq!([height, width], [16, 8]);
         assert_near(&greys, &[[0.0; 64], [1.0; 64]].concat());
     }
 

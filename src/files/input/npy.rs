@@ -1,7 +1,7 @@
 //! Reads NumPy arrays of any real dtype and either memory order, from .npy and .npz files.
 
 use crate::{Error, Result, memory};
-use npyz::{DType, NpyFile, Order, TypeChar};
+use npyz::{DType, Order, TypeChar};
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
@@ -11,12 +11,12 @@ const READ_BUFFER_BYTES: usize = 1 << 16;
 const MEMORY_PER_UNPACKED_BYTE: u128 = 16;
 
 /// An array whose header has been read, and whose elements have not.
-pub(crate) struct Array<'a> {
+pub(crate) struct NpyFile<'a> {
     path: &'a Path,
-    file: NpyFile<Box<dyn Read>>,
+    file: npyz::NpyFile<Box<dyn Read>>,
 }
 
-impl<'a> Array<'a> {
+impl<'a> NpyFile<'a> {
     /// Opens an .npy file.
     pub fn open(path: &'a Path) -> Result<Self> {
         let unreadable = |cause| Error::unreadable(path, cause);
@@ -43,7 +43,7 @@ impl<'a> Array<'a> {
             .map_err(|cause| unreadable(cause.into()))?;
 
         let size = entry.size();
-        memory::reserve(MEMORY_PER_UNPACKED_BYTE * u128::from(size), "the arrays")?;
+        memory::ensure_fits(MEMORY_PER_UNPACKED_BYTE * u128::from(size), "the arrays")?;
         let mut bytes = Vec::new();
         entry
             .take(size)
@@ -54,7 +54,7 @@ impl<'a> Array<'a> {
 
     /// Reads the header, and checks that `size` bytes are enough for what it claims.
     fn new(path: &'a Path, reader: Box<dyn Read>, size: u64) -> Result<Self> {
-        let file = NpyFile::new(reader)
+        let file = npyz::NpyFile::new(reader)
             .map_err(|cause| Error::in_file(path, format!("cannot be read as .npy: {cause}")))?;
         let shape = file.shape();
         let element_bytes = file.dtype().num_bytes().unwrap_or(1) as u64;
@@ -78,33 +78,33 @@ impl<'a> Array<'a> {
             .collect()
     }
 
-    /// Calls `visit` with the indices and value of every element, in the order of the file.
-    pub fn for_each(self, visit: impl FnMut(&[usize], f64) -> Result<()>) -> Result<()> {
+    /// Calls `visitor` with the indices and value of every element, in the order of the file.
+    pub fn visit(self, visitor: impl FnMut(&[usize], f64) -> Result<()>) -> Result<()> {
         let dtype = self.file.dtype();
         let DType::Plain(plain) = &dtype else {
             return Err(unsupported(self.path, &dtype));
         };
         match (plain.type_char(), plain.size_field()) {
-            (TypeChar::Bool, _) => self.for_each_as::<bool>(f64::from, visit),
-            (TypeChar::Int, 1) => self.for_each_as::<i8>(f64::from, visit),
-            (TypeChar::Int, 2) => self.for_each_as::<i16>(f64::from, visit),
-            (TypeChar::Int, 4) => self.for_each_as::<i32>(f64::from, visit),
-            (TypeChar::Int, _) => self.for_each_as::<i64>(|value| value as f64, visit),
-            (TypeChar::Uint, 1) => self.for_each_as::<u8>(f64::from, visit),
-            (TypeChar::Uint, 2) => self.for_each_as::<u16>(f64::from, visit),
-            (TypeChar::Uint, 4) => self.for_each_as::<u32>(f64::from, visit),
-            (TypeChar::Uint, _) => self.for_each_as::<u64>(|value| value as f64, visit),
-            (TypeChar::Float, 4) => self.for_each_as::<f32>(f64::from, visit),
-            (TypeChar::Float, 8) => self.for_each_as::<f64>(|value| value, visit),
+            (TypeChar::Bool, _) => self.visit_as::<bool>(f64::from, visitor),
+            (TypeChar::Int, 1) => self.visit_as::<i8>(f64::from, visitor),
+            (TypeChar::Int, 2) => self.visit_as::<i16>(f64::from, visitor),
+            (TypeChar::Int, 4) => self.visit_as::<i32>(f64::from, visitor),
+            (TypeChar::Int, _) => self.visit_as::<i64>(|value| value as f64, visitor),
+            (TypeChar::Uint, 1) => self.visit_as::<u8>(f64::from, visitor),
+            (TypeChar::Uint, 2) => self.visit_as::<u16>(f64::from, visitor),
+            (TypeChar::Uint, 4) => self.visit_as::<u32>(f64::from, visitor),
+            (TypeChar::Uint, _) => self.visit_as::<u64>(|value| value as f64, visitor),
+            (TypeChar::Float, 4) => self.visit_as::<f32>(f64::from, visitor),
+            (TypeChar::Float, 8) => self.visit_as::<f64>(|value| value, visitor),
             _ => Err(unsupported(self.path, &dtype)),
         }
     }
 
-    /// Does the work of [`Self::for_each`] for a file whose elements are of type `T`.
-    fn for_each_as<T: npyz::Deserialize>(
+    /// Does the work of [`Self::visit`] for a file whose elements are of type `T`.
+    fn visit_as<T: npyz::Deserialize>(
         self,
         to_f64: impl Fn(T) -> f64,
-        mut visit: impl FnMut(&[usize], f64) -> Result<()>,
+        mut visitor: impl FnMut(&[usize], f64) -> Result<()>,
     ) -> Result<()> {
         let path = self.path;
         let dtype = self.file.dtype();
@@ -116,7 +116,7 @@ impl<'a> Array<'a> {
         for element in elements {
             let element =
                 element.map_err(|cause| Error::in_file(path, format!("is damaged: {cause}")))?;
-            visit(&position.indices, to_f64(element))?;
+            visitor(&position.indices, to_f64(element))?;
             position.advance();
         }
         Ok(())

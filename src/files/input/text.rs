@@ -11,7 +11,7 @@ const MEMORY_PER_BYTE: u128 = 6;
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     let unreadable = |cause| Error::unreadable(path, cause);
     let size = path.metadata().map_err(unreadable)?.len();
-    memory::reserve(
+    memory::ensure_fits(
         u128::from(size) * MEMORY_PER_BYTE,
         &format!("reading {}", path.display()),
     )?;

@@ -25,19 +25,23 @@ impl Given {
 }
 
 fn read_picture(path: &Path) -> Result<Array<f64>> {
-    let (shape, greys) = read_greys(path)?;
-    let numbers = greys.into_iter().map(|grey| 2.0 * grey - 1.0).collect();
-    Array::new(shape.into(), numbers)
+    let picture = read_greys(path)?;
+    let numbers = picture
+        .greys
+        .into_iter()
+        .map(|grey| 2.0 * grey - 1.0)
+        .collect();
+    Array::new(vec![picture.height, picture.width], numbers)
 }
 
 fn read_numbers(path: &Path) -> Result<Array<f64>> {
-    let file = input::Array::open(path)?;
+    let file = input::NpyFile::open(path)?;
     let shape = file.shape();
     let count: usize = shape.iter().product();
-    memory::reserve(BYTES_PER_NUMBER * count as u128, "the array")?;
+    memory::ensure_fits(BYTES_PER_NUMBER * count as u128, "the array")?;
 
     let mut numbers = vec![0.0; count];
-    file.for_each(|indices, value| {
+    file.visit(|indices, value| {
         numbers[flat_index(indices, &shape)] = value;
         Ok(())
     })?;
@@ -48,10 +52,10 @@ impl Spins {
     /// Reads a .npy array of +1 and -1, or of 1 and 0. It takes one bit of memory a spin.
     pub fn read(path: &Path) -> Result<Self> {
         let blame = |error: Error| error.blaming(path);
-        let file = input::Array::open(path)?;
+        let file = input::NpyFile::open(path)?;
         let shape = file.shape();
         let mut builder = SpinsBuilder::new(shape.clone()).map_err(blame)?;
-        file.for_each(|indices, value| builder.set(flat_index(indices, &shape), value))
+        file.visit(|indices, value| builder.set(flat_index(indices, &shape), value))
             .map_err(blame)?;
         Ok(builder.finish())
     }

@@ -23,7 +23,8 @@ const MOVIE_SECONDS_PER_PIXEL: f64 = 6e-9;
 /// About the seconds that drawing the plot takes.
 const PLOT_SECONDS: f64 = 0.03;
 /// The plot's width and height in pixels.
-const PLOT_SIZE: (u32, u32) = (1000, 840);
+const PLOT_WIDTH: u32 = 1000;
+const PLOT_HEIGHT: u32 = 840;
 
 // The columns of the trace that are plotted.
 const TEMPERATURE_COLUMN: usize = 1;
@@ -314,7 +315,8 @@ fn figure(trace: &TraceFile, report: &Report) -> Figure {
     }
     Figure {
         title: format!("{} Ising lattice", report.model_settings.size),
-        size: PLOT_SIZE,
+        width: PLOT_WIDTH,
+        height: PLOT_HEIGHT,
         columns: 1,
         panels,
     }

@@ -66,8 +66,10 @@ type Chart<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf
 /// A titled grid of panels.
 pub(crate) struct Figure {
     pub title: String,
-    /// The width and height in pixels.
-    pub size: (u32, u32),
+    /// The width in pixels.
+    pub width: u32,
+    /// The height in pixels.
+    pub height: u32,
     pub columns: usize,
     /// The panels, row by row.
     pub panels: Vec<Panel>,
@@ -122,23 +124,24 @@ impl Figure {
     }
 
     fn to_svg(&self) -> io::Result<Vec<u8>> {
+        let size = (self.width, self.height);
         let mut text = String::new();
-        let canvas = SVGBackend::with_string(&mut text, self.size).into_drawing_area();
+        let canvas = SVGBackend::with_string(&mut text, size).into_drawing_area();
         self.draw(canvas).map_err(io::Error::other)?;
         Ok(text.into_bytes())
     }
 
     /// Encodes to memory, because the encoder would not report a failure to write its last chunk.
     fn to_png(&self) -> io::Result<Vec<u8>> {
-        let (width, height) = self.size;
-        let mut picture = RgbImage::new(width, height);
-        let canvas = BitMapBackend::with_buffer(&mut picture, self.size).into_drawing_area();
+        let size = (self.width, self.height);
+        let mut picture = RgbImage::new(self.width, self.height);
+        let canvas = BitMapBackend::with_buffer(&mut picture, size).into_drawing_area();
         self.draw(canvas).map_err(io::Error::other)?;
 
         let mut bytes = Vec::new();
         let compression = CompressionType::Level(DEFLATE_LEVEL);
         PngEncoder::new_with_quality(&mut bytes, compression, FilterType::NoFilter)
-            .write_image(&picture, width, height, ExtendedColorType::Rgb8)
+            .write_image(&picture, self.width, self.height, ExtendedColorType::Rgb8)
             .map_err(io::Error::other)?;
         Ok(bytes)
     }

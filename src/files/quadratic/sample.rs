@@ -12,7 +12,8 @@ use crate::{Array, Result};
 use std::io::{self, Write};
 
 /// The plot's width and height, in pixels.
-const PLOT_SIZE: (u32, u32) = (1000, 500);
+const PLOT_WIDTH: u32 = 1000;
+const PLOT_HEIGHT: u32 = 500;
 /// About the seconds that writing one variable of one sample takes, in each format.
 const NPY_SECONDS_PER_VALUE: f64 = 1e-9;
 const CSV_SECONDS_PER_VALUE: f64 = 2e-8;
@@ -78,7 +79,8 @@ fn figure(report: &Report) -> Figure {
         .collect();
     Figure {
         title: format!("Marginals at T = {}", report.temperature()),
-        size: PLOT_SIZE,
+        width: PLOT_WIDTH,
+        height: PLOT_HEIGHT,
         columns: 1,
         panels: vec![Panel::line("variable", "mean value", points)],
     }

@@ -14,7 +14,8 @@ use serde_json::Value;
 use std::io::{self, Write};
 
 /// The plot's width and height, in pixels.
-const PLOT_SIZE: (u32, u32) = (1000, 640);
+const PLOT_WIDTH: u32 = 1000;
+const PLOT_HEIGHT: u32 = 640;
 
 impl WithFiles for Job {
     type Source = Source;
@@ -62,7 +63,8 @@ fn write_csv(out: &mut dyn Write, results: &Results) -> io::Result<()> {
 fn figure(trace: &TraceFile, results: &Results) -> Figure {
     Figure {
         title: results.input.clone(),
-        size: PLOT_SIZE,
+        width: PLOT_WIDTH,
+        height: PLOT_HEIGHT,
         columns: 1,
         panels: vec![
             Panel::line("seconds", "best value", trace.line(BEST_VALUE_COLUMN)),

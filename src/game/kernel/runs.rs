@@ -44,7 +44,7 @@ impl<'a> Runs<'a> {
         let tables = Tables::new(game);
         let word_count = tables.words_per_run() * chains.len().next_multiple_of(WORKGROUP_SIZE);
         let bytes = BYTES_PER_WORD * word_count as u128 + BYTES_PER_RUN * chains.len() as u128;
-        memory::reserve(bytes, "the runs")?;
+        memory::ensure_fits(bytes, "the runs")?;
         let (shader, device) = engine.place(
             gpu,
             |gpu| Shader::new(&tables, word_count, gpu).map(Some),

@@ -7,7 +7,7 @@ use super::results::Best;
 use crate::Estimate;
 use crate::game::kernel::{BestKind, Runs};
 use crate::game::model::Game;
-use crate::stats::MIN_TERMS;
+use crate::stats::{ErrorBars, MIN_TERMS};
 use bytemuck::{Pod, Zeroable};
 use serde::{Deserialize, Serialize};
 
@@ -105,7 +105,7 @@ impl Arrivals {
         });
         let time = Estimate::from_terms(1.0, terms)
             .scaled(mean, 0.0)
-            .trusted(arrived >= MIN_TERMS && mean.is_finite());
+            .with_error_bars(ErrorBars::only_if(arrived >= MIN_TERMS && mean.is_finite()));
 
         let actions = leader.best_profile(kind);
         Some(Best {

@@ -9,7 +9,7 @@ use super::results::{Outcome, Profile, keep_greatest};
 use crate::Estimate;
 use crate::game::kernel::{RunView, Runs, Sample};
 use crate::game::model::Game;
-use crate::stats::{self, Derived, Series};
+use crate::stats::{self, Derived, ErrorBars, Series, Slope};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use serde::{Deserialize, Serialize};
@@ -131,7 +131,7 @@ impl Shares {
         let estimator = Estimator {
             shares: self,
             total_time: self.total_time(),
-            has_errors: diagnosis.is_none(),
+            error_bars: ErrorBars::unless(diagnosis),
         };
 
         let mut profiles: Vec<Profile> = self
@@ -184,7 +184,7 @@ impl Shares {
     pub fn fits(&self, game: &Game, run_count: usize) -> bool {
         let set_count = run_count.min(MAX_SETS);
         self.set_times.len() == set_count
-            && self.series.is_like(&Series::new(run_count))
+            && self.series.has_shape_of(&Series::new(run_count))
             && self.profiles.keys().all(|actions| game.is_profile(actions))
             && self
                 .profiles
@@ -265,7 +265,7 @@ impl StretchTally<'_> {
 struct Estimator<'a> {
     shares: &'a Shares,
     total_time: f64,
-    has_errors: bool,
+    error_bars: ErrorBars,
 }
 
 impl Estimator<'_> {
@@ -278,7 +278,7 @@ impl Estimator<'_> {
             .zip(&self.shares.set_times)
             .map(|(time, set_time)| (time - share * set_time) * scale);
         self.allow_for_unseen_visit(Estimate::from_terms(share, terms), 1.0)
-            .trusted(self.has_errors)
+            .with_error_bars(self.error_bars)
     }
 
     fn welfare(&self) -> Estimate {
@@ -297,10 +297,16 @@ impl Estimator<'_> {
         let means = series.means();
         let ratio = means[observable] / means[TIME];
         let gradient = [
-            (observable, 1.0 / means[TIME]),
-            (TIME, -ratio / means[TIME]),
+            Slope {
+                index: observable,
+                derivative: 1.0 / means[TIME],
+            },
+            Slope {
+                index: TIME,
+                derivative: -ratio / means[TIME],
+            },
         ];
-        series.estimate(&Derived::new(ratio, gradient), self.has_errors)
+        series.estimate(&Derived::new(ratio, gradient), self.error_bars)
     }
 
     /// Widens an error by the effect of one more visit, perhaps to a profile that was never seen,

@@ -10,7 +10,7 @@ use crate::error::require;
 use crate::game::kernel::WORTH_OF_ONE;
 use crate::game::model::Game;
 use crate::run::{Findings, even_ranges};
-use crate::stats::MIN_TERMS;
+use crate::stats::{ErrorBars, MIN_TERMS};
 use crate::{Error, Estimate, Report, Result, Split, Stop};
 use indexmap::IndexMap;
 
@@ -134,11 +134,11 @@ impl<'a> Pool<'a> {
         let welfare = self.average(|outcome| outcome.welfare);
         let content = self.average(|outcome| outcome.content);
         let diagnosis = self.diagnose(welfare, content);
-        let has_errors = diagnosis.is_none();
+        let error_bars = ErrorBars::unless(diagnosis);
 
         let mut profiles = self.profiles();
         for profile in &mut profiles {
-            profile.share = profile.share.trusted(has_errors);
+            profile.share = profile.share.with_error_bars(error_bars);
         }
         let run_count: f64 = self.pieces.iter().map(|piece| piece.run_count).sum();
         let total_elapsed: Option<f64> = self.pieces.iter().map(Piece::total_elapsed).sum();
@@ -146,8 +146,8 @@ impl<'a> Pool<'a> {
             epsilon: first.epsilon,
             steps: first.steps,
             burn_in: first.burn_in,
-            welfare: welfare.trusted(has_errors),
-            content: content.trusted(has_errors),
+            welfare: welfare.with_error_bars(error_bars),
+            content: content.with_error_bars(error_bars),
             best: self.best(|outcome| outcome.best.as_ref()),
             best_settled: self.best(|outcome| outcome.best_settled.as_ref()),
             profiles,
@@ -164,7 +164,10 @@ impl<'a> Pool<'a> {
     /// Takes one estimate for each piece.
     fn weighted_mean(&self, estimates: impl Iterator<Item = Estimate>) -> Estimate {
         let weights = self.pieces.iter().map(|piece| piece.weight);
-        let weighted: Vec<(Estimate, f64)> = estimates.zip(weights).collect();
+        let weighted: Vec<_> = estimates
+            .zip(weights)
+            .map(|(estimate, weight)| estimate.weighted(weight))
+            .collect();
         Estimate::pooled(&weighted)
     }
 

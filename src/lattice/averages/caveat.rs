@@ -63,24 +63,3 @@ impl fmt::Display for Caveat {
         }
     }
 }
-
-/// Whether estimates come with their standard errors.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum ErrorBars {
-    Reported,
-    Withheld,
-}
-
-impl ErrorBars {
-    /// Any caveat withholds every error.
-    pub fn unless(caveat: Option<Caveat>) -> Self {
-        match caveat {
-            None => Self::Reported,
-            Some(_) => Self::Withheld,
-        }
-    }
-
-    pub fn are_reported(self) -> bool {
-        self == Self::Reported
-    }
-}

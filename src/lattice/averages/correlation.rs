@@ -1,12 +1,11 @@
 //! The correlation of spins along the axes, its length, and the size of domains.
 
-use crate::lattice::averages::caveat::ErrorBars;
 use crate::lattice::kernel::Rows;
 use crate::lattice::kernel::bits::pack;
 use crate::lattice::model::size::Row;
 use crate::lattice::model::{Boundary, Geometry, Model};
 use crate::lattice::state::Lattice;
-use crate::stats::{Derived, Series};
+use crate::stats::{Derived, ErrorBars, Series, Slope};
 use crate::{Estimate, Result};
 use fearless_simd::{Level, dispatch};
 use serde::{Deserialize, Serialize};
@@ -285,19 +284,23 @@ pub(crate) fn summarise(
     last: &[Profile],
     error_bars: ErrorBars,
 ) -> Correlations {
-    let has_errors = error_bars.are_reported() && series.samples() >= MIN_PROFILES;
+    let error_bars = if series.samples() >= MIN_PROFILES {
+        error_bars
+    } else {
+        ErrorBars::Withheld
+    };
     let correlation = distances(model)
         .into_iter()
         .enumerate()
         .map(|(index, distance)| Correlation {
             distance,
-            value: series.estimate(&series.plain(index), has_errors),
+            value: series.estimate(&series.plain(index), error_bars),
         })
         .collect();
     let length = second_moment_length(model, &series.means());
     Correlations {
         correlation,
-        correlation_length: series.estimate(&length, has_errors),
+        correlation_length: series.estimate(&length, error_bars),
         domain_size: domain_size(model, last),
     }
 }
@@ -318,8 +321,14 @@ fn second_moment_length(model: &Model, means: &Profile) -> Derived<PROFILE_LENGT
     // This is the derivative of the length by the logarithm of the ratio.
     let log_slope = unit * ratio / (2.0 * root);
     let slopes = [
-        (UNIFORM_MODE, log_slope / means[UNIFORM_MODE]),
-        (LONGEST_MODE, -log_slope / means[LONGEST_MODE]),
+        Slope {
+            index: UNIFORM_MODE,
+            derivative: log_slope / means[UNIFORM_MODE],
+        },
+        Slope {
+            index: LONGEST_MODE,
+            derivative: -log_slope / means[LONGEST_MODE],
+        },
     ];
     Derived::new(unit * root, slopes)
 }

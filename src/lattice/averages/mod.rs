@@ -9,12 +9,13 @@ pub(crate) mod observables;
 pub(crate) mod pairs;
 pub(crate) mod thermal;
 
-use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::observables::Observables;
 use crate::lattice::averages::pairs::Pairs;
 use crate::lattice::averages::thermal::Thermal;
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
+use crate::stats::ErrorBars;
 use crate::{Error, Remedy, Result};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
@@ -121,9 +122,9 @@ impl Averages {
     }
 
     /// Whether saved averages are of the same kind as these, and for as many chains.
-    pub fn is_like(&self, other: &Self) -> bool {
-        are_alike(self.thermal(), other.thermal(), Thermal::is_like)
-            && are_alike(self.pairs(), other.pairs(), Pairs::is_like)
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        are_alike(self.thermal(), other.thermal(), Thermal::has_shape_of)
+            && are_alike(self.pairs(), other.pairs(), Pairs::has_shape_of)
     }
 
     /// The sums that one run of these chains and the `later` ones would have had. The two runs must
@@ -211,9 +212,9 @@ fn are_whole_groups(chains: &Range<u32>, group_size: u32) -> bool {
 }
 
 /// Whether two optional parts are both absent, or both present and alike.
-fn are_alike<T>(first: Option<&T>, second: Option<&T>, is_like: fn(&T, &T) -> bool) -> bool {
+fn are_alike<T>(first: Option<&T>, second: Option<&T>, has_shape_of: fn(&T, &T) -> bool) -> bool {
     match (first, second) {
-        (Some(first), Some(second)) => is_like(first, second),
+        (Some(first), Some(second)) => has_shape_of(first, second),
         (None, None) => true,
         _ => false,
     }

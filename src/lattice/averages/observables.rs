@@ -1,7 +1,7 @@
 //! The averages that a lattice run reports.
 
 use crate::Estimate;
-use crate::stats::Derived;
+use crate::stats::{Derived, Slope};
 use serde::{Deserialize, Serialize};
 
 /// Averages per spin over the measurements after burn-in.
@@ -114,14 +114,45 @@ pub(super) fn binder_cumulant<const K: usize>(
     second: usize,
     fourth: usize,
 ) -> Derived<K> {
-    Derived::cumulant(means, [second, fourth], (1.0, 1.0 / 3.0))
+    let form = Cumulant {
+        base: 1.0,
+        factor: 1.0 / 3.0,
+    };
+    form.at(means, second, fourth)
 }
 
-/// The Binder ratio (3 - ⟨q⁴⟩ / ⟨q²⟩²) / 2, which is the form that is usual for spin glasses.
+/// The Binder ratio (3 - ⟨q⁴⟩ / ⟨q²⟩²) / 2, which is the customary form for spin glasses.
 pub(super) fn binder_ratio<const K: usize>(
     means: &[f64; K],
     second: usize,
     fourth: usize,
 ) -> Derived<K> {
-    Derived::cumulant(means, [second, fourth], (1.5, 0.5))
+    let form = Cumulant {
+        base: 1.5,
+        factor: 0.5,
+    };
+    form.at(means, second, fourth)
+}
+
+/// The function `base - factor * ⟨x⁴⟩ / ⟨x²⟩²`.
+struct Cumulant {
+    base: f64,
+    factor: f64,
+}
+
+impl Cumulant {
+    fn at<const K: usize>(&self, means: &[f64; K], second: usize, fourth: usize) -> Derived<K> {
+        let ratio = self.factor * means[fourth] / (means[second] * means[second]);
+        let slopes = [
+            Slope {
+                index: fourth,
+                derivative: -ratio / means[fourth],
+            },
+            Slope {
+                index: second,
+                derivative: 2.0 * ratio / means[second],
+            },
+        ];
+        Derived::new(self.base - ratio, slopes)
+    }
 }

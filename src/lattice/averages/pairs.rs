@@ -5,13 +5,13 @@
 //! no autocorrelation can spoil.
 
 use crate::Estimate;
-use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::observables::{
     Observables, Overlap, OverlapBin, binder_cumulant, binder_ratio,
 };
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
-use crate::stats::{Derived, Diagnosis, MIN_TERMS, Series};
+use crate::stats::{Derived, Diagnosis, ErrorBars, MIN_TERMS, Series, Slope};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -86,8 +86,8 @@ impl Pairs {
     }
 
     /// Whether saved sums are for as many chains and sites as these.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.series.is_like(&other.series)
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        self.series.has_shape_of(&other.series)
             && self.pairs_per_unit == other.pairs_per_unit
             && self.histogram.len() == other.histogram.len()
     }
@@ -147,7 +147,7 @@ impl Pairs {
 
     /// The overlap of a single sample, with errors from its history in time.
     pub fn one_sample_overlap(&self, model: &Model, error_bars: ErrorBars) -> Overlap {
-        let estimate = |derived| self.series.estimate(&derived, error_bars.are_reported());
+        let estimate = |derived| self.series.estimate(&derived, error_bars);
         self.overlap(model, &self.series.means(), estimate)
     }
 
@@ -194,7 +194,7 @@ impl Pairs {
         });
         let estimate = |derived: Derived<MOMENTS>| {
             let terms = samples.iter().map(|sample| derived.along(sample));
-            Estimate::from_terms(derived.value, terms).trusted(error_bars.are_reported())
+            Estimate::from_terms(derived.value, terms).with_error_bars(error_bars)
         };
         let mean_of = |moment| estimate(scaled_mean(&means, moment, 1.0));
 
@@ -314,7 +314,11 @@ fn unit_moments(chains: &[Measurement], differing_sites: &[u64], sites: usize) -
 
 /// `factor` times one of the means.
 fn scaled_mean(means: &Moments, moment: usize, factor: f64) -> Derived<MOMENTS> {
-    Derived::new(factor * means[moment], [(moment, factor)])
+    let slope = Slope {
+        index: moment,
+        derivative: factor,
+    };
+    Derived::new(factor * means[moment], [slope])
 }
 
 /// Whether the gap between replicas fails to average out. Over n independent measurements, the

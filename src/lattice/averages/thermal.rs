@@ -1,10 +1,10 @@
 //! Averages over time and chains, for one sample of any disorder.
 
-use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::observables::{Observables, binder_cumulant};
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
-use crate::stats::{Derived, Series};
+use crate::stats::{Derived, ErrorBars, Series, Slope};
 use serde::{Deserialize, Serialize};
 
 // The places of the quantities in the series. M is the magnetisation, and a suffix is a power.
@@ -51,8 +51,14 @@ impl Fluctuating {
     /// `factor` times the variance, which rounding is not allowed to make negative.
     fn scaled_variance(self, means: &Moments, factor: f64) -> Derived<MOMENTS> {
         let slopes = [
-            (self.value, -2.0 * factor * means[self.value]),
-            (self.square, factor),
+            Slope {
+                index: self.value,
+                derivative: -2.0 * factor * means[self.value],
+            },
+            Slope {
+                index: self.square,
+                derivative: factor,
+            },
         ];
         Derived::new(factor * self.variance(means).max(0.0), slopes)
     }
@@ -78,8 +84,8 @@ impl Thermal {
     }
 
     /// Whether saved sums are for as many chains as these.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.series.is_like(&other.series)
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        self.series.has_shape_of(&other.series)
     }
 
     /// The sums of these chains and the `later` ones, if both were measured equally often.
@@ -110,7 +116,7 @@ impl Thermal {
         error_bars: ErrorBars,
     ) -> Observables {
         let means = self.series.means();
-        let estimate = |derived| self.series.estimate(&derived, error_bars.are_reported());
+        let estimate = |derived| self.series.estimate(&derived, error_bars);
         let mean_of = |moment| estimate(self.series.plain(moment));
 
         // Responses follow from fluctuations, and have no meaning at T = 0.
@@ -136,7 +142,8 @@ impl Thermal {
         if model.has_field() {
             // The sign of m can mix far more slowly than its magnitude, so it has its own test.
             let has_converged = self.series.diagnose(M).is_none();
-            observables.magnetization = Some(mean_of(M).trusted(has_converged));
+            observables.magnetization =
+                Some(mean_of(M).with_error_bars(ErrorBars::only_if(has_converged)));
         }
         if model.is_staggered() {
             let binder = binder_cumulant(&means, STAGGERED_2, STAGGERED_4);
@@ -194,7 +201,9 @@ impl Thermal {
         let binomial_error = (expected_up * (1.0 - expected_up) / self.chains as f64).sqrt();
         let energy_bias = gap_per_spin * (expected_up - seen_up).abs().max(binomial_error);
 
-        let energy = self.series.estimate(&self.series.plain(ENERGY), true);
+        let energy = self
+            .series
+            .estimate(&self.series.plain(ENERGY), ErrorBars::Reported);
         energy.error.is_none_or(|error| energy_bias > error / 2.0)
     }
 }

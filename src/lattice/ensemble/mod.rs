@@ -359,14 +359,14 @@ impl Ensemble {
     /// Whether a saved ensemble has this one's ladder and its kind of averages.
     fn fits(&self, saved: &SavedEnsemble) -> bool {
         let ladder_fits = match (&self.tempering, &saved.tempering) {
-            (Some(own), Some(saved)) => saved.is_like(own),
+            (Some(own), Some(saved)) => saved.has_shape_of(own),
             (Some(_), None) => false,
             (None, _) => true,
         };
         let averages_fit = saved
             .averages
             .iter()
-            .all(|averages| averages.is_like(&self.averages[0]));
+            .all(|averages| averages.has_shape_of(&self.averages[0]));
         ladder_fits
             && averages_fit
             && saved.averages.len() == self.rungs.len()

@@ -39,7 +39,7 @@ impl Part {
         let bytes = BASE64_STANDARD.decode(text).map_err(|_| damaged())?;
         let part: Self = unframe(&bytes).map_err(|_| damaged())?.value;
         let fits = part.chains == chains
-            && part.averages.is_like(&Averages::new(model, &chains)?)
+            && part.averages.has_shape_of(&Averages::new(model, &chains)?)
             && !part.averages.is_empty();
         if fits { Ok(part) } else { Err(damaged()) }
     }

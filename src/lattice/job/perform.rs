@@ -1,6 +1,6 @@
 //! One run of a lattice job: its plan, its chains, their sweeps, and what those come to.
 
-use crate::lattice::averages::caveat::{Caveat, ErrorBars};
+use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::{Summary, Temperature};
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::ensemble::burn_in::BurnIn;
@@ -14,6 +14,7 @@ use crate::lattice::model::Model;
 use crate::lattice::state::measurement::lowest;
 use crate::lattice::state::{gains_from_gpu, state_hash};
 use crate::run::{Cursor, Findings, Flow, Outcome, Plan, Session, SharedObserver};
+use crate::stats::ErrorBars;
 use crate::{Ladder, Report, Result, RunOptions, Stop, Wants};
 
 /// About the seconds that unpacking the last state takes, for each spin and each result made of it.

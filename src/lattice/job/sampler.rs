@@ -1,7 +1,6 @@
 //! A lattice job as the run loop sees it: sweeps, with pauses for the observer, for correlations and
 //! for the test of the target.
 
-use crate::lattice::averages::caveat::ErrorBars;
 use crate::lattice::averages::correlation::{self, Correlations, DomainSize, Profile, Profiles};
 use crate::lattice::ensemble::burn_in::BurnIn;
 use crate::lattice::ensemble::{Ensemble, SavedEnsemble, TRACE_HEADER};
@@ -9,6 +8,7 @@ use crate::lattice::job::format1;
 use crate::lattice::job::options::Job;
 use crate::lattice::job::results::Event;
 use crate::run::{Batch, Chains, Cursor, Flow, Session, SharedObserver, Tracer, expect_fit};
+use crate::stats::ErrorBars;
 use crate::{Result, Saved};
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
@@ -91,7 +91,7 @@ impl<'a, 'o> Sampler<'a, 'o> {
         if let Some(profiles) = &mut self.profiles
             && let Some(saved_profiles) = state.profiles
         {
-            expect_fit(saved_profiles.is_like(profiles))?;
+            expect_fit(saved_profiles.has_shape_of(profiles))?;
             *profiles = saved_profiles;
         }
         Ok(state.cursor)

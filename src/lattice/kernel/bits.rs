@@ -19,7 +19,7 @@ impl Bits {
     pub fn new(sites: usize, chains: usize) -> Result<Self> {
         let chain_words = sites.div_ceil(32);
         let bytes = 4 * chain_words as u128 * chains as u128;
-        memory::reserve(bytes, "a copy of the spins")?;
+        memory::ensure_fits(bytes, "a copy of the spins")?;
         Ok(Self {
             sites,
             words: vec![0; chain_words * chains],

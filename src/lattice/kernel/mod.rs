@@ -23,6 +23,14 @@ pub(crate) struct Step {
     pub measure: bool,
 }
 
+/// The order of a fully ordered lattice.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Pattern {
+    Uniform,
+    /// Neighbours have opposite signs, as on a chessboard.
+    Staggered,
+}
+
 /// Reads a kernel's spins back in their logical order.
 pub(crate) trait Rows {
     /// Returns one row of spins along x, as +1 and -1.
@@ -52,8 +60,8 @@ pub(crate) trait Kernels: Send {
     fn randomize(&mut self, key: Key) -> Result<()>;
 
     /// Gives the sites with even x + y + z the sign that `is_up` picks for their chain. The other
-    /// sites get the same sign or, if `staggered`, the opposite one.
-    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, staggered: bool) -> Result<()>;
+    /// sites get the same sign or the opposite one, as `pattern` says.
+    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, pattern: Pattern) -> Result<()>;
 
     /// Replaces all spins.
     fn load(&mut self, bits: &Bits) -> Result<()>;

@@ -18,7 +18,7 @@ impl Model {
         let sites = self.size.spins() as usize;
         let directions = self.directions().len();
         let bytes = size_of::<f64>() as u128 * sites as u128 * (directions as u128 + 1);
-        memory::reserve(bytes, "the couplings")?;
+        memory::ensure_fits(bytes, "the couplings")?;
 
         let mut weights = vec![0.0; (directions + 1) * sites];
         let (couplings, fields) = weights.split_at_mut(directions * sites);

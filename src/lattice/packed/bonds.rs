@@ -24,7 +24,7 @@ pub(super) fn store_bonds(
     // Beside the groups, the host holds one sample.
     let copies = array_count * (region.groups.len() + 1);
     let bytes = 4 * copies as u128 * layout.group_words() as u128;
-    memory::reserve(bytes, "the bonds")?;
+    memory::ensure_fits(bytes, "the bonds")?;
 
     let mut arrays = vec![vec![0; region.words(plane)]; array_count];
     let mut drawn: Option<SampleBonds> = None;

@@ -16,7 +16,7 @@ pub(super) use gpu::kernels;
 
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::{Bits, unpack};
-use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Rows, Step};
+use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Pattern, Rows, Step};
 use crate::lattice::model::size::Row;
 use crate::lattice::model::{Boundary, Model};
 use crate::random::Key;
@@ -187,7 +187,7 @@ impl Kernels for Packed {
     }
 
     /// Works one window at a time, so that the host never holds a large lattice whole.
-    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, staggered: bool) -> Result<()> {
+    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, pattern: Pattern) -> Result<()> {
         let mut groups_left = self.groups();
         let mut next_row = 0;
         while !groups_left.is_empty() {
@@ -195,7 +195,7 @@ impl Kernels for Packed {
             let mut words = self.uniform_words(&region, is_up);
             self.backend
                 .store(&region, Array::Spins { colour: 0 }, &words)?;
-            if staggered {
+            if pattern == Pattern::Staggered {
                 for word in &mut words {
                     *word = !*word;
                 }
@@ -215,7 +215,7 @@ impl Kernels for Packed {
     fn load(&mut self, bits: &Bits) -> Result<()> {
         let region = self.whole();
         let bytes = self.layout.group_bytes() * region.groups.len() as u128;
-        memory::reserve(bytes, "a copy of the spins")?;
+        memory::ensure_fits(bytes, "a copy of the spins")?;
         let mut words = vec![0; COLOURS * region.words(self.layout.plane())];
         for (index, chain) in self.chains.clone().enumerate() {
             let chain_bits = bits.chain(index);

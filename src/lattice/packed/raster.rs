@@ -45,7 +45,7 @@ impl<'a> Raster<'a> {
     pub fn new(layout: &'a Layout, backend: &'a dyn Backend, groups: Range<usize>) -> Result<Self> {
         let window_words = window(layout, 0..1, 0).words(layout.plane());
         let bytes = (COLOURS * size_of::<u32>()) as u128 * window_words as u128;
-        memory::reserve(bytes, "reading the spins")?;
+        memory::ensure_fits(bytes, "reading the spins")?;
         Ok(Self {
             layout,
             backend,

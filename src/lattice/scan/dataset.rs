@@ -69,7 +69,7 @@ impl Layout {
     pub(super) fn allocate(&self) -> Result<Vec<i8>> {
         let spins: u128 = self.shape.iter().map(|&side| side as u128).product();
         let label_bytes = self.shape[0] as u128 * size_of::<f64>() as u128;
-        memory::reserve(spins + label_bytes, "the data set")?;
+        memory::ensure_fits(spins + label_bytes, "the data set")?;
         Ok(Vec::with_capacity(spins as usize))
     }
 }

@@ -4,7 +4,7 @@ use super::system::System;
 use crate::Result;
 use crate::Rule;
 use crate::lattice::kernel::{Counts, Step};
-use crate::random::Heat;
+use crate::random::SweepParams;
 use std::ops::Range;
 
 pub(super) trait Backend: Send {
@@ -28,7 +28,7 @@ pub(super) trait Backend: Send {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(super) struct StepRecord {
-    pub heat: Heat,
+    pub params: SweepParams,
     /// In a cluster update with no disorder, a satisfied bond holds if its random word is at least
     /// this.
     pub bond_threshold: u32,
@@ -48,7 +48,7 @@ impl StepRecord {
         for step in steps {
             let temperature = step.temperature.unwrap_or(0.0);
             records.push(Self {
-                heat: Heat::new(step.key, temperature / system.weights.quantum),
+                params: SweepParams::new(step.key, temperature / system.weights.quantum),
                 bond_threshold: cluster_threshold(system.rule, model.coupling, temperature),
                 field_threshold: cluster_threshold(system.rule, model.field, temperature),
                 measurement,

@@ -16,7 +16,7 @@ pub(super) use gpu::kernels;
 
 use crate::gpu::Gpu;
 use crate::lattice::kernel::bits::Bits;
-use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Rows, Step};
+use crate::lattice::kernel::{Counts, EnergyScale, Kernels, Packing, Pattern, Rows, Step};
 use crate::lattice::model::Model;
 use crate::random::{self, Key, Purpose};
 use crate::{Engine, Error, Result, Rule, memory};
@@ -52,7 +52,7 @@ impl Sites {
             ));
         }
         let bytes = host_bytes(sites, chains.len(), engine.threads());
-        memory::reserve(bytes, "the lattice")?;
+        memory::ensure_fits(bytes, "the lattice")?;
 
         let system = System::new(model, rule, chains, engine)?;
         let backend: Box<dyn Backend> = match gpu {
@@ -127,13 +127,16 @@ impl Kernels for Sites {
         self.backend.store(&words)
     }
 
-    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, staggered: bool) -> Result<()> {
+    fn fill(&mut self, is_up: &dyn Fn(u32) -> bool, pattern: Pattern) -> Result<()> {
         let stencil = &self.system.stencil;
         let [even_sites, odd_sites] = &stencil.parities;
         let mut words = self.room_for_all_chains();
         for chain in self.system.chains.clone() {
             let even_is_up = is_up(chain);
-            let odd_is_up = even_is_up != staggered;
+            let odd_is_up = match pattern {
+                Pattern::Uniform => even_is_up,
+                Pattern::Staggered => !even_is_up,
+            };
             for word in 0..stencil.words {
                 let even = if even_is_up { even_sites[word] } else { 0 };
                 let odd = if odd_is_up { odd_sites[word] } else { 0 };

@@ -37,7 +37,7 @@ impl Weights {
             0..0
         };
         let bytes = 4 * sample_length(stencil) as u128 * sample_numbers.len() as u128;
-        memory::reserve(bytes, "the couplings")?;
+        memory::ensure_fits(bytes, "the couplings")?;
 
         let first_sample = sample_numbers.start;
         let samples = sample_numbers

@@ -324,7 +324,7 @@ impl Lattice {
     /// All spins, +1 and -1, in the order chain, z, y, x.
     pub fn spins(&self) -> Result<Vec<i8>> {
         let bytes = u128::from(self.model.size.spins()) * self.chains.len() as u128;
-        memory::reserve(bytes, "a byte a spin")?;
+        memory::ensure_fits(bytes, "a byte a spin")?;
         let mut spins = Vec::with_capacity(bytes as usize);
         self.for_each_row(|row| {
             spins.extend_from_slice(row);

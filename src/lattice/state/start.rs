@@ -1,5 +1,6 @@
 //! The first state of a lattice's chains: random, ordered, or given.
 
+use crate::lattice::kernel::Pattern;
 use crate::lattice::state::Lattice;
 use crate::lattice::state::spins::Spins;
 use crate::random::{self, Purpose};
@@ -77,7 +78,12 @@ impl Lattice {
             let mut rng = random::host_rng(key, [0, 0, chain], Purpose::LatticeSign);
             rng.random_bool(probability_up)
         };
-        self.kernels.fill(&is_up, self.model.is_staggered())
+        let pattern = if self.model.is_staggered() {
+            Pattern::Staggered
+        } else {
+            Pattern::Uniform
+        };
+        self.kernels.fill(&is_up, pattern)
     }
 
     fn start_random(&mut self) -> Result<()> {
@@ -87,8 +93,7 @@ impl Lattice {
 
     fn start_up(&mut self) -> Result<()> {
         let is_up = |_chain| true;
-        let is_staggered = false;
-        self.kernels.fill(&is_up, is_staggered)
+        self.kernels.fill(&is_up, Pattern::Uniform)
     }
 
     fn start_given(&mut self, input: &Input<Spins>) -> Result<()> {

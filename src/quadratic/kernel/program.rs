@@ -7,7 +7,7 @@
 
 use super::graph::Graph;
 use super::moves::MoveTable;
-use crate::random::{self, Heat, Key, Purpose};
+use crate::random::{self, Key, Purpose, SweepParams};
 use crate::{Result, Rule, Scan};
 use bytemuck::{Pod, Zeroable};
 use rand::RngExt;
@@ -53,8 +53,8 @@ pub(super) struct Step {
     /// The index of the group's first move in [`MoveTable::moves`].
     pub first_move: u32,
     pub move_count: u32,
-    /// The index of rung 0 in [`Program::heats`]. The other rungs follow it.
-    pub first_heat: u32,
+    /// The index of rung 0 in [`Program::sweep_params`]. The other rungs follow it.
+    pub first_params: u32,
     /// The number, within its sweep, of the segment that this step begins, or [`SAME_SEGMENT`].
     pub segment: u32,
 }
@@ -71,7 +71,7 @@ impl Step {
 pub(super) struct Program {
     pub steps: Vec<Step>,
     /// The temperatures and random keys, by sweep and rung.
-    pub heats: Vec<Heat>,
+    pub sweep_params: Vec<SweepParams>,
     /// The shader loop iterations that each segment takes.
     pub segment_costs: Vec<usize>,
 }
@@ -79,10 +79,11 @@ pub(super) struct Program {
 impl Program {
     /// Appends a sweep with this random key. `ladder` has a temperature for each rung.
     pub fn push_sweep(&mut self, dynamics: Dynamics, key: Key, ladder: &[f64]) {
-        let first_heat = self.heats.len() as u32;
+        let first_params = self.sweep_params.len() as u32;
         for temperature in ladder {
             let in_graph_units = temperature / dynamics.graph.quantum;
-            self.heats.push(Heat::new(key, in_graph_units));
+            self.sweep_params
+                .push(SweepParams::new(key, in_graph_units));
         }
 
         let groups = &dynamics.table.groups;
@@ -99,7 +100,7 @@ impl Program {
             self.steps.push(Step {
                 first_move: group.first_move,
                 move_count: group.move_count,
-                first_heat,
+                first_params,
                 segment,
             });
         }

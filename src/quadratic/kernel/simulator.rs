@@ -68,7 +68,7 @@ impl<'a> Simulator<'a> {
         let first_pack = chains.start as usize / LANES;
         let packs = first_pack..(chains.end as usize).div_ceil(LANES);
         let pack_bytes = BYTES_PER_WORD * self.graph.variables() + BYTES_PER_CHAIN * LANES;
-        memory::reserve(packs.len() as u128 * pack_bytes as u128, "the chains")?;
+        memory::ensure_fits(packs.len() as u128 * pack_bytes as u128, "the chains")?;
 
         let seed = run_seed(self.launch.seed, run);
         let states: Vec<Vec<u32>> = packs

@@ -5,6 +5,7 @@ use super::walkers::{Measurements, Walkers};
 use crate::quadratic::Domain;
 use crate::quadratic::kernel::SavedReplicas;
 use crate::run::{Batch, Chains, Cursor, Flow, MAX_SWEEPS, Tempering, Tracer, expect_fit};
+use crate::stats::ErrorBars;
 use crate::{Array, Estimate, Result, Saved, TemperingRates};
 use serde::{Deserialize, Serialize};
 
@@ -109,9 +110,9 @@ impl Collector<'_> {
         let is_on_course = saved.drawn == self.wanted || saved.drawn == due.min(self.wanted);
         has_samples
             && is_on_course
-            && saved.measurements.is_like(&self.measurements)
+            && saved.measurements.has_shape_of(&self.measurements)
             && saved.tempering.ladder == self.mixing.ladder
-            && saved.tempering.is_like(&self.walkers.tempering)
+            && saved.tempering.has_shape_of(&self.walkers.tempering)
     }
 
     /// The job's state, unless it must not be saved. A complete run's cursor is not read again.
@@ -174,13 +175,13 @@ impl Collector<'_> {
     pub fn energy(&self) -> Estimate {
         let graph = self.walkers.graph;
         let base = graph.energy(self.measurements.base_energy.unwrap_or(0));
-        let above_base = self.measurements.energy.estimate(0, true);
+        let above_base = self.measurements.energy.estimate(0, ErrorBars::Reported);
         above_base.scaled(graph.quantum, base)
     }
 
-    /// The mean value of each of the model's variables. A held variable's is exact, and the others
-    /// have errors only if the chains are trusted to be at equilibrium.
-    pub fn marginals(&self, is_trusted: bool) -> Vec<Estimate> {
+    /// The mean value of each of the model's variables. A held variable's is exact, and
+    /// `error_bars` concerns only the others.
+    pub fn marginals(&self, error_bars: ErrorBars) -> Vec<Estimate> {
         let exact = |&value: &i8| Estimate {
             mean: value.into(),
             error: Some(0.0),
@@ -192,7 +193,7 @@ impl Collector<'_> {
         // A value that was never seen may still have a chance of about one in so many.
         let least_error = 1.0 / tally.samples();
         for (variable, &index) in self.walkers.graph.model_indices.iter().enumerate() {
-            let mut share_on = tally.estimate(variable, is_trusted);
+            let mut share_on = tally.estimate(variable, error_bars);
             share_on.error = share_on.error.map(|error| error.max(least_error));
             marginals[index as usize] = share_on.scaled(1.0 - off, off);
         }

@@ -2,6 +2,7 @@
 
 use super::collector::Spacing;
 use super::trial::Mixing;
+use crate::stats::ErrorBars;
 use crate::{Estimate, Remedy, Warning, WarningKind};
 
 /// A burn-in or a thinning may be this many times shorter than the trial advises.
@@ -44,7 +45,7 @@ impl Diagnosis<'_> {
         let reaches_floor = log_z.error.is_some_and(|error| {
             log_z.mean + MAX_SHORTFALL * error >= floor - ROUNDING * floor.abs()
         });
-        log_z.trusted(self.can_equilibrate() && reaches_floor)
+        log_z.with_error_bars(ErrorBars::only_if(self.can_equilibrate() && reaches_floor))
     }
 
     pub fn warnings(&self) -> Vec<Warning> {

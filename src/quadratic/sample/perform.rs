@@ -15,6 +15,7 @@ use crate::run::{
     Cursor, Deadline, DeviceClass, Ending, Findings, Launch, MAX_SWEEPS, Plan, Session,
     SharedObserver, expect_fit,
 };
+use crate::stats::ErrorBars;
 use crate::{
     Error, Job as _, Ladder, NoEvent, Remedy, Report, Result, RunOptions, Schedule, Stop, Warning,
     WarningKind, memory,
@@ -104,7 +105,7 @@ impl<'a> Sampling<'a> {
         let temperature = job.validate()?;
         let variables = model.ids.len();
         if session.wants().states {
-            memory::reserve(u128::from(job.samples()) * variables as u128, "the samples")?;
+            memory::ensure_fits(u128::from(job.samples()) * variables as u128, "the samples")?;
         }
         let restrictions = model.resolve_restrictions()?;
         let qubo = Qubo::of(model, &restrictions);
@@ -307,7 +308,7 @@ impl<'a> Sampling<'a> {
         }
         warnings.extend(log_z_warning(log_z));
 
-        let is_trusted = diagnosis.is_at_equilibrium();
+        let error_bars = ErrorBars::only_if(diagnosis.is_at_equilibrium());
         Ok(Findings {
             device: collector.walkers.replicas.device.clone(),
             stop,
@@ -317,11 +318,11 @@ impl<'a> Sampling<'a> {
             results: Results {
                 input: self.model.description(),
                 bits: graph.width as u32,
-                energy: collector.energy().trusted(is_trusted),
+                energy: collector.energy().with_error_bars(error_bars),
                 log_z,
                 tempering: collector.tempering_rates(),
                 variables: self.model.ids().to_vec(),
-                marginals: collector.marginals(is_trusted),
+                marginals: collector.marginals(error_bars),
                 states: collector.into_states()?,
             },
         })

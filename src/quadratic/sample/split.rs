@@ -8,6 +8,7 @@ use crate::quadratic::Model;
 use crate::quadratic::kernel::LANES;
 use crate::run::{Findings, even_ranges, warnings_of};
 use crate::stats::MIN_TERMS;
+use crate::stats::WeightedEstimate;
 use crate::{Array, Error, Estimate, Report, Result, Split, TemperingRates, Warning, WarningKind};
 use std::ops::Range;
 
@@ -161,7 +162,10 @@ impl<'a> Pool<'a> {
         }
         let all_have_errors = estimates.clone().all(|estimate| estimate.error.is_some());
         let weights = self.parts.iter().map(|part| part.weight);
-        let weighted: Vec<(Estimate, f64)> = estimates.zip(weights).collect();
+        let weighted: Vec<_> = estimates
+            .zip(weights)
+            .map(|(estimate, weight)| estimate.weighted(weight))
+            .collect();
         let pooled = Estimate::pooled(&weighted);
         if all_have_errors && pooled.error.is_none() {
             self.disagreements += 1;
@@ -204,15 +208,15 @@ impl<'a> Pool<'a> {
 /// The mean of the independent estimates of log Z. Parts with one seed share the random numbers of
 /// their paths, so only the first of them counts.
 fn pooled_log_z(parts: &[Report<Job>]) -> Option<Estimate> {
-    let mut independent: Vec<(Estimate, f64)> = Vec::new();
+    let mut independent: Vec<WeightedEstimate> = Vec::new();
     for same_seed in parts.chunk_by(|one, other| one.seed() == other.seed()) {
         let mut estimates = same_seed.iter().filter_map(|part| part.log_z);
         if let Some(estimate) = estimates.find(|estimate| !estimate.mean.is_nan()) {
-            independent.push((estimate, 1.0));
+            independent.push(estimate.weighted(1.0));
         }
     }
     if independent.len() < 2 {
-        let only = independent.first().map(|&(estimate, _)| estimate);
+        let only = independent.first().map(|only| only.estimate);
         return only.or_else(|| parts.iter().find_map(|part| part.log_z));
     }
     Some(Estimate::pooled(&independent))

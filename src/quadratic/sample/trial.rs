@@ -8,6 +8,7 @@ use crate::quadratic::kernel::Simulator;
 use crate::run::{
     Batch, Chains, Cursor, Deadline, Flow, MAX_SWEEPS, Outcome, Plan, Session, check_ladder,
 };
+use crate::stats::ErrorBars;
 use crate::{Estimate, Ladder, Result, Schedule, Stop};
 use serde::{Deserialize, Serialize};
 
@@ -259,7 +260,7 @@ impl RoundEnergy {
     fn of(round: &Measurements) -> Self {
         Self {
             base: round.base_energy.unwrap_or(0),
-            above_base: round.energy.estimate(0, true),
+            above_base: round.energy.estimate(0, ErrorBars::Reported),
         }
     }
 

@@ -4,7 +4,7 @@
 //! ladder. Its samples come from whichever chain is on the coldest rung.
 
 use crate::quadratic::kernel::{Graph, Replicas, Simulator};
-use crate::run::{Batch, Chains, Pair, Tempering};
+use crate::run::{Batch, Chains, Tempering};
 use crate::stats::Tally;
 use crate::{Result, RunOptions};
 use serde::{Deserialize, Serialize};
@@ -39,8 +39,8 @@ pub(super) struct Measurements {
 
 impl Measurements {
     /// Whether these sums, read from a checkpoint, can take the place of `other`.
-    pub fn is_like(&self, other: &Self) -> bool {
-        self.variables.is_like(&other.variables) && self.energy.is_like(&other.energy)
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        self.variables.has_shape_of(&other.variables) && self.energy.has_shape_of(&other.energy)
     }
 
     fn add(&mut self, walker: usize, energy: i64, state: impl Iterator<Item = bool>) {
@@ -135,8 +135,8 @@ impl<'a> Walkers<'a> {
     /// Proposes swaps between neighbouring rungs, and moves the chains to their new temperatures.
     fn exchange(&mut self) -> Result<()> {
         let energies = self.replicas.energies()?;
-        self.tempering.exchange(|Pair { chains: [a, b], .. }| {
-            (energies[a] - energies[b]) as f64 * self.graph.quantum
+        self.tempering.exchange(|pair| {
+            (energies[pair.cold_chain] - energies[pair.hot_chain]) as f64 * self.graph.quantum
         });
         self.tempering.place(self.replicas.rungs_mut());
         Ok(())

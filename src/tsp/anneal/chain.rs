@@ -3,7 +3,7 @@
 use super::space::Space;
 use crate::tsp::order::{edges, fill_positions};
 
-/// The cached length of a fixed edge: removing it costs more than any allowance. Mirrored in
+/// The cached length of a fixed edge: removing it costs more than any threshold. Mirrored in
 /// moves.wgsl.
 pub(super) const FIXED: i32 = -(1 << 29);
 /// A chain's state has three arrays, each with one word for each city.

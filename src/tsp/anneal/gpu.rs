@@ -223,7 +223,7 @@ impl GpuBackend {
         let chain_bytes = BYTES_PER_CITY * max_cities;
         let space_bytes = size_of_val(&*space.cells) + size_of_val(&*space.neighbours);
         let total_bytes = chain_bytes * chains.len() + space_bytes;
-        gpu.reserve(total_bytes as u128, "the tours")?;
+        gpu.ensure_fits(total_bytes as u128, "the tours")?;
 
         let pipeline = gpu.pipeline(&kernel(space.metric, capacity_for(&gpu, max_cities)))?;
         let shared = SharedBuffers::new(&gpu, space)?;

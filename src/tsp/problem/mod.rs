@@ -13,7 +13,7 @@ use super::order::{NO_NODE, add_link, edges, has_vacancy};
 pub(super) const CANDIDATES: usize = 10;
 /// The annealer's neighbour lists hold this many of the first candidates.
 pub(super) const NEIGHBOURS: usize = 8;
-/// The greatest entry of a table. Three of them and an allowance stay below [`FORBIDDEN`].
+/// The greatest entry of a table. Three of them and a threshold stay below [`FORBIDDEN`].
 pub(super) const MAX_TABLE_COST: i32 = 1 << 26;
 /// The cost of an edge that a directed problem does not have. Mirrored in metric.wgsl.
 const FORBIDDEN: i32 = 1 << 29;

@@ -58,7 +58,7 @@ impl<'a> Independent<'a, '_> {
         roster: &Roster,
     ) -> Result<Self> {
         let proposals_per_sweep = roster.numbers.len() * problem.nodes;
-        memory::reserve(BYTES_PER_NODE * proposals_per_sweep as u128, "the tours")?;
+        memory::ensure_fits(BYTES_PER_NODE * proposals_per_sweep as u128, "the tours")?;
         let numbers = roster.numbers.clone().into_par_iter();
         let chains = numbers
             .map(|number| {

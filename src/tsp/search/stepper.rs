@@ -141,7 +141,7 @@ impl Stepper<'_> {
         stage: Stage,
     ) -> Result<Outcome> {
         let bytes_per_tour = (self.problem.nodes * merge::BYTES_PER_NODE) as u128;
-        memory::reserve(u128::from(round.merged) * bytes_per_tour, "the merge")?;
+        memory::ensure_fits(u128::from(round.merged) * bytes_per_tour, "the merge")?;
         let seed = self.environment.seed;
         let id = self.record.step();
         let population = if let Stage::Merging(saved) = stage {

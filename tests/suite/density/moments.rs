@@ -75,9 +75,9 @@ fn a_regression_matches_its_closed_form_by_every_route() {
     folder.write("line.csv", table);
     let slope = Exact::new(products / squares, NOISE_VARIANCE / squares);
 
-    // `origin` is the time at which `a` is the line's height.
-    let assert_line = |text: &str, origin: f64| {
-        let lever = mean_time - origin;
+    // `reference_time` is the time at which `a` is the line's height.
+    let assert_line = |text: &str, reference_time: f64| {
+        let lever = mean_time - reference_time;
         let intercept = Exact::new(
             mean_height - slope.mean * lever,
             NOISE_VARIANCE / f64::from(ROWS) + slope.variance * lever * lever,

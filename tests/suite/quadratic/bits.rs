@@ -1,7 +1,7 @@
 //! The same chains on every backend, thread count and instruction set.
 
-use super::models::{grouped, random_model, seeded_job};
-use crate::support::{CPU, GPU, cpu_engines, gpu, run_options};
+use super::models::{grouped, seeded_job};
+use crate::support::{CPU, GPU, cpu_engines, gpu, random_model, run_options};
 use heatbath::gpu::GpuOptions;
 use heatbath::quadratic::solve::{Job, Round};
 use heatbath::quadratic::{Domain, Model};

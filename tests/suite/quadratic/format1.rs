@@ -32,7 +32,10 @@ fn searches_resume_with_their_traces() {
     for name in ["rounds", "listed", "planned"] {
         assert_has(&resume(&folder, name), &expected(&folder, name), name);
         let trace = text(format!("{name}.csv"));
-        let without_seconds = trace.lines().map(|line| line.split_once(',').unwrap().1);
+        let without_seconds = trace.lines().map(|line| {
+            let (_seconds, rest) = line.split_once(',').unwrap();
+            rest
+        });
         let is_same = without_seconds.eq(text(format!("{name}-trace.txt")).lines());
         assert!(is_same, "{name}");
     }

@@ -1,7 +1,6 @@
 //! Damaged files give a result or an error that blames them.
 
-use super::models::random_model;
-use crate::support::{CPU, fuzz, run_options};
+use crate::support::{CPU, fuzz, random_model, run_options};
 use heatbath::files::quadratic::ReadOptions;
 use heatbath::quadratic::solve::Job;
 use heatbath::quadratic::{Domain, Model};

@@ -1,27 +1,9 @@
 //! Models to test with, and the naive answers for small ones.
 
-use crate::support::{rng, seeded};
+use crate::support::{random_model, seeded};
 use heatbath::quadratic::solve::{Job, Report};
 use heatbath::quadratic::{Clamp, Domain, Model};
 use heatbath::{Context, Engine, Job as _};
-use rand::RngExt;
-
-/// `weight` turns uniform numbers from -1 to 1 into weights.
-pub fn random_model(
-    domain: Domain,
-    variables: usize,
-    terms: usize,
-    seed: u64,
-    weight: fn(f64) -> f64,
-) -> Model {
-    let mut rng = rng(seed);
-    let terms = (0..terms).map(|_| {
-        let i = rng.random_range(0..variables);
-        let j = rng.random_range(0..variables);
-        (i, j, weight(rng.random_range(-1.0..1.0)))
-    });
-    Model::new(domain, (0..variables as i64).collect(), 0.25, terms).unwrap()
-}
 
 /// Spins with sixteen neighbours each on average, of which the presolve removes next to none.
 pub fn glass(variables: usize, seed: u64) -> Model {

@@ -1,7 +1,7 @@
 //! Best states against enumeration and published values.
 
-use super::models::{energies, grouped, index_of, random_model, seeded_job, solve};
-use crate::support::{CPU, GPU, csv_rows, public_data, rng};
+use super::models::{energies, grouped, index_of, seeded_job, solve};
+use crate::support::{CPU, GPU, csv_rows, public_data, random_model, rng};
 use heatbath::files::quadratic::ReadOptions;
 use heatbath::quadratic::{Domain, Model};
 use heatbath::{Stop, WarningKind};

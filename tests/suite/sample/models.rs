@@ -4,7 +4,6 @@ use crate::support::*;
 use heatbath::quadratic::sample::{Job, Report};
 use heatbath::quadratic::{Domain, Model};
 use heatbath::{Context, Engine, Job as _};
-use rand::RngExt;
 
 pub fn job(temperature: f64, samples: u64) -> Job {
     let mut job = Job::default();
@@ -31,24 +30,6 @@ pub fn states(report: &Report) -> &[i8] {
 pub fn has_warning(report: &Report, text: &str) -> bool {
     let mut warnings = report.warnings.iter();
     warnings.any(|warning| warning.text.contains(text))
-}
-
-/// `weight` turns uniform numbers from -1 to 1 into weights.
-pub fn random_model(
-    domain: Domain,
-    variables: usize,
-    terms: usize,
-    seed: u64,
-    weight: fn(f64) -> f64,
-) -> Model {
-    let mut rng = rng(seed);
-    let term = |_| {
-        let one = rng.random_range(0..variables);
-        let other = rng.random_range(0..variables);
-        (one, other, weight(rng.random_range(-1.0..1.0)))
-    };
-    let ids = (0..variables as i64).collect();
-    Model::new(domain, ids, 0.25, (0..terms).map(term)).unwrap()
 }
 
 /// Nine spins that mix quickly at a temperature of 2 or more.

@@ -4,6 +4,7 @@ mod command;
 mod engines;
 mod files;
 mod fuzz;
+mod models;
 mod runs;
 mod statistics;
 
@@ -11,5 +12,6 @@ pub use command::*;
 pub use engines::*;
 pub use files::*;
 pub use fuzz::*;
+pub use models::*;
 pub use runs::*;
 pub use statistics::*;

@@ -98,7 +98,7 @@ impl<'a> Mixture<'a> {
     pub fn estimate(&self) -> Estimate {
         let parts = self.components.iter();
         let weighted: Vec<_> = parts
-            .map(|part| (part.summary.estimate(), part.weight))
+            .map(|part| part.summary.estimate().weighted(part.weight))
             .collect();
         Estimate::pooled(&weighted)
     }

@@ -9,7 +9,7 @@ use super::draws::DrawsView;
 use super::fault::{Fault, FaultKind, withhold};
 use super::moments::{DIAGNOSIS_LENGTH, Moments, judge_agreement};
 use super::options::Job;
-use super::part::Evidence;
+use super::part::{Evidence, Part};
 use super::results::Results;
 use super::statistics::{DensityPoint, Summary};
 use crate::error::require;
@@ -94,7 +94,7 @@ impl<'a> Run<'a> {
         let sampled_sweeps = sweeps.saturating_sub(job.burn_in.unwrap_or(0));
         let measurements = (sampled_sweeps / job.thin.unwrap_or(1).max(1)).max(1);
 
-        let evidence = report.part.as_ref().map(|part| &part.0);
+        let evidence = report.part.as_ref().map(|Part(evidence)| evidence);
         let carried = evidence.and_then(|evidence| evidence.draws.as_ref());
         // A job that keeps few samples has diagnosed more draws than its states hold.
         let diagnosed_length = measurements.min(DIAGNOSIS_LENGTH as u64) as usize;

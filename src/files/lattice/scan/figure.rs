@@ -59,7 +59,8 @@ pub(super) fn write(results: &Results, file: &Destination) -> Result<()> {
     let rows = panels.len().div_ceil(FIGURE_COLUMNS) as u32;
     let figure = Figure {
         title,
-        size: (FIGURE_WIDTH, TITLE_HEIGHT + PANEL_HEIGHT * rows),
+        width: FIGURE_WIDTH,
+        height: TITLE_HEIGHT + PANEL_HEIGHT * rows,
         columns: FIGURE_COLUMNS,
         panels,
     };

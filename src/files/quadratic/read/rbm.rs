@@ -1,14 +1,14 @@
 //! A restricted Boltzmann machine as NumPy's .npz: E = -a.v - b.h - v'Wh, with the visible units first.
 
-use crate::files::input::Array;
+use crate::files::input::NpyFile;
 use crate::quadratic::{Domain, Format, Meaning, Model, Quantity};
 use crate::{Error, Result};
 use std::path::Path;
 
 pub(super) fn read(path: &Path, meaning: Option<Meaning>) -> Result<Model> {
-    let weights = Array::in_archive(path, "W")?;
-    let visible_biases = Array::in_archive(path, "a")?;
-    let hidden_biases = Array::in_archive(path, "b")?;
+    let weights = NpyFile::in_archive(path, "W")?;
+    let visible_biases = NpyFile::in_archive(path, "a")?;
+    let hidden_biases = NpyFile::in_archive(path, "b")?;
     let visible_units: usize = visible_biases.shape().iter().product();
     let hidden_units: usize = hidden_biases.shape().iter().product();
 
@@ -27,13 +27,13 @@ pub(super) fn read(path: &Path, meaning: Option<Meaning>) -> Result<Model> {
 
     let mut terms = Vec::new();
     for biases in [visible_biases, hidden_biases] {
-        biases.for_each(|_, bias| {
+        biases.visit(|_, bias| {
             let unit = terms.len();
             terms.push((unit, unit, -bias));
             Ok(())
         })?;
     }
-    weights.for_each(|indices, weight| {
+    weights.visit(|indices, weight| {
         let visible = indices[visible_axis];
         let hidden = visible_units + indices[hidden_axis];
         terms.push((visible, hidden, -weight));

@@ -13,12 +13,12 @@ const BYTES_PER_ELEMENT: u128 = 16;
 
 pub(super) fn read(path: &Path, format: Option<Format>) -> Result<Instance> {
     let blame = |cause: &str| Error::in_file(path, cause);
-    let file = input::Array::open(path)?;
+    let file = input::NpyFile::open(path)?;
     let shape = Shape::new(&file.shape(), format, &blame)?;
     let elements = shape.rows * shape.columns;
-    memory::reserve(BYTES_PER_ELEMENT * elements as u128, "the array")?;
+    memory::ensure_fits(BYTES_PER_ELEMENT * elements as u128, "the array")?;
     let mut values = vec![0.0; elements];
-    file.for_each(|index, value| {
+    file.visit(|index, value| {
         values[index[0] * shape.columns + index[1]] = value;
         Ok(())
     })?;

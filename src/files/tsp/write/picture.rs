@@ -34,7 +34,8 @@ pub(super) fn figure(route: &Route) -> Figure {
     let length = (route.length * TITLE_PRECISION).round() / TITLE_PRECISION;
     Figure {
         title: format!("{}: {cities} cities, length {length}", route.instance.name),
-        size: (side, side),
+        width: side,
+        height: side,
         columns: 1,
         panels: vec![panel],
     }

@@ -55,7 +55,7 @@ impl CpuBackend {
         let block_count = groups.len().div_ceil(per_block);
         let grid_bytes = 4 * stride as u128;
         let bytes = block_count as u128 * block_bytes as u128 + grid_bytes;
-        memory::reserve(bytes, "the lattice")?;
+        memory::ensure_fits(bytes, "the lattice")?;
 
         let blocks = split_range(groups, per_block).map(|groups| Block {
             region: layout.whole(groups),

@@ -63,7 +63,7 @@ impl GpuBackend {
         let chains = groups.len() * layout.members;
         let counts_bytes = 4 * chains as u128 * size_of::<Counts>() as u128;
         let arrays = groups.len() as u128 * (1 + layout.bond_arrays) as u128;
-        gpu.reserve(layout.group_bytes() * arrays + counts_bytes, "the lattice")?;
+        gpu.ensure_fits(layout.group_bytes() * arrays + counts_bytes, "the lattice")?;
 
         let blocks = plan_blocks(&layout, groups, gpu.info.binding_bytes)?;
         let largest_block = blocks[0].groups.len() * layout.members;
@@ -171,7 +171,7 @@ impl GpuBackend {
                 passes += 1;
             }
         }
-        queue.finish()?;
+        queue.submit()?;
         Ok(passes)
     }
 

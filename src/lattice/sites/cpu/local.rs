@@ -8,7 +8,7 @@ use super::neighbours::{Chain, MARGIN};
 use crate::Rule;
 use crate::cpu::Words;
 use crate::lattice::sites::stencil::{SPAN, TILE};
-use crate::random::{Heat, logistic};
+use crate::random::{SweepParams, logistic};
 use fearless_simd::{Level, dispatch, i32x16, prelude::*};
 use rayon::prelude::*;
 
@@ -32,7 +32,7 @@ pub(super) struct Scratch {
 pub(super) fn sweep(
     level: Level,
     chain: &Chain,
-    heat: &Heat,
+    params: &SweepParams,
     spins: &mut [u32],
     scratch: &mut Scratch,
 ) {
@@ -44,7 +44,7 @@ pub(super) fn sweep(
 
     in_pieces(limits, 32 * PIECE_WORDS, |first_site, limits| {
         let first_tile = first_site / TILE_SITES;
-        dispatch!(level, simd => draw_limits(simd, chain, heat, first_tile, limits));
+        dispatch!(level, simd => draw_limits(simd, chain, params, first_tile, limits));
     });
 
     for colour in &stencil.colours {
@@ -53,7 +53,7 @@ pub(super) fn sweep(
             spins,
             colour,
             limits,
-            cost_shift: heat.lift.min(31),
+            cost_shift: params.cost_shift.min(31),
         };
         in_pieces(flips, PIECE_WORDS, |first_word, flips| {
             if chain.is_weighted() {
@@ -86,14 +86,14 @@ fn in_pieces<T: Send>(items: &mut [T], length: usize, work: impl Fn(usize, &mut 
 fn draw_limits<S: Simd>(
     simd: S,
     chain: &Chain,
-    heat: &Heat,
+    params: &SweepParams,
     first_tile: usize,
     limits: &mut [i32],
 ) {
-    let scale = heat.scale;
+    let scale = params.scale;
     for (tile, limits) in (first_tile..).zip(limits.chunks_mut(TILE_SITES)) {
         // The array first takes a random word for each site, which then becomes the site's limit.
-        let mut streams = chain.seed_streams(simd, heat.key, tile);
+        let mut streams = chain.seed_streams(simd, params.key, tile);
         let randoms: &mut [u32] = bytemuck::cast_slice_mut(limits);
         for of_word in randoms.chunks_exact_mut(32) {
             streams[0].draw().store_slice(&mut of_word[..LANES]);
@@ -111,7 +111,7 @@ fn draw_limits<S: Simd>(
                 *limit = if random.is_multiple_of(LAZINESS) {
                     NEVER
                 } else {
-                    scale.allowance(random) as i32
+                    scale.threshold(random) as i32
                 };
             }
         }

@@ -73,7 +73,7 @@ impl Batch<'_> {
                 if self.system.rule == Rule::Cluster {
                     cluster::sweep(level, &chain, record, spins, &mut scratch.labels);
                 } else {
-                    local::sweep(level, &chain, &record.heat, spins, &mut scratch.local);
+                    local::sweep(level, &chain, &record.params, spins, &mut scratch.local);
                 }
             }
             if step.measure {

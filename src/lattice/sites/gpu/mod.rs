@@ -138,7 +138,7 @@ impl GpuBackend {
     pub fn new(system: &System, gpu: Arc<Gpu>) -> Result<Self> {
         let chains = system.chains.len();
         let bytes = ChainBytes::new(system);
-        gpu.reserve(bytes.total(system), "the lattice")?;
+        gpu.ensure_fits(bytes.total(system), "the lattice")?;
         let per_block = chains_per_block(system, &bytes, &gpu)?;
 
         let variant = Variant {
@@ -228,7 +228,7 @@ impl GpuBackend {
                 passes += 1;
             }
         }
-        queue.finish()?;
+        queue.submit()?;
         Ok(passes)
     }
 

@@ -3,7 +3,7 @@
 use super::lanes::Lanes;
 use super::streams::Variate;
 use crate::quadratic::kernel::program::LocalRule;
-use crate::random::{Heat, Key, Scale};
+use crate::random::{Key, Scale, SweepParams};
 
 /// Shifted costs are clamped to this size, which is beyond any variate.
 const MAX_COST: i64 = 1 << 30;
@@ -14,31 +14,31 @@ const FREE_MOVES_PER_REFUSAL: u32 = 8;
 /// The change in energy that a move would make.
 #[derive(Clone, Copy)]
 pub(super) struct Cost {
-    /// The change, shifted down by the lane's [`Heat::lift`] into the range of the variates.
+    /// The change, shifted down by the lane's [`SweepParams::cost_shift`] into the range of the variates.
     pub shifted: i32,
     /// Whether the change was zero before the shift.
     is_zero: bool,
 }
 
-/// The [`Heat`] of each lane, with its fields in arrays that vectors can load.
+/// The [`SweepParams`] of each lane, with its fields in arrays that vectors can load.
 #[derive(Default)]
-pub(super) struct LaneHeats {
+pub(super) struct LaneParams {
     /// The sweep's random key, which all rungs share.
     pub key: Key,
     mantissas: Lanes<u32>,
     shifts: Lanes<u32>,
-    lifts: Lanes<u32>,
+    cost_shifts: Lanes<u32>,
 }
 
-impl LaneHeats {
-    /// Gives each lane the heat of its rung.
-    pub fn set(&mut self, heats: &[Heat], rungs: &[u32]) {
-        self.key = heats[0].key;
+impl LaneParams {
+    /// Gives each lane the parameters of its rung.
+    pub fn set(&mut self, sweep_params: &[SweepParams], rungs: &[u32]) {
+        self.key = sweep_params[0].key;
         for (lane, &rung) in rungs.iter().enumerate() {
-            let heat = heats[rung as usize];
-            self.mantissas[lane] = heat.scale.mantissa;
-            self.shifts[lane] = heat.scale.shift;
-            self.lifts[lane] = heat.lift;
+            let params = sweep_params[rung as usize];
+            self.mantissas[lane] = params.scale.mantissa;
+            self.shifts[lane] = params.scale.shift;
+            self.cost_shifts[lane] = params.cost_shift;
         }
     }
 
@@ -54,7 +54,7 @@ impl LaneHeats {
     #[inline(always)]
     pub fn cost(&self, lane: usize, change: i32) -> Cost {
         Cost {
-            shifted: change >> self.lifts[lane].min(i32::BITS - 1),
+            shifted: change >> self.cost_shifts[lane].min(i32::BITS - 1),
             is_zero: change == 0,
         }
     }
@@ -63,7 +63,7 @@ impl LaneHeats {
     #[inline(always)]
     pub fn wide_cost(&self, lane: usize, change: i64) -> Cost {
         Cost {
-            shifted: (change >> self.lifts[lane]).clamp(-MAX_COST, MAX_COST) as i32,
+            shifted: (change >> self.cost_shifts[lane]).clamp(-MAX_COST, MAX_COST) as i32,
             is_zero: change == 0,
         }
     }

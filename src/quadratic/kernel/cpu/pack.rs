@@ -1,6 +1,6 @@
 //! Sweeps and measures one pack of chains. Twin of sweep.wgsl, moves.wgsl and measure.wgsl.
 
-use super::acceptance::LaneHeats;
+use super::acceptance::LaneParams;
 use super::dense::{DenseFields, DenseWeights};
 use super::fields::{gather_fields, gather_wide_fields};
 use super::lanes::{Lanes, add_where_on, sign_bits, widen};
@@ -19,7 +19,7 @@ pub(super) struct Pack<'a> {
     words: Vec<u32>,
     /// The local fields, if the graph is dense enough to keep them.
     dense_fields: Option<DenseFields<'a>>,
-    heats: LaneHeats,
+    params: LaneParams,
 }
 
 impl<'a> Pack<'a> {
@@ -39,7 +39,7 @@ impl<'a> Pack<'a> {
             first_chain: (number * LANES) as u32,
             words,
             dense_fields,
-            heats: LaneHeats::default(),
+            params: LaneParams::default(),
         }
     }
 
@@ -76,12 +76,12 @@ impl<'a> Pack<'a> {
             if step.begins_segment() {
                 segment = step.segment;
                 seeded_slots = 0;
-                let heats = &program.heats[step.first_heat as usize..];
-                self.heats.set(heats, rungs);
+                let sweep_params = &program.sweep_params[step.first_params as usize..];
+                self.params.set(sweep_params, rungs);
             }
             // A slot's stream is seeded when it is first needed: in a dense graph most never are.
             for slot in seeded_slots..step.move_count {
-                streams[slot as usize].seed(simd, self.heats.key, self.first_chain, segment, slot);
+                streams[slot as usize].seed(simd, self.params.key, self.first_chain, segment, slot);
             }
             seeded_slots = seeded_slots.max(step.move_count);
 
@@ -135,7 +135,7 @@ impl<'a> Pack<'a> {
         slot: usize,
     ) {
         let before = self.words[variable];
-        let heats = &self.heats;
+        let params = &self.params;
         // A lane that accepts holds -1 and the others 0, as a vector comparison gives them.
         let mut accepted = [0i32; LANES];
         if width == Width::Wide {
@@ -143,18 +143,18 @@ impl<'a> Pack<'a> {
             for lane in 0..LANES {
                 let is_on = before & (1 << lane) != 0;
                 let change = if is_on { -fields[lane] } else { fields[lane] };
-                let cost = heats.wide_cost(lane, change);
+                let cost = params.wide_cost(lane, change);
                 let variate = variates.get(slot, lane);
-                accepted[lane] = -i32::from(heats.accepts(rule, lane, cost, variate));
+                accepted[lane] = -i32::from(params.accepts(rule, lane, cost, variate));
             }
         } else {
             let fields = self.fields(simd, width, variable);
             for lane in 0..LANES {
                 let is_on = before & (1 << lane) != 0;
                 let change = if is_on { -fields[lane] } else { fields[lane] };
-                let cost = heats.cost(lane, change);
+                let cost = params.cost(lane, change);
                 let variate = variates.get(slot, lane);
-                accepted[lane] = -i32::from(heats.accepts(rule, lane, cost, variate));
+                accepted[lane] = -i32::from(params.accepts(rule, lane, cost, variate));
             }
         }
 
@@ -187,10 +187,10 @@ impl<'a> Pack<'a> {
             let fields = gather_wide_fields(simd, graph, &self.words, member as usize);
             let random = streams.draw(simd);
             for lane in 0..LANES {
-                let noise = self.heats.scale(lane).gumbel(random[lane]);
+                let noise = self.params.scale(lane).gumbel(random[lane]);
                 let lead = noise - best_noise[lane];
                 let change = fields[lane] - best_field[lane];
-                let cost = self.heats.wide_cost(lane, change).shifted;
+                let cost = self.params.wide_cost(lane, change).shifted;
                 if index == 0 || cost < lead || (cost == lead && random[lane] > best_random[lane]) {
                     best_member[lane] = member;
                     best_field[lane] = fields[lane];
@@ -229,8 +229,8 @@ impl<'a> Pack<'a> {
                 self.toggle(variable, lane);
             }
 
-            let cost = self.heats.wide_cost(lane, change);
-            if !self.heats.accepts(rule, lane, cost, variates.get(0, lane)) {
+            let cost = self.params.wide_cost(lane, change);
+            if !self.params.accepts(rule, lane, cost, variates.get(0, lane)) {
                 for variable in [turned_off, turned_on].as_flattened() {
                     self.toggle(*variable, lane);
                 }

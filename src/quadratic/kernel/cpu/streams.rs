@@ -39,7 +39,8 @@ impl Streams {
             let mut stream = Xoshiro(self.load(simd, lane));
             let drawn = stream.draw();
             drawn.store_slice(&mut words[lane..lane + S::u32s::LEN]);
-            self.store::<S>(lane, stream.0);
+            let Xoshiro(state) = stream;
+            self.store::<S>(lane, state);
         }
         words
     }

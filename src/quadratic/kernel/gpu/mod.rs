@@ -8,7 +8,7 @@ use super::backend::{Backend, LANES};
 use super::moves::MAX_SLOTS;
 use super::program::{Dynamics, MAX_BATCH_RECORDS, Program, Step};
 use crate::gpu::{AdapterKind, Gpu, Pipeline, RECORD_BYTES, Submissions};
-use crate::random::Heat;
+use crate::random::SweepParams;
 use crate::{Error, Result};
 use shaders::{ChainRecord, Shape, Span, measure_kernel, sweep_kernel};
 use std::ops::Range;
@@ -40,7 +40,7 @@ pub(super) struct GpuBackend {
     /// The workgroups that share the measurement of one pack.
     measure_workgroups: u32,
     steps: Buffer,
-    heats: Buffer,
+    sweep_params: Buffer,
     spans: Buffer,
     blocks: Vec<Block>,
 }
@@ -103,7 +103,7 @@ impl GpuBackend {
         }
         let state_bytes = WORD_BYTES * variables * states.len();
         let graph_bytes = BYTES_PER_EDGE * graph.edges.len() + BYTES_PER_VARIABLE * variables;
-        gpu.reserve(
+        gpu.ensure_fits(
             (state_bytes + graph_bytes) as u128,
             "the graph and its chains",
         )?;
@@ -118,7 +118,7 @@ impl GpuBackend {
             variables,
             measure_workgroups: variables.div_ceil(MAX_SLOTS * variables_per_slot) as u32,
             steps: gpu.storage((max_steps * size_of::<Step>()) as u64)?,
-            heats: gpu.storage((MAX_BATCH_RECORDS * size_of::<Heat>()) as u64)?,
+            sweep_params: gpu.storage((MAX_BATCH_RECORDS * size_of::<SweepParams>()) as u64)?,
             spans: gpu.uniform((MAX_SPANS * RECORD_BYTES) as u64)?,
             blocks: Vec::new(),
             gpu,
@@ -159,7 +159,7 @@ impl GpuBackend {
             &words,
             &records,
             &self.steps,
-            &self.heats,
+            &self.sweep_params,
             &self.spans,
         ];
         let bind_group = self.gpu.bind(&self.sweep, &buffers)?;
@@ -214,7 +214,8 @@ impl GpuBackend {
 impl Backend for GpuBackend {
     fn run(&mut self, program: &Program, rungs: &[u32]) -> Result<()> {
         self.gpu.upload(&self.steps, 0, &program.steps)?;
-        self.gpu.upload(&self.heats, 0, &program.heats)?;
+        self.gpu
+            .upload(&self.sweep_params, 0, &program.sweep_params)?;
         for block in &self.blocks {
             self.upload_rungs(block, rungs)?;
         }

@@ -29,7 +29,7 @@ const BINDINGS: &[Binding] = &[
     Binding::Write,   // words
     Binding::Write,   // records
     Binding::Read,    // steps
-    Binding::Read,    // heats
+    Binding::Read,    // sweep_params
     Binding::Step(size_of::<Span>() as _),
 ];
 

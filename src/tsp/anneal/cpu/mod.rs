@@ -85,7 +85,7 @@ struct Strip {
     /// The cities that the sweep has left. The strip serves the first [`STRIP_CITIES`] of them.
     cities: Range<usize>,
     choices: [u32; STRIP_CITIES],
-    allowances: [u32; STRIP_CITIES],
+    thresholds: [u32; STRIP_CITIES],
 }
 
 impl Strip {
@@ -95,7 +95,7 @@ impl Strip {
         let lanes = S::u32s::LEN;
         let first_block = cities.start / 2;
         let mut choices = [0; STRIP_CITIES];
-        let mut allowances = [0; STRIP_CITIES];
+        let mut thresholds = [0; STRIP_CITIES];
         for block in (0..BLOCKS_PER_STRIP).step_by(lanes) {
             let counter = [
                 S::u32s::from_fn(simd, |lane| lane as u32) + (first_block + block) as u32,
@@ -107,29 +107,29 @@ impl Strip {
             for half in 0..2 {
                 let start = half * BLOCKS_PER_STRIP + block;
                 words[2 * half].store_slice(&mut choices[start..start + lanes]);
-                words[2 * half + 1].store_slice(&mut allowances[start..start + lanes]);
+                words[2 * half + 1].store_slice(&mut thresholds[start..start + lanes]);
             }
         }
-        for word in &mut allowances {
-            *word = sweep.scale.allowance(*word);
+        for word in &mut thresholds {
+            *word = sweep.scale.threshold(*word);
         }
         Self {
             cities,
             choices,
-            allowances,
+            thresholds,
         }
     }
 
     #[inline(always)]
     fn proposals(&self) -> impl Iterator<Item = Proposal> {
-        let draws = self.choices.iter().zip(&self.allowances);
+        let draws = self.choices.iter().zip(&self.thresholds);
         self.cities
             .clone()
             .zip(draws)
-            .map(|(city, (&choice, &allowance))| Proposal {
+            .map(|(city, (&choice, &threshold))| Proposal {
                 city,
                 choice,
-                allowance: allowance as i32,
+                threshold: threshold as i32,
             })
     }
 

@@ -23,7 +23,7 @@ pub(super) struct Proposal {
     /// the high half the segment's length; in a directed tour, bits 4 to 6 pick the segment's end.
     pub choice: u32,
     /// The most by which the move may lengthen the tour: -T ln u, which is Metropolis's rule.
-    pub allowance: i32,
+    pub threshold: i32,
 }
 
 #[inline(always)]
@@ -47,7 +47,7 @@ pub(super) fn two_opt(tour: &mut Tour, proposal: Proposal, direction: Direction)
     let closing = tour.distance_at(beside_here, beside_there);
     let added = neighbour.distance + closing;
     let removed = tour.edges[first_cut] + tour.edges[second_cut];
-    let passes = added <= removed + proposal.allowance;
+    let passes = added <= removed + proposal.threshold;
     let changes_tour = (beside_here != there) & (beside_there != here) & (here != there);
     if !(passes & changes_tour) {
         return;
@@ -111,7 +111,7 @@ pub(super) fn or_opt(tour: &mut Tour, proposal: Proposal, mut direction: Directi
     let closing = tour.distance_at(far_end, beside_there);
     let added = neighbour.distance + bridge + closing;
     let removed = tour.edges[before_low] + tour.edges[high] + tour.edges[target_edge];
-    let passes = added <= removed + proposal.allowance;
+    let passes = added <= removed + proposal.threshold;
     let target_is_outside = tour.minus(target_edge, before_low) > count;
     if passes & target_is_outside {
         let insertion = Insertion {

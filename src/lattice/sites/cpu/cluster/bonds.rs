@@ -67,7 +67,7 @@ impl TileBonds {
             simd,
             chain,
             step,
-            streams: chain.seed_streams(simd, step.heat.key, tile),
+            streams: chain.seed_streams(simd, step.params.key, tile),
         };
         let coins = sampler.draw_coins();
 
@@ -183,19 +183,19 @@ impl<S: Simd, const WEIGHTED: bool> BondSampler<'_, S, WEIGHTED> {
             let weights = self.chain.weights(self.simd, word, half, slot);
             // Breaking an unsatisfied bond has a negative cost, so such a bond never holds.
             let cost = half_mask(self.simd, alike, half).select(weights, -weights) << 1;
-            holds |= into_half(self.exceeds_allowance(cost, random), half);
+            holds |= into_half(self.exceeds_threshold(cost, random), half);
         }
         holds
     }
 
     /// The lanes whose cost is greater than T times the exponential variate of their random word.
     #[inline(always)]
-    fn exceeds_allowance(&self, cost: i32x16<S>, random: u32x16<S>) -> mask32x16<S> {
-        let heat = &self.step.heat;
-        let mut allowances = [0; LANES];
-        for (allowance, &random) in allowances.iter_mut().zip(random.as_slice()) {
-            *allowance = heat.scale.allowance(random) as i32;
+    fn exceeds_threshold(&self, cost: i32x16<S>, random: u32x16<S>) -> mask32x16<S> {
+        let params = &self.step.params;
+        let mut thresholds = [0; LANES];
+        for (threshold, &random) in thresholds.iter_mut().zip(random.as_slice()) {
+            *threshold = params.scale.threshold(random) as i32;
         }
-        (cost >> heat.lift.min(31)).simd_gt(i32x16::from_slice(self.simd, &allowances))
+        (cost >> params.cost_shift.min(31)).simd_gt(i32x16::from_slice(self.simd, &thresholds))
     }
 }
