@@ -3,6 +3,7 @@
 //! A [`Series`] keeps the history of a few quantities, and a [`Tally`] only the sums of many.
 //! Both give an [`Estimate`]. [`Agreement`] judges chains whose every draw was kept.
 
+mod best;
 mod correlation;
 mod derived;
 mod diagnosis;
@@ -11,6 +12,7 @@ mod ranks;
 mod series;
 mod tally;
 
+pub(crate) use best::index_of_best;
 pub(crate) use derived::{Derived, Slope};
 pub(crate) use diagnosis::Diagnosis;
 pub use estimate::Estimate;

@@ -4,6 +4,7 @@ use super::instance::Instance;
 use super::options::Job;
 use super::step::Step;
 use crate::run::{Findings, even_ranges, warnings_of};
+use crate::stats::index_of_best;
 use crate::{Error, Report, Result, Split};
 use std::ops::Range;
 
@@ -39,13 +40,8 @@ impl Split for Job {
     fn join(mut parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
         let warnings = warnings_of(&parts);
         let whole_settings = as_one_round(&parts);
-        let mut shortest = 0;
-        for (index, part) in parts.iter().enumerate() {
-            if part.length < parts[shortest].length {
-                shortest = index;
-            }
-        }
-        let best = parts.swap_remove(shortest);
+        let shortest = index_of_best(&parts, |part, other| part.length < other.length);
+let best = parts.swap_remove(shortest);
         Ok(Findings {
             device: best.device,
             stop: best.stop,

@@ -6,6 +6,7 @@ use super::results::LONE_HIT;
 use crate::density::model::Model;
 use crate::density::options::{split_chains, total_chains};
 use crate::run::{Findings, warnings_of};
+use crate::stats::index_of_best;
 use crate::{Report, Result, Split};
 
 impl Split for Job {
@@ -24,14 +25,10 @@ impl Split for Job {
 
     /// The best part's point, with the rounds and hits of all. A tie goes to the first.
     fn join(parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
-        let mut best = &parts[0];
-        for part in &parts {
-            if part.value < best.value {
-                best = part;
-            }
-        }
+        let least = index_of_best(&parts, |part, other| part.value < other.value);
+let best = &parts[least];
 
-        let mut results = best.results.clone();
+let mut results = best.results.clone();
         // Format 1 states no tolerance.
         results.tolerance = best.tolerance.max(SAME_COST * best.value.abs());
         results.rounds = 0;

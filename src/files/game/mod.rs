@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub use read::Source;
-pub use write::Writer;
+pub use super::output::Writer;
 
 use super::parts::ReadPart;
 use super::paths::{Outputs, Paths};
@@ -24,11 +24,11 @@ impl WithFiles for learn::Job {
     }
 
     fn writer(&self, _game: &Game, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
-        Writer::new(outputs, paths)
+        write::new_writer(outputs, paths)
     }
 
     fn write(writer: Writer, game: &Game, report: &mut learn::Report) -> Result<()> {
-        writer.finish(game, report)
+        write::finish(writer, game, report)
     }
 }
 

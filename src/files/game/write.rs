@@ -1,62 +1,54 @@
 //! Writes the table of profiles, the trace, and the plot of the welfare.
 
 use crate::files::output::{
-    Curve, Destination, Figure, PLOT_FORMATS, Panel, SavedTrace, TraceFile,
+    Curve, Figure, PLOT_FORMATS, Panel, TraceFile, Writer,
 };
 use crate::files::paths::{Outputs, Paths};
 use crate::game::Game;
-use crate::game::learn::{Job, Outcome, Results};
-use crate::{Estimate, Observer, Result, Saved, Wants};
-use serde::{Deserialize, Serialize};
+use crate::game::learn::{Outcome, Results};
+use crate::{Estimate, Result};
 use std::io::{self, Write};
 
 /// The seconds that it takes to draw the plot.
 const PLOT_SECONDS: f64 = 0.05;
+/// The plot's width and height, in pixels.
+const PLOT_WIDTH: u32 = 1000;
+const PLOT_HEIGHT: u32 = 640;
 /// The places of the plotted columns in the trace.
 const WELFARE_COLUMN: usize = 2;
 const CONTENT_COLUMN: usize = 3;
 const WELFARE_LABEL: &str = "mean welfare";
 const CONTENT_LABEL: &str = "time all content";
 
-/// Writes the files of `learn`.
-pub struct Writer {
-    output: Option<Destination>,
-    trace: TraceFile,
-    plot: Option<Destination>,
+/// Checks the outputs, and makes their writer.
+pub(super) fn new_writer(outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
+let output = paths.output("output", &outputs.output, &["csv"])?;
+let trace = paths.output("trace", &outputs.trace, &["csv"])?;
+let plot = paths.output("plot", &outputs.plot, PLOT_FORMATS)?;
+let mut writer = Writer::new(output, trace, plot);
+if writer.plot.is_some() { writer.closing_seconds = PLOT_SECONDS; }
+// The trace costs nothing to measure, and a run that is resumed may then be given a plot.
+writer.wants.trace = true;
+Ok(writer)
 }
 
-/// A writer in a checkpoint. The state of format 1 has the same field among its own.
-#[derive(Serialize, Deserialize)]
-struct SavedWriter {
-    trace: SavedTrace,
-}
-
-impl Writer {
-    pub(super) fn new(outputs: &Outputs, paths: &mut Paths) -> Result<Self> {
-        Ok(Self {
-            output: paths.output("output", &outputs.output, &["csv"])?,
-            trace: TraceFile::new(paths.output("trace", &outputs.trace, &["csv"])?),
-            plot: paths.output("plot", &outputs.plot, PLOT_FORMATS)?,
-        })
-    }
-
-    pub(super) fn finish(mut self, game: &Game, results: &Results) -> Result<()> {
-        if let Some(output) = &self.output {
+    pub(super) fn finish(mut writer: Writer, game: &Game, results: &Results) -> Result<()> {
+        if let Some(output) = &writer.output {
             output.write(|out| write_profiles(out, game, results))?;
         }
-        self.trace.finish()?;
-        if let Some(plot) = &self.plot {
-            self.figure(results).write(plot)?;
+        writer.trace.finish()?;
+        if let Some(plot) = &writer.plot {
+            figure(&writer.trace, results).write(plot)?;
         }
         Ok(())
     }
 
     /// Shows one outcome over time, and several against epsilon.
-    fn figure(&self, results: &Results) -> Figure {
+    fn figure(trace: &TraceFile, results: &Results) -> Figure {
         let panels = if results.earlier.is_empty() {
             vec![
-                self.against_time(WELFARE_LABEL, WELFARE_COLUMN),
-                self.against_time(CONTENT_LABEL, CONTENT_COLUMN),
+                against_time(trace, WELFARE_LABEL, WELFARE_COLUMN),
+                against_time(trace, CONTENT_LABEL, CONTENT_COLUMN),
             ]
         } else {
             vec![
@@ -66,52 +58,15 @@ impl Writer {
         };
         Figure {
             title: "Welfare under learning".into(),
-            width: 1000,
-            height: 640,
+            width: PLOT_WIDTH,
+            height: PLOT_HEIGHT,
             columns: 1,
             panels,
         }
     }
 
-    fn against_time(&self, label: &str, column: usize) -> Panel {
-        Panel::line("simulated steps", label, self.trace.line(column))
-    }
-}
-
-impl Observer<Job> for Writer {
-    /// The trace costs nothing to measure, and a run that is resumed may then be given a plot.
-    fn wants(&self) -> Wants {
-        Wants {
-            trace: true,
-            ..Wants::default()
-        }
-    }
-
-    fn start_trace(&mut self, columns: &[&str]) -> Result<()> {
-        self.trace.start(columns)
-    }
-
-    fn trace(&mut self, row: &[f64]) -> Result<()> {
-        self.trace.push(row)
-    }
-
-    fn closing_seconds(&self) -> f64 {
-        if self.plot.is_some() {
-            PLOT_SECONDS
-        } else {
-            0.0
-        }
-    }
-
-    fn save(&mut self) -> Result<Saved> {
-        let trace = self.trace.save()?;
-        Saved::new(&SavedWriter { trace })
-    }
-
-    fn restore(&mut self, saved: &Saved) -> Result<()> {
-        let SavedWriter { trace } = saved.decode()?;
-        self.trace.restore(trace)
-    }
+fn against_time(trace: &TraceFile, label: &str, column: usize) -> Panel {
+Panel::line("simulated steps", label, trace.line(column))
 }
 
 fn against_epsilon(label: &str, results: &Results, estimate_of: fn(&Outcome) -> Estimate) -> Panel {

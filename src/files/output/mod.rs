@@ -6,6 +6,7 @@ mod movie;
 mod npy;
 mod plot;
 mod trace;
+mod writer;
 
 pub(crate) use file::{Destination, Draft};
 pub(crate) use image::{Frame, write_png};
@@ -13,3 +14,4 @@ pub(crate) use movie::{MOVIE_FORMATS, Movie};
 pub(crate) use npy::{write_npy, write_npy_header};
 pub(crate) use plot::{Curve, Figure, PLOT_FORMATS, Panel, Style};
 pub(crate) use trace::{SavedTrace, TraceFile};
+pub use writer::Writer;

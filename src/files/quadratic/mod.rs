@@ -8,4 +8,4 @@ mod writer;
 
 pub use read::ReadOptions;
 pub use source::{Clamps, Constraints, Objective, Source};
-pub use writer::Writer;
+pub use super::output::Writer;

@@ -1,8 +1,8 @@
 //! The files of `sample`: the samples, the trace of the mean energy, and a plot of the marginals.
 
 use super::source::Source;
-use super::writer::Writer;
-use crate::files::output::{Figure, Panel, write_npy};
+use super::writer::new_writer;
+use crate::files::output::{Writer, Figure, Panel, write_npy};
 use crate::files::parts::ReadPart;
 use crate::files::paths::{Outputs, Paths};
 use crate::files::request::WithFiles;
@@ -32,7 +32,7 @@ impl WithFiles for Job {
     }
 
     fn writer(&self, model: &Model, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
-        let mut writer = Writer::new(outputs, paths)?;
+        let mut writer = new_writer(outputs, paths)?;
         writer.wants.states = writer.output.is_some();
         if let (Some(file), Some(limit)) = (&writer.output, self.run.time_limit) {
             let values = self.samples() as f64 * model.ids().len() as f64;

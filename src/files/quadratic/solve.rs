@@ -1,9 +1,9 @@
 //! The files of `solve`: the best state, the trace and its plot.
 
 use super::source::Source;
-use super::writer::Writer;
+use super::writer::new_writer;
 use crate::Result;
-use crate::files::output::{Figure, Panel, TraceFile, write_npy};
+use crate::files::output::{Writer, Figure, Panel, TraceFile, write_npy};
 use crate::files::parts::ReadPart;
 use crate::files::paths::{Outputs, Paths};
 use crate::files::request::WithFiles;
@@ -31,7 +31,7 @@ impl WithFiles for Job {
     }
 
     fn writer(&self, _model: &Model, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
-        let mut writer = Writer::new(outputs, paths)?;
+        let mut writer = new_writer(outputs, paths)?;
         // The search measures its chains anyway, and a resumed run may be asked for a plot of all of it.
         writer.wants.trace = true;
         Ok(writer)

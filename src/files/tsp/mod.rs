@@ -6,7 +6,7 @@ mod source;
 mod write;
 
 pub use source::{Cells, Column, Format, ReadOptions, Source};
-pub use write::Writer;
+pub use super::output::Writer;
 
 use super::parts::ReadPart;
 use super::paths::{Outputs, Paths};
@@ -40,11 +40,11 @@ impl WithFiles for Job {
     }
 
     fn writer(&self, instance: &Instance, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
-        Writer::new(self, instance, outputs, paths)
+        write::new_writer(self, instance, outputs, paths)
     }
 
     fn write(writer: Writer, instance: &Instance, report: &mut Report) -> Result<()> {
-        writer.finish(instance, report)
+        write::finish(writer, instance, report)
     }
 }
 

@@ -4,6 +4,7 @@ use super::options::Job;
 use crate::quadratic::kernel::LANES;
 use crate::quadratic::model::Model;
 use crate::run::{Findings, even_ranges, warnings_of};
+use crate::stats::index_of_best;
 use crate::{Error, Report, Result, Split};
 use std::ops::Range;
 
@@ -41,7 +42,7 @@ impl Split for Job {
     /// The whole has the best part's settings, which find its state again.
     fn join(mut parts: Vec<Report<Job>>) -> Result<Findings<Self>> {
         let warnings = warnings_of(&parts);
-        let mut best = parts.swap_remove(index_of_best(&parts));
+        let mut best = parts.swap_remove(index_of_best(&parts, beats));
         for part in &parts {
             best.chains_run = best.chains_run.saturating_add(part.chains_run);
             if part.value == best.value {
@@ -59,18 +60,6 @@ impl Split for Job {
     }
 }
 
-/// The first of the parts that have the best value.
-fn index_of_best(parts: &[Report<Job>]) -> usize {
-    let mut best = 0;
-    for (index, part) in parts.iter().enumerate() {
-        let is_better = if part.model_settings.maximize {
-            part.value > parts[best].value
-        } else {
-            part.value < parts[best].value
-        };
-        if is_better {
-            best = index;
-        }
-    }
-    best
+fn beats(part: &Report<Job>, other: &Report<Job>) -> bool {
+if part.model_settings.maximize { part.value > other.value } else { part.value < other.value }
 }

@@ -6,13 +6,12 @@ mod route;
 mod table;
 mod tsplib;
 
-use crate::files::output::{Destination, PLOT_FORMATS, SavedTrace, TraceFile};
+use crate::files::output::{PLOT_FORMATS, Writer};
 use crate::files::paths::{Outputs, Paths};
 use crate::tsp::options::NO_SEARCH;
 use crate::tsp::{Instance, Job, Report};
-use crate::{Error, Observer, Result, Saved, Wants};
+use crate::{Error, Result};
 use route::Route;
-use serde::{Deserialize, Serialize};
 
 const TOUR_FORMATS: &[&str] = &["tour", "csv", "geojson"];
 
@@ -21,27 +20,13 @@ const OUTPUT_SECONDS_PER_CITY: f64 = 5e-7;
 const PLOT_SECONDS_PER_CITY: f64 = 1e-6;
 const PLOT_SECONDS: f64 = 0.1;
 
-/// Writes a search's trace as it goes, and its tour at the end.
-pub struct Writer {
-    output: Option<Destination>,
-    plot: Option<Destination>,
-    trace: TraceFile,
-    cities: usize,
-}
-
-/// The state of a search in format 1 has the same field among its own.
-#[derive(Serialize, Deserialize)]
-struct SavedWriter {
-    trace: SavedTrace,
-}
-
-impl Writer {
-    pub(super) fn new(
+/// Checks that the outputs suit the job and the instance, and makes their writer.
+pub(super) fn new_writer(
         job: &Job,
         instance: &Instance,
         outputs: &Outputs,
         paths: &mut Paths,
-    ) -> Result<Self> {
+    ) -> Result<Writer> {
         if job.evaluate.is_some() && outputs.trace.is_some() {
             return Err(Error::conflict("evaluate", "trace", NO_SEARCH));
         }
@@ -57,71 +42,31 @@ impl Writer {
             let reason = "a picture needs coordinates, and this instance has only distances";
             return Err(Error::unusable("plot", reason));
         }
-        Ok(Self {
-            output,
-            plot,
-            trace: TraceFile::new(trace),
-            cities: instance.cities(),
-        })
+
+let mut writer = Writer::new(output, trace, plot);
+let cities = instance.cities() as f64;
+if writer.output.is_some() { writer.closing_seconds += OUTPUT_SECONDS_PER_CITY * cities; }
+if writer.plot.is_some() { writer.closing_seconds += PLOT_SECONDS + PLOT_SECONDS_PER_CITY * cities; }
+Ok(writer)
     }
 
-    pub(super) fn finish(mut self, instance: &Instance, report: &Report) -> Result<()> {
-        self.trace.finish()?;
+    pub(super) fn finish(mut writer: Writer, instance: &Instance, report: &Report) -> Result<()> {
+        writer.trace.finish()?;
         let route = Route {
             instance,
             order: &report.order,
             open: report.settings.open,
             length: report.length,
         };
-        if let Some(output) = &self.output {
+        if let Some(output) = &writer.output {
             output.write(|out| match output.format {
                 "tour" => tsplib::write(&route, out),
                 "csv" => table::write(&route, out),
                 _ => geojson::write(&route, out),
             })?;
         }
-        if let Some(plot) = &self.plot {
+        if let Some(plot) = &writer.plot {
             picture::figure(&route).write(plot)?;
         }
         Ok(())
     }
-}
-
-impl Observer<Job> for Writer {
-    fn wants(&self) -> Wants {
-        Wants {
-            trace: self.trace.is_written(),
-            ..Wants::default()
-        }
-    }
-
-    fn start_trace(&mut self, columns: &[&str]) -> Result<()> {
-        self.trace.start(columns)
-    }
-
-    fn trace(&mut self, row: &[f64]) -> Result<()> {
-        self.trace.push(row)
-    }
-
-    fn closing_seconds(&self) -> f64 {
-        let cities = self.cities as f64;
-        let mut seconds = 0.0;
-        if self.output.is_some() {
-            seconds += OUTPUT_SECONDS_PER_CITY * cities;
-        }
-        if self.plot.is_some() {
-            seconds += PLOT_SECONDS + PLOT_SECONDS_PER_CITY * cities;
-        }
-        seconds
-    }
-
-    fn save(&mut self) -> Result<Saved> {
-        let trace = self.trace.save()?;
-        Saved::new(&SavedWriter { trace })
-    }
-
-    fn restore(&mut self, saved: &Saved) -> Result<()> {
-        let saved: SavedWriter = saved.decode()?;
-        self.trace.restore(saved.trace)
-    }
-}
