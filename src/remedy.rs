@@ -73,11 +73,11 @@ impl Remedy {
 pub(crate) fn append(message: &mut String, remedies: &[Remedy], spelling: Spelling) {
     let mut previous_verb = None;
     for remedy in remedies {
-        message.push_str(if previous_verb.is_none() {
-            "; "
-        } else {
-            " or "
-        });
+        let separator = match previous_verb {
+            None => "; ",
+            Some(_) => " or ",
+        };
+        message.push_str(separator);
         if previous_verb != Some(remedy.verb()) {
             message.push_str(remedy.verb());
             message.push(' ');

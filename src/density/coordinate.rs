@@ -49,9 +49,11 @@ pub(super) struct Coordinate {
 }
 
 impl Coordinate {
-    /// An integer, or a variable with no bound to measure from, is plain where `form` is unconstrained.
+    /// Holds a variable in the wanted `form`. An integer, or a variable with no bound to measure from,
+    /// cannot be unconstrained, and is plain instead.
     pub fn new(variable: &Variable, mut form: Form) -> Self {
         let is_integer = variable.is_integer;
+        // An integer's greatest value k is held as any number below k + 1.
         let headroom = if is_integer && form != Form::Drawn {
             1.0
         } else {

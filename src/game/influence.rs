@@ -52,6 +52,7 @@ impl Game {
     pub fn interdependence(&self) -> Interdependence {
         let agent_count = self.agents().len();
         let is_exhaustive = self.profile_count() <= MAX_EXHAUSTIVE_PROFILES;
+        // This is every profile, or else one more than an exhaustive test could try.
         let trials = self.profile_count().min(MAX_EXHAUSTIVE_PROFILES + 1.0) as usize;
         let mut rng = HostRng::seed_from_u64(0);
         let mut search = InfluenceSearch {
@@ -125,6 +126,7 @@ impl InfluenceSearch<'_> {
         let base: usize = other_axes.map(|axis| axis.offset(profile)).sum();
         let choices: usize = member_axes.clone().map(|axis| axis.actions).product();
 
+        // A choice holds the members' actions as the digits of one number.
         for choice in 0..choices {
             let mut index = base;
             let mut rest = choice;

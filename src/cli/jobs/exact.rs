@@ -73,11 +73,8 @@ impl Options {
             threads: self.threads,
             ..EngineOptions::default()
         };
-        Ok(Invocation::with_engine(
-            request,
-            engine,
-            Style::of_flag(self.json),
-        ))
+        let style = Style::of_flag(self.json);
+        Ok(Invocation::with_engine(request, engine, style))
     }
 }
 

@@ -41,17 +41,20 @@ impl<'a> DrawsView<'a> {
 
     /// The rows of `length` evenly spread draws of each chain, chain after chain.
     pub fn thinned(self, length: usize) -> impl Iterator<Item = &'a [f64]> {
-        (0..self.chains * length)
-            .map(move |row| self.row(row / length, row % length * self.length / length))
+        (0..self.chains * length).map(move |row| {
+            let chain = row / length;
+            let kept = row % length;
+            self.row(chain, kept * self.length / length)
+        })
     }
 }
 
-/// Evenly spread draws of some chains, with the moments at which they were made.
+/// Evenly spread draws of some chains, with the sweeps at which they were made.
 #[derive(Clone)]
 pub(super) struct Draws {
     pub chains: usize,
     pub variables: usize,
-    /// They lie by chain, then by draw, then by variable.
+    /// The values lie by chain, then by draw, then by variable.
     pub values: Vec<f64>,
     /// The sweep count at each draw.
     pub sweeps: Vec<u64>,

@@ -1,4 +1,4 @@
-//! What `mcmc` is asked.
+//! The options of `mcmc`, with their checks and defaults.
 
 use crate::density::model::Model;
 use crate::density::options::validate_chains;

@@ -1,4 +1,4 @@
-//! What `minimize` is asked.
+//! The options of `minimize`, and their checks.
 
 use crate::density::model::Model;
 use crate::density::options::validate_chains;

@@ -1,7 +1,8 @@
 //! Puts the nodes of a move in the order in which both backends compute them.
 //!
-//! Nodes go by their ids, except that whatever does not change from try to try, or from row to row,
-//! comes before that loop (loop-invariant code motion).
+//! A move may have two kinds of loop: over the *tries* of a rejection sampler, and over the *rows* of
+//! data in a sum. Nodes go by their ids, except that whatever a loop does not change comes before it
+//! (loop-invariant code motion).
 
 use super::moves::Move;
 use crate::formula::expr::{Id, Node, Nodes, Op};

@@ -130,6 +130,7 @@ pub(super) struct Chances {
 }
 
 impl Chances {
+    /// A content agent experiments with the chance `epsilon` to the power `c`.
     pub fn new(tables: &Tables, epsilon: f64, c: f64) -> Self {
         let experiment = libm::pow(epsilon, c);
         // An agent with one action has nothing to experiment with.

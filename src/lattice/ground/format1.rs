@@ -1,4 +1,4 @@
-//! How a checkpoint of format 1 knows a search for ground states.
+//! The digest by which a checkpoint of format 1 identifies its search for ground states.
 
 use super::options::Job;
 use crate::Result;

@@ -64,7 +64,8 @@ impl Split for Job {
         } = part::summarise(&sums, &model)?;
 
         let mut settings = parts[0].settings.clone();
-        settings.run.chains = Some(parts.iter().map(chain_count).fold(0, u32::saturating_add));
+        let all_chains = parts.iter().map(chain_count).fold(0, u32::saturating_add);
+        settings.run.chains = Some(all_chains);
         settings.start = start_of_whole(&parts, &model)?;
         let states: Option<Vec<_>> = parts.iter_mut().map(|part| part.states.take()).collect();
         let results = Results {
@@ -93,6 +94,7 @@ impl Split for Job {
 /// Cuts the chains so that pairs of replicas stay together, and so do samples of the disorder.
 fn chain_ranges(model: &Model, averages: &Averages, chains: u32, parts: usize) -> Vec<Range<u32>> {
     let (Averages::ManySamples(_), Some(replicas)) = (averages, model.disorder.replicas) else {
+        // Under disorder, consecutive chains form the pairs whose overlap is measured.
         let unit = if model.disorder.is_present() { 2 } else { 1 };
         return even_ranges(chains, parts, unit);
     };
@@ -128,6 +130,7 @@ fn start_of_whole(parts: &[Report<Job>], model: &Model) -> Result<Start> {
             _ => return Ok(first.clone()),
         }
     }
+    // One lattice for one chain may also be a single start that all parts were given.
     let is_shared =
         chain_count(&parts[0]) == 1 && parts.iter().all(|part| part.settings.start == *first);
     if is_shared {

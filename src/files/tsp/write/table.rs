@@ -18,7 +18,7 @@ pub(super) fn write(route: &Route, out: &mut dyn Write) -> io::Result<()> {
     rows.writer.flush()
 }
 
-/// Writes the user's own rows, after their numbers if they hold no ids.
+/// Writes the user's own rows, with a first column of row numbers if they have no ids.
 fn write_own_rows(route: &Route, table: &dyn CityTable, rows: &mut Rows) -> io::Result<()> {
     let lacks_ids = table.id_column().is_none();
     if lacks_ids {

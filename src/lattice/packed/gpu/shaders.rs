@@ -38,7 +38,9 @@ pub(super) struct StepRecord {
 #[derive(Clone, Copy)]
 pub(super) struct WalkVariant {
     cubic: bool,
+    /// Whether the lattice has faces, in place of periodic boundaries.
     open: bool,
+    /// Whether each bond has a sign of its own.
     signed: bool,
 }
 
@@ -46,6 +48,7 @@ pub(super) struct WalkVariant {
 #[derive(Clone, Copy)]
 pub(super) struct SweepVariant {
     walk: WalkVariant,
+    /// Whether the model has neither a field nor faces.
     symmetric: bool,
     metropolis: bool,
 }

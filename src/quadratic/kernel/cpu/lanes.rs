@@ -5,7 +5,8 @@ use fearless_simd::prelude::*;
 
 pub(super) type Lanes<T> = [T; LANES];
 
-/// Adds `term` to the lanes of `sum` whose bit is set. `sum` is vector number `index` of a pack.
+/// Adds `term` to the lanes of `sum` whose bit in `word` is set. A pack's lanes fill several
+/// vectors, of which `sum` is number `index`.
 #[inline(always)]
 pub(super) fn add_where_on<S: Simd, V: SimdInt<S>>(
     simd: S,
