@@ -26,7 +26,7 @@
 use crate::error::require_option;
 use crate::random::{self, Purpose};
 use crate::run::{Batch, Chains, Cursor, Flow, Plan, Session, thinning_pause, validate_target};
-use crate::stats::{index_of_best, ErrorBars, Series};
+use crate::stats::{ErrorBars, Series, index_of_best};
 use crate::{Context, Estimate, Result, RunOptions, Scan, Schedule, Stop, memory};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -245,7 +245,7 @@ pub fn run<S: Clone + Send, const K: usize>(
         series.estimate(&series.plain(quantity), error_bars)
     };
     let best_chain = index_of_best(&chains, |chain, other| chain.best.beats(&other.best));
-let best = &chains[best_chain].best;
+    let best = &chains[best_chain].best;
     Ok(Report {
         averages: std::array::from_fn(average),
         best: best.clone(),

@@ -41,7 +41,7 @@ impl Split for Job {
         let warnings = warnings_of(&parts);
         let whole_settings = as_one_round(&parts);
         let shortest = index_of_best(&parts, |part, other| part.length < other.length);
-let best = parts.swap_remove(shortest);
+        let best = parts.swap_remove(shortest);
         Ok(Findings {
             device: best.device,
             stop: best.stop,

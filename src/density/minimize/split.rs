@@ -26,9 +26,9 @@ impl Split for Job {
     /// The best part's point, with the rounds and hits of all. A tie goes to the first.
     fn join(parts: Vec<Report<Self>>) -> Result<Findings<Self>> {
         let least = index_of_best(&parts, |part, other| part.value < other.value);
-let best = &parts[least];
+        let best = &parts[least];
 
-let mut results = best.results.clone();
+        let mut results = best.results.clone();
         // Format 1 states no tolerance.
         results.tolerance = best.tolerance.max(SAME_COST * best.value.abs());
         results.rounds = 0;

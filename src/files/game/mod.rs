@@ -4,8 +4,8 @@ mod nfg;
 mod read;
 mod write;
 
-pub use read::Source;
 pub use super::output::Writer;
+pub use read::Source;
 
 use super::parts::ReadPart;
 use super::paths::{Outputs, Paths};

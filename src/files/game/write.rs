@@ -1,8 +1,6 @@
 //! Writes the table of profiles, the trace, and the plot of the welfare.
 
-use crate::files::output::{
-    Curve, Figure, PLOT_FORMATS, Panel, TraceFile, Writer,
-};
+use crate::files::output::{Curve, Figure, PLOT_FORMATS, Panel, TraceFile, Writer};
 use crate::files::paths::{Outputs, Paths};
 use crate::game::Game;
 use crate::game::learn::{Outcome, Results};
@@ -22,51 +20,53 @@ const CONTENT_LABEL: &str = "time all content";
 
 /// Checks the outputs, and makes their writer.
 pub(super) fn new_writer(outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
-let output = paths.output("output", &outputs.output, &["csv"])?;
-let trace = paths.output("trace", &outputs.trace, &["csv"])?;
-let plot = paths.output("plot", &outputs.plot, PLOT_FORMATS)?;
-let mut writer = Writer::new(output, trace, plot);
-if writer.plot.is_some() { writer.closing_seconds = PLOT_SECONDS; }
-// The trace costs nothing to measure, and a run that is resumed may then be given a plot.
-writer.wants.trace = true;
-Ok(writer)
+    let output = paths.output("output", &outputs.output, &["csv"])?;
+    let trace = paths.output("trace", &outputs.trace, &["csv"])?;
+    let plot = paths.output("plot", &outputs.plot, PLOT_FORMATS)?;
+    let mut writer = Writer::new(output, trace, plot);
+    if writer.plot.is_some() {
+        writer.closing_seconds = PLOT_SECONDS;
+    }
+    // The trace costs nothing to measure, and a run that is resumed may then be given a plot.
+    writer.wants.trace = true;
+    Ok(writer)
 }
 
-    pub(super) fn finish(mut writer: Writer, game: &Game, results: &Results) -> Result<()> {
-        if let Some(output) = &writer.output {
-            output.write(|out| write_profiles(out, game, results))?;
-        }
-        writer.trace.finish()?;
-        if let Some(plot) = &writer.plot {
-            figure(&writer.trace, results).write(plot)?;
-        }
-        Ok(())
+pub(super) fn finish(mut writer: Writer, game: &Game, results: &Results) -> Result<()> {
+    if let Some(output) = &writer.output {
+        output.write(|out| write_profiles(out, game, results))?;
     }
+    writer.trace.finish()?;
+    if let Some(plot) = &writer.plot {
+        figure(&writer.trace, results).write(plot)?;
+    }
+    Ok(())
+}
 
-    /// Shows one outcome over time, and several against epsilon.
-    fn figure(trace: &TraceFile, results: &Results) -> Figure {
-        let panels = if results.earlier.is_empty() {
-            vec![
-                against_time(trace, WELFARE_LABEL, WELFARE_COLUMN),
-                against_time(trace, CONTENT_LABEL, CONTENT_COLUMN),
-            ]
-        } else {
-            vec![
-                against_epsilon(WELFARE_LABEL, results, |outcome| outcome.welfare),
-                against_epsilon(CONTENT_LABEL, results, |outcome| outcome.content),
-            ]
-        };
-        Figure {
-            title: "Welfare under learning".into(),
-            width: PLOT_WIDTH,
-            height: PLOT_HEIGHT,
-            columns: 1,
-            panels,
-        }
+/// Shows one outcome over time, and several against epsilon.
+fn figure(trace: &TraceFile, results: &Results) -> Figure {
+    let panels = if results.earlier.is_empty() {
+        vec![
+            against_time(trace, WELFARE_LABEL, WELFARE_COLUMN),
+            against_time(trace, CONTENT_LABEL, CONTENT_COLUMN),
+        ]
+    } else {
+        vec![
+            against_epsilon(WELFARE_LABEL, results, |outcome| outcome.welfare),
+            against_epsilon(CONTENT_LABEL, results, |outcome| outcome.content),
+        ]
+    };
+    Figure {
+        title: "Welfare under learning".into(),
+        width: PLOT_WIDTH,
+        height: PLOT_HEIGHT,
+        columns: 1,
+        panels,
     }
+}
 
 fn against_time(trace: &TraceFile, label: &str, column: usize) -> Panel {
-Panel::line("simulated steps", label, trace.line(column))
+    Panel::line("simulated steps", label, trace.line(column))
 }
 
 fn against_epsilon(label: &str, results: &Results, estimate_of: fn(&Outcome) -> Estimate) -> Panel {

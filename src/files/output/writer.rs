@@ -23,10 +23,17 @@ struct SavedWriter {
 
 impl Writer {
     /// It wants the trace if that has a file, and nothing else. It needs no time to close.
-    pub(crate) fn new(output: Option<Destination>, trace: Option<Destination>, plot: Option<Destination>) -> Self {
+    pub(crate) fn new(
+        output: Option<Destination>,
+        trace: Option<Destination>,
+        plot: Option<Destination>,
+    ) -> Self {
         let trace = TraceFile::new(trace);
         Self {
-            wants: Wants { trace: trace.is_written(), ..Wants::default() },
+            wants: Wants {
+                trace: trace.is_written(),
+                ..Wants::default()
+            },
             closing_seconds: 0.0,
             output,
             trace,

@@ -6,6 +6,6 @@ mod solve;
 mod source;
 mod writer;
 
+pub use super::output::Writer;
 pub use read::ReadOptions;
 pub use source::{Clamps, Constraints, Objective, Source};
-pub use super::output::Writer;

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use super::writer::new_writer;
-use crate::files::output::{Writer, Figure, Panel, write_npy};
+use crate::files::output::{Figure, Panel, Writer, write_npy};
 use crate::files::parts::ReadPart;
 use crate::files::paths::{Outputs, Paths};
 use crate::files::request::WithFiles;

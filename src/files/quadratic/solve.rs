@@ -3,7 +3,7 @@
 use super::source::Source;
 use super::writer::new_writer;
 use crate::Result;
-use crate::files::output::{Writer, Figure, Panel, TraceFile, write_npy};
+use crate::files::output::{Figure, Panel, TraceFile, Writer, write_npy};
 use crate::files::parts::ReadPart;
 use crate::files::paths::{Outputs, Paths};
 use crate::files::request::WithFiles;

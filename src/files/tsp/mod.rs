@@ -5,8 +5,8 @@ mod read;
 mod source;
 mod write;
 
-pub use source::{Cells, Column, Format, ReadOptions, Source};
 pub use super::output::Writer;
+pub use source::{Cells, Column, Format, ReadOptions, Source};
 
 use super::parts::ReadPart;
 use super::paths::{Outputs, Paths};

@@ -61,5 +61,9 @@ impl Split for Job {
 }
 
 fn beats(part: &Report<Job>, other: &Report<Job>) -> bool {
-if part.model_settings.maximize { part.value > other.value } else { part.value < other.value }
+    if part.model_settings.maximize {
+        part.value > other.value
+    } else {
+        part.value < other.value
+    }
 }
