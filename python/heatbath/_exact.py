@@ -13,7 +13,7 @@ from ._models import Clamps, Meaning, OneHotGroups, Permutations
 from ._quadratic import LABELLED_KEYWORDS, ModelFormat, quadratic_call, variables_table
 from ._records import Record
 from ._results import JobResult, data_frame
-from ._values import Count, FilePath, LocalRule, Number, ScanOrder, is_path, numbers, plain
+from ._values import Count, FilePath, LocalRule, Number, ScanOrder, in_index_order, is_path, numbers, plain
 
 _SUBJECTS = ("model", "chain", "game")
 
@@ -145,5 +145,5 @@ def _exact_call(options: dict[str, Any]) -> Call:
         source = game_source(keywords.pop("game"))
         return Call("exact", keywords | source | {"is_game": True})
     chain = keywords["chain"]
-    keywords["chain"] = plain(chain) if is_path(chain) else numbers(chain, "chain")
+    keywords["chain"] = plain(chain) if is_path(chain) else numbers(in_index_order(chain), "chain")
     return Call("exact", keywords)

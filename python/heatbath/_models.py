@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from . import _native
-from ._values import Number, numbers
+from ._values import Number, in_index_order, is_frame, is_graph, is_sparse, numbers, real_array
 
 Meaning = Literal["qubo", "ising", "maxcut"]
 Clamps = Mapping[Any, Number]
@@ -19,6 +19,13 @@ Permutations = Iterable[Iterable[Iterable[Hashable]]]
 
 _MEANINGS = get_args(Meaning)
 _DIMOD_MEANINGS: dict[str, Meaning] = {"SPIN": "ising", "BINARY": "qubo"}
+# All of qubovert's models derive from the second of these classes, and its spin models from the first too.
+_QUBOVERT_MEANINGS: dict[str, Meaning] = {"PUSOMatrix": "ising", "PUBOMatrix": "qubo"}
+# What to do with dimod's models that are no quadratic functions of two-valued variables.
+_DIMOD_REMEDIES = {
+    "ConstrainedQuadraticModel": "`dimod.cqm_to_bqm` turns its constraints into penalties",
+    "DiscreteQuadraticModel": "give each case a variable, and each variable's cases as a `one_hot` group",
+}
 # A graph's matrix counts as symmetric if its halves differ by at most this share of its greatest weight.
 _SYMMETRY_TOLERANCE = 1e-9
 
@@ -56,8 +63,12 @@ class Model:
       Q[i, j] s[i] s[j] over -1 and +1, with the fields on the diagonal. As "maxcut" it holds the weights of edges,
       and is symmetric or triangular. A DataFrame brings its labels.
     - A dict from pairs of labels, or single ones, to weights, with the same meanings.
-    - A NetworkX graph, by default a "maxcut", with `weight` or `bias` on its edges and `bias` on its nodes.
-    - A dimod BinaryQuadraticModel.
+    - A NetworkX graph, by default a "maxcut", with `weight` or `bias` on its edges and `bias` on its nodes. Parallel
+      edges add up. A directed graph is like a matrix, and cannot be a "maxcut".
+    - A dimod BinaryQuadraticModel, or a QuadraticModel whose variables are all binary or all spins.
+    - A dimod BinaryPolynomial or a qubovert model, of degree 2 at most.
+
+    Those of dimod and qubovert know their own meaning. Masked entries and missing values are refused.
 
     `offset` is added to the objective. `clamp` maps labels to the values that they keep. Each of `one_hot` lists labels
     of which exactly one is 1, and each of `permutations` is a square of labels with one 1 in each row and column.
@@ -84,7 +95,7 @@ class Model:
         self._native = _native.Model(
             self.kind,
             len(entries.labels),
-            entries.offset + float(offset),
+            entries.offset + float(real_array(offset, "offset")),
             entries.weights,
             entries.places(),
             self._restrictions(clamp or {}, list(one_hot), list(permutations)),
@@ -146,35 +157,67 @@ def row_by_row(square: Iterable[Iterable[Hashable]]) -> list[Hashable]:
 def _meaning(source: Any, given: Meaning | None) -> Meaning:
     if given is not None and given not in _MEANINGS:
         raise ValueError(f"as_ must be one of {_MEANINGS}, not {given!r}")
-    own = _DIMOD_MEANINGS.get(getattr(source.vartype, "name", "")) if hasattr(source, "vartype") else None
+    own = _own_meaning(source)
     if own is None:
-        return given or ("maxcut" if _is_graph(source) else "qubo")
+        return given or ("maxcut" if is_graph(source) else "qubo")
     if given not in (None, own):
         raise ValueError(f"this model is {own!r}, and cannot be read as {given!r}")
     return own
 
 
-def _is_graph(source: Any) -> bool:
-    return hasattr(source, "edges") and hasattr(source, "nodes") and not hasattr(source, "columns")
+def _own_meaning(source: Any) -> Meaning | None:
+    """What a model says that its variables are. One that has other variables, or constraints, is refused."""
+    if isinstance(source, np.ndarray | _Entries):
+        return None
+    for name in _class_names(source, "dimod"):
+        if name in _DIMOD_REMEDIES:
+            raise TypeError(f"a {name} is not a binary quadratic model; {_DIMOD_REMEDIES[name]}")
+        if name == "QuadraticModel":
+            return _shared_meaning(source)
+    for name in _class_names(source, "qubovert"):
+        if name in _QUBOVERT_MEANINGS:
+            return _QUBOVERT_MEANINGS[name]
+    return _DIMOD_MEANINGS.get(getattr(source.vartype, "name", "")) if hasattr(source, "vartype") else None
+
+
+def _class_names(source: Any, package: str) -> list[str]:
+    """Those of an object's classes that a package defines, from the most special one on."""
+    return [kind.__name__ for kind in type(source).__mro__ if kind.__module__.partition(".")[0] == package]
+
+
+def _shared_meaning(model: Any) -> Meaning:
+    """Each variable of a dimod QuadraticModel has a type of its own."""
+    vartypes = {model.vartype(variable).name for variable in model.variables} or {"BINARY"}
+    if len(vartypes) > 1 or not vartypes.issubset(_DIMOD_MEANINGS):
+        found = " and ".join(sorted(vartypes))
+        raise TypeError(f"a QuadraticModel's variables must be all BINARY or all SPIN, not {found}")
+    return _DIMOD_MEANINGS[vartypes.pop()]
 
 
 def _entries(source: Any, meaning: Meaning) -> _Entries:
-    """Other packages' types are known by their attributes, so that none of those packages is needed."""
+    """Other packages' types are known by their attributes and names, so that none of those packages is needed."""
     if isinstance(source, np.ndarray):
         return _dense_entries(source, meaning)
     if isinstance(source, _Entries):
         return source
     if hasattr(source, "to_numpy_vectors"):
         return _dimod_entries(source)
-    if _is_graph(source):
-        return _graph_entries(source)
-    if hasattr(source, "tocoo"):
+    dimod_classes = _class_names(source, "dimod")
+    if "QuadraticModel" in dimod_classes:
+        return _quadratic_model_entries(source)
+    if "BinaryPolynomial" in dimod_classes or "PUBOMatrix" in _class_names(source, "qubovert"):
+        return _polynomial_entries(source)
+    if is_graph(source) and hasattr(source, "is_directed"):
+        return _graph_entries(source, meaning)
+    if is_sparse(source):
         return _sparse_entries(source.tocoo(), meaning)
     if isinstance(source, Mapping):
         return _dict_entries(source, meaning)
-    if hasattr(source, "columns"):
+    if is_frame(source):
         return _frame_entries(source, meaning)
-    return _dense_entries(source, meaning)
+    if isinstance(source, Sequence) or hasattr(source, "__array__") or hasattr(source, "__array_interface__"):
+        return _dense_entries(source, meaning)
+    raise TypeError(f"a model must be a matrix, a dict, a graph or a quadratic model, not a {type(source).__name__}")
 
 
 def _dimod_entries(model: Any) -> _Entries:
@@ -189,7 +232,39 @@ def _dimod_entries(model: Any) -> _Entries:
     )
 
 
-def _graph_entries(graph: Any) -> _Entries:
+def _quadratic_model_entries(model: Any) -> _Entries:
+    terms = [_Term(label, label, weight) for label, weight in model.linear.items()]
+    for (first, second), weight in model.quadratic.items():
+        terms.append(_Term(first, second, weight))
+    entries = _labelled_entries(terms)
+    entries.offset = float(model.offset)
+    return entries
+
+
+def _polynomial_entries(polynomial: Mapping[Any, Any]) -> _Entries:
+    """Each key holds the distinct variables of a monomial."""
+    terms = []
+    constants = []
+    for monomial, weight in polynomial.items():
+        if len(monomial) > 2:
+            raise ValueError(
+                f"this {type(polynomial).__name__} has a term of degree {len(monomial)}; make it quadratic first, "
+                "as `dimod.make_quadratic` and qubovert's `to_qubo` do"
+            )
+        # A set's order differs from one process to the next, and the variables' places must not.
+        labels = sorted(monomial, key=repr)
+        if labels:
+            terms.append(_Term(labels[0], labels[-1], weight))
+        else:
+            constants.append(weight)
+    entries = _labelled_entries(terms)
+    entries.offset = float(numbers(constants, "the model").sum())
+    return entries
+
+
+def _graph_entries(graph: Any, meaning: Meaning) -> _Entries:
+    if meaning == "maxcut" and graph.is_directed():
+        raise TypeError(f"a Max-Cut has no directions, and a {type(graph).__name__} has; drop them by `to_undirected`")
     terms = [_Term(node, node, bias) for node, bias in graph.nodes(data="bias", default=0)]
     for first, second, edge in graph.edges(data=True):
         terms.append(_Term(first, second, edge.get("weight", edge.get("bias", 1))))
@@ -199,6 +274,8 @@ def _graph_entries(graph: Any) -> _Entries:
 
 
 def _dict_entries(weights: Mapping[Any, Any], meaning: Meaning) -> _Entries:
+    if weights and all(isinstance(key, frozenset) for key in weights):
+        raise TypeError("a dict whose keys are frozensets is a polynomial; give it as a `dimod.BinaryPolynomial`")
     terms = []
     for key, weight in weights.items():
         if not isinstance(key, tuple):
@@ -233,8 +310,7 @@ def _labelled_entries(terms: list[_Term]) -> _Entries:
 
 
 def _frame_entries(frame: Any, meaning: Meaning) -> _Entries:
-    if set(frame.columns) == set(frame.index):
-        frame = frame[list(frame.index)]
+    frame = in_index_order(frame)
     entries = _dense_entries(frame, meaning)
     entries.labels = list(frame.columns)
     return entries

@@ -167,6 +167,8 @@ class Boltzmann:
         options = _without_self(locals())
         del options["model"]
         self._model = model if isinstance(model, Model) else Model(model, as_)
+        if as_ not in (None, self._model.kind):
+            raise ValueError(f"this model is {self._model.kind!r}, and cannot be read as {as_!r}")
         self.seed = seed_or_drawn(seed)
         keywords = given(options) | {"seed": self.seed}
         self._hardware = {name: keywords[name] for name in _HARDWARE_KEYWORDS if name in keywords}

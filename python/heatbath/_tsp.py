@@ -11,7 +11,21 @@ import numpy.typing as npt
 
 from ._call import Call, command, given
 from ._results import ChainsResult, data_frame
-from ._values import Backend, Count, FilePath, Number, Schedule, Simd, columns_of, list_items, numbers, plain
+from ._values import (
+    Backend,
+    Count,
+    FilePath,
+    Number,
+    Schedule,
+    Simd,
+    columns_of,
+    dense_array,
+    is_frame,
+    list_items,
+    numbers,
+    plain,
+    real_array,
+)
 
 # A square array with more rows than this cannot be points.
 _MOST_COORDINATES = 3
@@ -112,9 +126,9 @@ def _source(cities: Any) -> dict[str, Any]:
     """The library's keyword for the cities in any of their forms."""
     if isinstance(cities, str | os.PathLike):
         return {"file": os.fspath(cities)}
-    if hasattr(cities, "columns"):
+    if is_frame(cities):
         return {"table": columns_of(cities, "cities")}
-    array = np.asarray(cities)
+    array = cities if isinstance(cities, np.ndarray) else dense_array(cities, "cities")
     is_square = array.ndim == 2 and array.shape[0] == array.shape[1]
     if array.ndim != 2 or not (is_square or array.shape[1] in (2, 3)):
         raise ValueError(f"cities must be n x 2, n x 3 or n x n, not of shape {array.shape}")
@@ -125,8 +139,11 @@ def _source(cities: Any) -> dict[str, Any]:
 
 def _with_finite_diagonal(matrix: npt.NDArray[Any]) -> npt.NDArray[Any]:
     """A matrix of distances may have anything on its diagonal."""
+    if type(matrix) is not np.ndarray and np.ma.is_masked(matrix):
+        is_off_diagonal = ~np.eye(len(matrix), dtype=bool)
+        matrix = np.ma.array(np.ma.filled(matrix, 0), mask=np.ma.getmaskarray(matrix) & is_off_diagonal)
     if matrix.dtype.kind not in "fO":
         return matrix
-    matrix = matrix.astype(np.float64)
+    matrix = real_array(matrix, "cities").copy()
     np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal(), nan=0, posinf=0, neginf=0))
     return matrix

@@ -1,5 +1,6 @@
 """The types of keywords, and their conversion to the plain values and arrays that the library takes."""
 
+import math
 import os
 import secrets
 from collections.abc import Iterable, Mapping
@@ -25,29 +26,101 @@ Column = npt.NDArray[np.float64] | npt.NDArray[np.int64] | list[str]
 # A float from here on may not be the whole number that was meant, and stays a float.
 _GREATEST_COUNT = 2.0**63
 _PLAIN_TYPES = frozenset({bool, int, str})
+# The types of pandas' and NumPy's marks for a missing value.
+_MISSING_TYPES = frozenset({"NAType", "NaTType", "MaskedConstant"})
 
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def is_frame(value: object) -> bool:
+    return hasattr(value, "columns")
+
+
+def is_graph(value: object) -> bool:
+    return hasattr(value, "edges") and hasattr(value, "nodes") and not is_frame(value)
+
+
+def is_sparse(value: object) -> bool:
+    return hasattr(value, "tocoo") and not is_frame(value)
+
+
+def _is_masked(values: object) -> bool:
+    """Whether an array, or one within lists, has masked entries."""
+    if not isinstance(values, list | tuple):
+        # A masked array is a subclass, and asking that first saves importing `numpy.ma`.
+        return isinstance(values, np.ndarray) and type(values) is not np.ndarray and np.ma.is_masked(values)
+    # Gathering the types is much faster than a call for each number.
+    if not any(issubclass(kind, list | tuple | np.ndarray) for kind in set(map(type, values))):
+        return False
+    return any(map(_is_masked, values))
+
+
+def refuse_masked(values: object, name: str) -> None:
+    if _is_masked(values):
+        raise ValueError(f"{name} is a masked array with masked entries; say what they stand for, with `filled`")
+
+
+def dense_array(values: Any, name: str) -> npt.NDArray[Any]:
+    """`np.asarray`, but it refuses what that would misread: it drops a mask, and takes a graph for its nodes."""
+    if type(values) is np.ndarray:
+        return values
+    refuse_masked(values, name)
+    if is_graph(values) or is_sparse(values) or isinstance(values, Mapping):
+        raise TypeError(f"{name} must be a dense array, not a {type(values).__name__}")
+    return np.asarray(values)
+
+
+def real_array(values: Any, name: str) -> npt.NDArray[np.float64]:
+    """Any real array-like, as float64. Missing values become NaN."""
+    array = dense_array(values, name)
+    if array.dtype.kind not in "biufO":
+        raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
+    if array.dtype.kind != "O":
+        return np.asarray(array, dtype=np.float64)
+    if values is None:
+        raise TypeError(f"{name} must hold real numbers, not None")
+    reals = [_real(item, name) for item in array.flat]
+    return np.array(reals, dtype=np.float64).reshape(array.shape)
+
+
+def _real(item: Any, name: str) -> float:
+    if _is_missing(item):
+        return math.nan
+    # NumPy's complex numbers would convert, and lose their imaginary parts.
+    if isinstance(item, np.complexfloating) or not isinstance(item, SupportsFloat | str):
+        raise TypeError(f"{name} must hold real numbers, not a {type(item).__name__}")
+    return float(item)
+
+
+def _is_missing(item: object) -> bool:
+    if isinstance(item, float):
+        return math.isnan(item)
+    return item is None or type(item).__name__ in _MISSING_TYPES
+
+
+def in_index_order(matrix: Any) -> Any:
+    """A DataFrame whose rows and columns have the same labels, with its columns in the order of its rows."""
+    if is_frame(matrix) and set(matrix.columns) == set(matrix.index):
+        return matrix[list(matrix.index)]
+    return matrix
+
+
 def numbers(values: npt.ArrayLike, name: str) -> npt.NDArray[np.float64]:
     """Any real array-like, as finite float64."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "biufO" or values is None:
-        raise TypeError(f"{name} must hold real numbers, not {'None' if values is None else array.dtype}")
-    array = np.asarray(array, dtype=np.float64)
+    array = real_array(values, name)
     # The library reads arrays in place, which takes aligned numbers.
     if not array.flags.aligned:
         array = array.copy()
     if not np.isfinite(array).all():
-        raise ValueError(f"{name} holds NaN or infinity")
+        raise ValueError(f"{name} holds NaN or infinity, or has a missing value")
     return array
 
 
 def spin_array(values: npt.ArrayLike, name: str) -> npt.NDArray[np.int8]:
     """Any real array-like of -1, 0 and 1, as int8."""
-    array = np.asarray(values)
+    array = dense_array(values, name)
     if array.dtype == np.int8:
         return array
     array = numbers(array, name)
@@ -60,19 +133,26 @@ def columns_of(table: Any, name: str) -> list[tuple[str, Column]]:
     """Each heading of a DataFrame or of a dict of arrays, with its column."""
     if not hasattr(table, "keys"):
         raise TypeError(f"{name} must be a file, a DataFrame or a dict of arrays, not {type(table).__name__}")
-    columns = {str(heading): np.asarray(table[heading]) for heading in table}
+    columns = {str(heading): np.asanyarray(table[heading]) for heading in table}
     shapes = {column.shape for column in columns.values()}
     if len(shapes) != 1 or len(shapes.pop()) != 1:
         raise ValueError(f"the columns of {name} must be 1-dimensional, and of one length")
-    return [(heading, _column(cells)) for heading, cells in columns.items()]
+    return [(heading, _column(cells, f"the column {heading!r} of {name}")) for heading, cells in columns.items()]
 
 
-def _column(cells: npt.NDArray[Any]) -> Column:
+def _column(cells: npt.NDArray[Any], name: str) -> Column:
+    """The library knows a missing or masked value as NaN among numbers, and as empty text otherwise."""
+    if cells.dtype.kind == "c":
+        raise TypeError(f"{name} must hold real numbers or text, not {cells.dtype}")
+    if _is_masked(cells) and cells.dtype.kind in "biuf":
+        return np.asarray(np.ma.filled(cells.astype(np.float64), np.nan))
+    if not _is_masked(cells):
+        cells = np.asarray(cells)
     if cells.dtype.kind == "f":
         return cells.astype(np.float64)
     if np.can_cast(cells.dtype, np.int64):
         return cells.astype(np.int64)
-    return ["" if cell is None else str(cell) for cell in cells.tolist()]
+    return ["" if _is_missing(cell) else str(cell) for cell in cells.tolist()]
 
 
 def list_items(value: Any) -> list[Any]:
@@ -110,6 +190,8 @@ def plain(value: Any) -> Any:
     if isinstance(value, np.floating):
         # A float32 stands for the decimal that it prints as.
         return plain(float(str(value)))
+    if isinstance(value, np.ndarray) or is_frame(value) or is_sparse(value):
+        value = dense_array(value, "a value")
     if isinstance(value, np.ndarray) and value.ndim > 0 and value.dtype != object:
         return value.tolist()
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind != "c":
