@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from time import perf_counter_ns
@@ -13,10 +13,8 @@ import numpy as np
 import numpy.typing as npt
 
 from ._models import Model
-from ._steppers import Boltzmann
-from ._values import numbers, seed_or_drawn
-
-Floats = npt.NDArray[np.float64]
+from ._reads import Floats, Reads, Starts, States, most_reads
+from ._values import numbers, real_array, refuse_masked, seed_or_drawn
 
 # The default length of heatbath's own schedule.
 _OWN_SWEEPS = 550
@@ -24,14 +22,8 @@ _OWN_SWEEPS = 550
 _SHAPED_SWEEPS = 1000
 # heatbath's own schedule ends with so many steps at T = 0, if those are at most an eighth of it.
 _QUENCH_STEPS = 3
-# The reads between calls of an interrupt_function fill one word of chains.
-_READS_TOGETHER = 32
 # This temperature stands for beta = 0.
 _HOTTEST = 1e300
-# No run is this long, so a time limit always squeezes it.
-_ENDLESS_SWEEPS = 2**52
-# Reads that begin after the time is up still get this share of it.
-_LEAST_SHARE_OF_TIME = 1e-3
 _SHAPES = ("linear", "geometric", "custom")
 
 
@@ -96,7 +88,7 @@ def _shaped_cooling(model: Model, shape: str, beta_range: Sequence[float] | None
 def _custom_cooling(
     beta_schedule: npt.ArrayLike, beta_range: Sequence[float] | None, sweeps: int | None, sweeps_per_step: int
 ) -> _Cooling:
-    betas = np.asarray(beta_schedule, dtype=float)
+    betas = real_array(beta_schedule, "beta_schedule")
     if betas.ndim != 1 or not (betas >= 0).all():
         raise ValueError("beta_schedule is a list of numbers, none below 0")
     has_other_length = sweeps not in (None, betas.size * sweeps_per_step)
@@ -130,49 +122,16 @@ def _cooling(
     return _shaped_cooling(model, shape or "geometric", beta_range, steps)
 
 
-@dataclass
-class _Reads:
-    """The reads of one call, which are annealed in groups."""
-
-    model: Model
-    count: int
-    starts: npt.NDArray[np.int8] | None
-    chain_options: dict[str, Any]
-    temperatures: Floats
-    sweeps: int | None
-    time_limit: float | None
-    started_ns: int
-
-    def anneal(self, interrupt_function: Callable[[], bool] | None) -> tuple[npt.NDArray[np.int8], Floats]:
-        """The states and energies of all reads, or of those up to an interruption."""
-        if interrupt_function is None:
-            chains = self._annealed(0, self.count)
-            return chains.states, chains.values
-        states = []
-        energies = []
-        for first in range(0, self.count, _READS_TOGETHER):
-            chains = self._annealed(first, min(_READS_TOGETHER, self.count - first))
-            for state, energy in zip(chains.states, chains.values, strict=True):
-                states.append(state)
-                energies.append(energy)
-                if interrupt_function():
-                    return np.array(states), np.array(energies)
-        return np.array(states), np.array(energies)
-
-    def _annealed(self, first: int, count: int) -> Boltzmann:
-        chains = Boltzmann(self.model, chains=count, first_chain=first, **self.chain_options)
-        if self.starts is not None:
-            chains.states = self.starts[first : first + count]
-        chains.sweep(self.sweeps, schedule=self.temperatures, time_limit=self._seconds_for(first, count))
-        return chains
-
-    def _seconds_for(self, first: int, count: int) -> float | None:
-        """These reads' share of the time that is left."""
-        if self.time_limit is None:
-            return None
-        spent = (perf_counter_ns() - self.started_ns) / 1e9
-        left = max(self.time_limit - spent, _LEAST_SHARE_OF_TIME * self.time_limit)
-        return left * count / (self.count - first)
+def _sorted(states: States, labels: Sequence[Hashable]) -> tuple[States, Sequence[Hashable]]:
+    """Orders the variables by label if labels compare. dimod would too, but more slowly."""
+    comparable: Sequence[Any] = labels
+    try:
+        places = sorted(range(len(labels)), key=comparable.__getitem__)
+    except TypeError:
+        return states, labels
+    if places == list(range(len(labels))):
+        return states, labels
+    return states.take(np.array(places, np.intp), axis=1), [labels[place] for place in places]
 
 
 class Sampler(dimod.Sampler, dimod.Initialized):
@@ -212,36 +171,48 @@ class Sampler(dimod.Sampler, dimod.Initialized):
         """Anneals `num_reads` independent chains.
 
         With none of `beta_range`, `beta_schedule_type` and `beta_schedule`, it follows heatbath's own schedule, for
-        550 sweeps by default. Otherwise the default is 1,000 sweeps, spaced geometrically in beta. `time_limit`
-        stretches the schedule over that many seconds or, with `num_sweeps`, squeezes it if need be.
+        550 sweeps by default. Otherwise the default is 1,000 sweeps, spaced geometrically in beta.
+
+        Under a `time_limit` it returns as many whole reads as fit, up to `num_reads`. With `num_sweeps` or
+        `beta_schedule` and no `num_reads`, it goes on until the time is up. With neither of the first two, time to
+        spare goes to slower cooling. If not even 32 reads fit, their schedule is squeezed.
+
         `interrupt_function` is called once for each read, after each 32 of them. As dimod requires, unknown keywords
         are passed over with a warning.
         """
         started_ns = perf_counter_ns()
         self.remove_unknown_kwargs(**kwargs)
         if not isinstance(bqm, dimod.BinaryQuadraticModel):
-            raise TypeError("bqm must be a dimod.BinaryQuadraticModel")
+            raise TypeError(f"bqm must be a dimod.BinaryQuadraticModel, not a {type(bqm).__name__}")
         if interrupt_function is not None and not callable(interrupt_function):
             raise TypeError("interrupt_function must be callable")
         _require_count("num_sweeps_per_beta", num_sweeps_per_beta, least=1)
         _require_count("num_sweeps", num_sweeps, least=0)
         _require_count("num_reads", num_reads, least=1)
         _require_count("seed", seed, least=0)
+        if time_limit is not None and not 0 < time_limit < math.inf:
+            raise ValueError(f"time_limit must be a number of seconds above 0, not {time_limit}")
 
         model = Model(bqm)
         seed = seed_or_drawn(seed)
         starts = None
         if initial_states is not None or initial_states_generator != "random":
-            parsed = self.parse_initial_states(bqm, initial_states, initial_states_generator, num_reads, seed % 2**32)
-            num_reads = parsed.num_reads
+            refuse_masked(initial_states, "initial_states")
+            # Filling up the states of reads for which there is no time could take longer than the limit.
+            fills_later = time_limit is not None and initial_states_generator != "none"
+            filled = None if fills_later else num_reads
+            parsed = self.parse_initial_states(bqm, initial_states, initial_states_generator, filled, seed % 2**32)
+            num_reads = num_reads or parsed.num_reads
             places = [parsed.initial_states.variables.index(label) for label in model.labels]
-            starts = parsed.initial_states.record.sample[:, places]
+            starts = Starts(parsed.initial_states.record.sample[:, places], is_tiled=initial_states_generator == "tile")
 
         cooling = _cooling(model, beta_schedule_type, beta_range, beta_schedule, num_sweeps, num_sweeps_per_beta)
-        fills_the_time = time_limit is not None and num_sweeps is None and beta_schedule is None
-        reads = _Reads(
+        has_length = num_sweeps is not None or beta_schedule is not None
+        if num_reads is None:
+            num_reads = most_reads(model) if has_length and time_limit is not None else 1
+        reads = Reads(
             model=model,
-            count=num_reads or 1,
+            count=num_reads,
             starts=starts,
             chain_options={
                 "seed": seed,
@@ -251,18 +222,21 @@ class Sampler(dimod.Sampler, dimod.Initialized):
                 "threads": threads,
             },
             temperatures=np.repeat(cooling.temperatures, num_sweeps_per_beta),
-            sweeps=_ENDLESS_SWEEPS if fills_the_time else None,
             time_limit=time_limit,
+            may_stretch=not has_length,
+            interrupt_function=interrupt_function,
             started_ns=started_ns,
         )
 
         prepared_ns = perf_counter_ns()
-        states, energies = reads.anneal(interrupt_function)
+        states, energies = reads.anneal()
         annealed_ns = perf_counter_ns()
 
         timing = {"preprocessing_ns": prepared_ns - started_ns, "sampling_ns": annealed_ns - prepared_ns}
         info = {"beta_range": cooling.beta_range, "beta_schedule_type": cooling.shape, "seed": seed, "timing": timing}
-        found = dimod.SampleSet.from_samples((states, model.labels), bqm.vartype, energies, info)
+        found = dimod.SampleSet.from_samples(
+            _sorted(states, model.labels), bqm.vartype, energies, info, sort_labels=False
+        )
         timing["postprocessing_ns"] = perf_counter_ns() - annealed_ns
         return found
 

@@ -1,6 +1,8 @@
 """The dimod sampler."""
 
+import math
 import unittest
+from types import SimpleNamespace
 
 import dimod
 import dimod.testing
@@ -79,3 +81,68 @@ def test_a_time_limit_stretches_the_schedule():
 def test_what_dwave_samplers_refuses_is_refused(options):
     with pytest.raises(ValueError, match=r"\w"):
         heatbath.Sampler().sample(GLASS, **options)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """A clock on which a read takes 0.01 s, unless it is stretched, and nothing else takes time."""
+    clock = SimpleNamespace(seconds=0.0, stretched=0)
+    sweep = heatbath.Boltzmann.sweep
+
+    def timed_sweep(chains, sweeps, *, schedule, time_limit):
+        if sweeps is None:
+            clock.seconds += min(0.01 * chains.shape[0], time_limit or math.inf)
+        else:
+            clock.seconds += time_limit
+            clock.stretched += chains.shape[0]
+        return sweep(chains, schedule=schedule)
+
+    monkeypatch.setattr(heatbath.Boltzmann, "sweep", timed_sweep)
+    for module in ("_dimod", "_reads"):
+        monkeypatch.setattr(f"heatbath.{module}.perf_counter_ns", lambda: round(clock.seconds * 1e9))
+    return clock
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"num_reads": 100_000},
+        {"num_reads": 100_000, "num_sweeps": 3},
+        {"num_reads": 100_000, "num_sweeps": 3, "interrupt_function": lambda: False},
+        {"num_sweeps": 3},
+        {"beta_schedule_type": "custom", "beta_schedule": [0.1, 0.2]},
+    ],
+)
+def test_a_time_limit_gives_as_many_whole_reads_as_fit(clock, options):
+    found = heatbath.Sampler().sample(GLASS, time_limit=20, seed=1, **options)
+    assert 19.5 < clock.seconds <= 20
+    assert 1750 < len(found) <= 2000
+    untimed = heatbath.Sampler().sample(GLASS, seed=1, **options | {"num_reads": len(found)})
+    assert (found.record == untimed.record).all()
+
+
+@pytest.mark.parametrize("reads", [1, 100, 1000])
+def test_reads_that_all_fit_share_the_time_unless_their_length_is_given(clock, reads):
+    assert len(heatbath.Sampler().sample(GLASS, time_limit=20, num_reads=reads)) == reads
+    assert clock.seconds == pytest.approx(20, abs=0.01)
+    assert clock.stretched == reads
+    assert len(heatbath.Sampler().sample(GLASS, time_limit=20, num_reads=reads, num_sweeps=3)) == reads
+    assert clock.stretched == reads
+
+
+def test_a_limit_too_short_for_any_read_gives_one_squeezed_group():
+    assert len(heatbath.Sampler().sample(GLASS, time_limit=1e-9, num_reads=100_000)) == 32
+
+
+@pytest.mark.parametrize(("generator", "ups"), [("tile", 100), ("random", 1)])
+def test_timed_reads_begin_at_their_initial_states(generator, ups):
+    options = {"initial_states": dict.fromkeys(range(12), 1), "initial_states_generator": generator}
+    found = heatbath.Sampler().sample(GLASS, num_reads=100, num_sweeps=0, time_limit=1000, seed=1, **options)
+    assert len(found) == 100
+    assert (found.record.sample == 1).all(axis=1).sum() == ups
+
+
+def test_variables_are_sorted_as_dimod_sorts_them():
+    found = heatbath.Sampler().sample_ising({"c": 1, "a": -1, "b": 1}, {}, seed=1)
+    assert list(found.variables) == ["a", "b", "c"]
+    assert found.record.sample.tolist() == [[1, -1, -1]]
