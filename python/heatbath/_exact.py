@@ -16,6 +16,8 @@ from ._results import JobResult, data_frame
 from ._values import Count, FilePath, LocalRule, Number, ScanOrder, in_index_order, is_path, numbers, plain
 
 _SUBJECTS = ("model", "chain", "game")
+# The keywords that describe a model, by the library's names.
+_MODEL_KEYWORDS = ("as", "offset", "format", "problem", "maximize", "clamp", "one_hot", "permutations", "constraints")
 
 
 class ExactProfile(Record):
@@ -114,7 +116,7 @@ def exact(
     backend: Literal["auto", "cpu"] = "auto",
     threads: Count | None = None,
 ) -> ExactResult:
-    """Finds exact answers for one of a model, a chain and a game.
+    """Finds exact answers for one of a model, a chain and a game. Keywords that would have no effect are refused.
 
     Args:
         model: As for `solve`, with up to 30 variables that are not clamped. A file may also hold a chain or a game.
@@ -141,9 +143,20 @@ def _exact_call(options: dict[str, Any]) -> Call:
         raise ValueError("`backend` must be `auto` or `cpu`: exact answers are found on the CPU")
     if "model" in keywords:
         return quadratic_call("exact", keywords)
+    _refuse_model_keywords(keywords)
     if "game" in keywords:
         source = game_source(keywords.pop("game"))
         return Call("exact", keywords | source | {"is_game": True})
     chain = keywords["chain"]
     keywords["chain"] = plain(chain) if is_path(chain) else numbers(in_index_order(chain), "chain")
     return Call("exact", keywords)
+
+
+def _refuse_model_keywords(keywords: dict[str, Any]) -> None:
+    unused = [name for name in _MODEL_KEYWORDS if name in keywords]
+    if keywords.get("minimize"):
+        unused.append("minimize")
+    if unused:
+        keyword = "as_" if unused[0] == "as" else unused[0]
+        subject = "game" if "game" in keywords else "chain"
+        raise ValueError(f"`{keyword}`: it is for a model, and this is a {subject}")

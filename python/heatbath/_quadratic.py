@@ -254,6 +254,9 @@ def _restrict_by_ids(keywords: dict[str, Any]) -> None:
 
 def _model(source: Any, keywords: dict[str, Any]) -> Model:
     """Takes out the keywords that describe the model."""
+    for name in ("format", "problem"):
+        if name in keywords:
+            raise TypeError(f"`{name}` is for a file, and this model is in memory")
     own = {parameter: keywords.pop(name) for name, parameter in _MODEL_KEYWORDS.items() if name in keywords}
     if not isinstance(source, Model):
         return Model(source, **own)

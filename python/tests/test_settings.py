@@ -133,11 +133,19 @@ SPACES = {
         ],
     ),
 }
-EXACT = Space(
-    heatbath.exact,
-    [{"model": QUBO[:4, :4]}, {"model": nx.cycle_graph(4)}, {"chain": [[0.9, 0.1], [0.3, 0.7]]}, {"game": DILEMMA}],
-    [optional("temperature", 5), optional("mixing", True), optional("lazy", True), optional("eps", 0.1), SENSES, RULES],
-)
+SMALL_MODELS = [{"model": QUBO[:4, :4]}, {"model": nx.cycle_graph(4)}]
+EXACT_SPACES = {
+    "model": Space(heatbath.exact, SMALL_MODELS, [optional("temperature", 5), SENSES]),
+    "mixing": Space(
+        heatbath.exact,
+        SMALL_MODELS,
+        [[{"mixing": True}], optional("temperature", 5), optional("lazy", True), optional("eps", 0.1), SENSES, RULES],
+    ),
+    "chain": Space(
+        heatbath.exact, [{"chain": [[0.9, 0.1], [0.3, 0.7]]}], [optional("lazy", True), optional("eps", 0.1)]
+    ),
+    "game": Space(heatbath.exact, [{"game": DILEMMA}], [optional("c", 2), optional("eps", 0.1)]),
+}
 
 
 def assert_a_draw_repeats(space, draw, more_groups=()):
@@ -158,8 +166,9 @@ def test_settings_repeat_a_run(name, draw):
 
 
 @pytest.mark.parametrize("draw", range(DRAWS))
-def test_settings_repeat_an_exact_answer(draw):
-    assert_a_draw_repeats(EXACT, draw)
+@pytest.mark.parametrize("subject", EXACT_SPACES)
+def test_settings_repeat_an_exact_answer(subject, draw):
+    assert_a_draw_repeats(EXACT_SPACES[subject], draw)
 
 
 def test_settings_have_copies_of_the_arrays_that_were_given():

@@ -45,6 +45,8 @@ pub use enumeration::{Enumeration, enumerate};
 pub use landscape::{Landscape, landscape};
 pub use learning::{Class, ExactProfile, Learning, game};
 pub use mixing::Mixing;
+#[cfg(feature = "files")]
+pub(crate) use options::refuse_given;
 pub use options::{Job, Subject};
 pub use results::Results;
 pub use space::{energies, probabilities};

@@ -3,8 +3,11 @@
 use super::chain::Chain;
 use crate::game::Game;
 use crate::quadratic::{Model, ModelSettings};
-use crate::{Rule, Scan};
+use crate::{Error, Result, Rule, Scan};
 use serde::{Deserialize, Serialize};
+
+/// How close a chain must come to have mixed, unless the job says otherwise.
+pub(super) const DEFAULT_DISTANCE: f64 = 0.01;
 
 /// What exact answers are wanted for.
 #[derive(Clone, Debug, Serialize)]
@@ -27,7 +30,7 @@ impl Subject {
     }
 }
 
-/// Which answers to find. Options that do not concern the subject are passed over, and are not reported.
+/// Which answers to find. Options that would have no effect on the subject are refused.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -60,4 +63,65 @@ impl Default for Job {
             c: None,
         }
     }
+}
+
+impl Job {
+    /// Refuses an option that would have no effect. The values that reported settings have pass.
+    pub(super) fn validate(&self, subject: &Subject) -> Result<()> {
+        match subject {
+            Subject::Model(_) => {
+                self.refuse_game_options("a model")?;
+                self.require_mixing_for_its_options()
+            }
+            Subject::Chain(_) => {
+                self.refuse_game_options("a chain")?;
+                self.refuse_model_options("a chain")
+            }
+            Subject::Game(_) => {
+                self.refuse_model_options("a game")?;
+                let options = [("mixing", self.mixing), ("lazy", self.lazy)];
+                refuse_given(&options, "a model or a chain", "a game")
+            }
+        }
+    }
+
+    fn refuse_game_options(&self, subject: &str) -> Result<()> {
+        refuse_given(&[("c", self.c.is_some())], "a game", subject)
+    }
+
+    fn refuse_model_options(&self, subject: &str) -> Result<()> {
+        let options = [
+            ("temperature", self.temperature.is_some()),
+            ("rule", self.rule.is_some()),
+            ("scan", self.scan != Scan::Random),
+        ];
+        refuse_given(&options, "a model", subject)
+    }
+
+    fn require_mixing_for_its_options(&self) -> Result<()> {
+        let rule = self.rule.unwrap_or_default().require_local()?;
+        let distance = self.epsilon.unwrap_or(DEFAULT_DISTANCE);
+        for (option, is_changed) in [
+            ("rule", rule != Rule::default()),
+            ("scan", self.scan != Scan::Random),
+            ("lazy", self.lazy),
+            ("epsilon", distance != DEFAULT_DISTANCE),
+        ] {
+            if is_changed && !self.mixing {
+                return Err(Error::needs(option, "mixing"));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Refuses the first option that is given, of some that are for another kind of subject.
+pub(crate) fn refuse_given(options: &[(&str, bool)], meant_for: &str, subject: &str) -> Result<()> {
+    for &(option, is_given) in options {
+        if is_given {
+            let reason = format!("it is for {meant_for}, and this is {subject}");
+            return Err(Error::unusable(option, reason));
+        }
+    }
+    Ok(())
 }

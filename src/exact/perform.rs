@@ -5,7 +5,7 @@ use super::enumeration::sum_states;
 use super::landscape::measure_wells;
 use super::learning::analyse_learning;
 use super::mixing::{Mixing, analyse_mixing};
-use super::options::{Job, Subject};
+use super::options::{DEFAULT_DISTANCE, Job, Subject};
 use super::results::Results;
 use super::summary::summary;
 use crate::game::{DEFAULT_EPSILON, Game};
@@ -14,8 +14,6 @@ use crate::run::{Findings, Session, SharedObserver};
 use crate::{NoEvent, Report, Result, RunOptions, Stop};
 
 const DEFAULT_TEMPERATURE: f64 = 1.0;
-/// How close a chain must come to have mixed, unless the job says otherwise.
-const DEFAULT_DISTANCE: f64 = 0.01;
 
 impl crate::Job for Job {
     const NAME: &'static str = "exact";
@@ -44,6 +42,7 @@ impl crate::Job for Job {
         session: &Session,
         _observer: &SharedObserver<Self>,
     ) -> Result<Findings<Self>> {
+        self.validate(subject)?;
         let answer = self.answer(subject, session)?;
         Ok(Findings {
             device: session.engine.cpu(),
@@ -87,7 +86,6 @@ impl Job {
             temperature: Some(temperature),
             rule: Some(rule),
             epsilon: Some(self.distance()),
-            c: None,
             ..*self
         };
         Ok(Answer { settings, results })

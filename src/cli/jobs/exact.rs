@@ -32,7 +32,7 @@ pub struct Options {
     /// With --mixing: how a variable is updated [default: gibbs]
     #[arg(long, value_parser = local_rule())]
     rule: Option<Rule>,
-    /// Make the chain stay where it is half the time
+    /// Make a transition matrix, or the chain of --mixing, stay where it is half the time
     #[arg(long)]
     lazy: bool,
     /// A game's noise, or how close a chain must come to have mixed [default: 0.01]

@@ -1,6 +1,6 @@
 //! Where the subject of `exact` comes from, and how to tell which kind a file holds.
 
-use crate::exact::{Chain, Subject};
+use crate::exact::{Chain, Subject, refuse_given};
 use crate::files::paths::Paths;
 use crate::files::quadratic::Objective;
 use crate::files::{game, quadratic};
@@ -30,7 +30,11 @@ impl Source {
     /// Makes the subject.
     pub fn read(self, paths: &mut Paths) -> Result<Subject> {
         match self {
-            Self::Any(source) => read_any(&source, paths),
+            Self::Any(source) => {
+                let subject = read_any(&source, paths)?;
+                refuse_unused_options(&source, &subject)?;
+                Ok(subject)
+            }
             Self::Model(source) => source.read(paths).map(Subject::Model),
             Self::ChainFile(path) => Chain::read(&paths.input(path)).map(Subject::Chain),
             Self::Chain(matrix) => Chain::from_array(&matrix).map(Subject::Chain),
@@ -61,6 +65,28 @@ fn read_any(source: &quadratic::Source, paths: &mut Paths) -> Result<Subject> {
         return chain;
     }
     model
+}
+
+/// Refuses the options that describe a model, if the file held something else.
+fn refuse_unused_options(source: &quadratic::Source, subject: &Subject) -> Result<()> {
+    let kind = match subject {
+        Subject::Model(_) => return Ok(()),
+        Subject::Chain(_) => "a chain",
+        Subject::Game(_) => "a game",
+    };
+    let Objective::File { options, .. } = &source.objective else {
+        return Ok(());
+    };
+    let given = [
+        ("format", options.format.is_some()),
+        ("as", options.meaning.is_some()),
+        ("problem", options.problem.is_some()),
+        ("maximize", source.maximize == Some(true)),
+        ("minimize", source.maximize == Some(false)),
+        ("clamp", source.clamp.is_some()),
+        ("constraints", source.constraints.is_some()),
+    ];
+    refuse_given(&given, "a model", kind)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -101,6 +101,52 @@ fn mistakes_are_named() {
 }
 
 #[test]
+fn options_that_would_have_no_effect_are_refused() {
+    let folder = folder_with_subjects();
+    folder.write("clamps.csv", "1,1\n");
+    folder.write("groups.txt", "one-hot 0 1\n");
+    let assert_blames = |file: &str, options: &[&str], cause: &str| {
+        for option in options {
+            let flag = option.split(' ').next().unwrap();
+            let arguments = format!("exact {file} {option}");
+            assert_refused(&folder, &arguments, &format!("{flag}{cause}"));
+        }
+    };
+    let of_mixing = [
+        "--rule metropolis",
+        "--scan systematic",
+        "--lazy",
+        "--epsilon 0.1",
+    ];
+    assert_blames("ring.coo", &of_mixing, " needs --mixing");
+    for file in ["ring.coo", "ring.coo --mixing", "chain.txt"] {
+        assert_blames(file, &["--c 3"], ": it is for a game");
+    }
+    let of_models = [
+        "--temperature 1",
+        "--rule gibbs",
+        "--scan systematic",
+        "--problem 1",
+        "--maximize",
+        "--minimize",
+        "--clamp clamps.csv",
+        "--constraints groups.txt",
+    ];
+    assert_blames(
+        "chain.txt",
+        &of_models,
+        ": it is for a model, and this is a chain",
+    );
+    assert_blames(
+        "dilemma.nfg",
+        &of_models,
+        ": it is for a model, and this is a game",
+    );
+    let others = ["--mixing", "--lazy", "--as qubo", "--format coo"];
+    assert_blames("dilemma.nfg", &others, ": it is for a model");
+}
+
+#[test]
 fn the_summary_takes_the_callers_labels() {
     let report = Job::default()
         .run(&Subject::Model(ring(3)), &Context::new(&CPU))
