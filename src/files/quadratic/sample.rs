@@ -16,10 +16,12 @@ const PLOT_WIDTH: u32 = 1000;
 const PLOT_HEIGHT: u32 = 500;
 /// About the seconds that writing one variable of one sample takes, in each format.
 const NPY_SECONDS_PER_VALUE: f64 = 1e-9;
-const CSV_SECONDS_PER_VALUE: f64 = 2e-8;
-/// A timed job may draw far fewer samples than it asks for, so it keeps back no more than this
-/// part of its time for writing them.
-const MAX_WRITING_SHARE: f64 = 0.2;
+const CSV_SECONDS_PER_VALUE: f64 = 3e-9;
+/// Drawing one takes at least this long. A timed job may draw far fewer samples than it asks for,
+/// and keeps back no time for writing more than it can draw.
+const DRAWING_SECONDS_PER_VALUE: f64 = 4e-9;
+/// The longest cell of a row of samples is `-1,`.
+const MAX_CELL_BYTES: usize = 3;
 
 impl WithFiles for Job {
     type Source = Source;
@@ -36,11 +38,12 @@ impl WithFiles for Job {
         writer.wants.states = writer.output.is_some();
         if let (Some(file), Some(limit)) = (&writer.output, self.run.time_limit) {
             let values = self.samples() as f64 * model.ids().len() as f64;
-            let seconds = match file.format {
-                "npy" => NPY_SECONDS_PER_VALUE * values,
-                _ => CSV_SECONDS_PER_VALUE * values,
+            let seconds_per_value = match file.format {
+                "npy" => NPY_SECONDS_PER_VALUE,
+                _ => CSV_SECONDS_PER_VALUE,
             };
-            writer.closing_seconds += seconds.min(MAX_WRITING_SHARE * limit);
+            let most_values = limit / (DRAWING_SECONDS_PER_VALUE + seconds_per_value);
+            writer.closing_seconds += seconds_per_value * values.min(most_values);
         }
         Ok(writer)
     }
@@ -62,12 +65,33 @@ impl WithFiles for Job {
 
 /// Writes a row for each sample, under a header of the variables' ids.
 fn write_csv(out: &mut dyn Write, ids: &[i64], states: &Array<i8>) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    writer.serialize(ids)?;
+    let mut header = csv::Writer::from_writer(&mut *out);
+    header.serialize(ids)?;
+    header.flush()?;
+    drop(header);
+
+    let mut row = vec![0; MAX_CELL_BYTES * ids.len()];
     for state in states.values().chunks(ids.len().max(1)) {
-        writer.serialize(state)?;
+        let length = format_row(state, &mut row);
+        out.write_all(&row[..length])?;
     }
-    writer.flush()
+    Ok(())
+}
+
+/// Spells values of -1, 0 and 1 as a line, and returns its length. A general CSV writer takes
+/// several times as long as drawing them did.
+fn format_row(state: &[i8], row: &mut [u8]) -> usize {
+    let mut length = 0;
+    for &value in state {
+        // Signs are random, so a branch would be mispredicted. The digit overwrites a spare sign.
+        row[length] = b'-';
+        length += usize::from(value < 0);
+        row[length] = b'0' + value.unsigned_abs();
+        row[length + 1] = b',';
+        length += 2;
+    }
+    row[length - 1] = b'\n';
+    length
 }
 
 fn figure(report: &Report) -> Figure {

@@ -1,5 +1,6 @@
 //! The run that yields the samples and their averages.
 
+use super::speed::TimeBudget;
 use super::trial::Mixing;
 use super::walkers::{Measurements, Walkers};
 use crate::quadratic::Domain;
@@ -48,10 +49,13 @@ pub(super) struct SavedCollector {
     /// Format 1 lacks it.
     #[serde(default)]
     rates: Option<TemperingRates>,
+    /// The number of walkers, which a time limit may have lowered. Format 1 lacks it.
+    #[serde(default)]
+    pub walkers: Option<u32>,
 }
 
 /// Sweeps walkers, and takes a sample from each at every measurement. It reaches its target with
-/// the last sample.
+/// the last sample that is wanted, or that there is time for.
 pub(super) struct Collector<'a> {
     pub walkers: Walkers<'a>,
     pub mixing: &'a Mixing,
@@ -72,6 +76,8 @@ pub(super) struct Collector<'a> {
     pub tracer: Tracer<'a>,
     /// False after an interrupted trial, whose findings a resumed job must not take up.
     pub may_be_saved: bool,
+    /// Its deadline is the last moment to begin a measurement.
+    pub budget: Option<TimeBudget<'a>>,
 }
 
 impl Collector<'_> {
@@ -129,6 +135,7 @@ impl Collector<'_> {
             samples: self.samples.clone().unwrap_or_default(),
             drawn: self.drawn,
             rates: self.rates.clone(),
+            walkers: Some(self.walkers.count() as u32),
         };
         Saved::new(&state).map(Some)
     }
@@ -243,7 +250,9 @@ impl Chains for Collector<'_> {
 
     fn pause(&mut self, _done: u64) -> Result<Flow> {
         self.measure()?;
-        Ok(if self.is_complete() {
+        // Sweeps that were planned at the speed of the burn-in take far longer with measurements.
+        let is_out_of_time = self.budget.is_some_and(|budget| !budget.allows(0.0));
+        Ok(if self.is_complete() || is_out_of_time {
             Flow::TargetReached
         } else {
             Flow::Continue

@@ -6,7 +6,7 @@ use crate::stats::ErrorBars;
 use crate::{Estimate, Remedy, Warning, WarningKind};
 
 /// A burn-in or a thinning may be this many times shorter than the trial advises.
-const SPACING_MARGIN: u64 = 2;
+pub(super) const SPACING_MARGIN: u64 = 2;
 /// The standard errors by which log Z may fall short of the best state's own weight.
 const MAX_SHORTFALL: f64 = 5.0;
 /// The part of that weight's logarithm which rounding may take.

@@ -33,6 +33,7 @@ mod options;
 mod partition;
 mod perform;
 mod results;
+mod speed;
 mod split;
 mod summary;
 mod trial;

@@ -10,7 +10,7 @@ use crate::quadratic::kernel::{Graph, Replicas, Simulator};
 use crate::run::{Cursor, Status, Task, Work};
 use crate::{Estimate, Result, Saved};
 
-const CHAINS: u32 = 512;
+pub(super) const CHAINS: u32 = 512;
 /// The first path has this many sweeps, if the work allows.
 const FIRST_PATH_SWEEPS: u64 = 256;
 /// It has this many even if the work does not allow.

@@ -1,11 +1,12 @@
 //! A whole job: a brief search, the trials, the samples, and log Z.
 
 use super::collector::{Collector, SavedCollector, Spacing, TRACE_COLUMNS};
-use super::diagnosis::{Diagnosis, log_z_warning};
+use super::diagnosis::{Diagnosis, SPACING_MARGIN, log_z_warning};
 use super::options::Job;
-use super::partition::{LogZ, Partition, Paths};
+use super::partition::{self, LogZ, Partition, Paths};
 use super::results::Results;
-use super::trial::{Cut, Mixing, Trials};
+use super::speed::{Speed, TimeBudget};
+use super::trial::{BRIEF_TRIAL_WORK, Cut, Mixing, Trials, shortest_trial_seconds};
 use super::walkers::Walkers;
 use super::{format1, summary};
 use crate::quadratic::kernel::{Graph, Simulator};
@@ -16,6 +17,7 @@ use crate::run::{
     SharedObserver, expect_fit,
 };
 use crate::stats::ErrorBars;
+use crate::stats::MIN_TERMS;
 use crate::{
     Error, Job as _, Ladder, NoEvent, Remedy, Report, Result, RunOptions, Schedule, Stop, Warning,
     WarningKind, memory,
@@ -25,8 +27,8 @@ use crate::{
 const TRIAL_WORK: f64 = 2e12;
 /// A software adapter is given a hundredth of that.
 const SOFTWARE_TRIAL_WORK: f64 = TRIAL_WORK * 0.01;
-/// A trial that reads no more edges is well within the default bound on every device.
-const CHEAP_TRIAL_WORK: f64 = SOFTWARE_TRIAL_WORK / 2.0;
+/// A trial that reads no more edges is well within every default bound, on every device.
+const CHEAP_TRIAL_WORK: f64 = SOFTWARE_TRIAL_WORK.min(BRIEF_TRIAL_WORK) / 2.0;
 /// The trials may read this many times as many edges as log Z.
 const TRIAL_TO_LOG_Z_WORK: f64 = 5.0;
 
@@ -34,6 +36,10 @@ const TRIAL_TO_LOG_Z_WORK: f64 = 5.0;
 const TRIAL_TIME_SHARE: f64 = 0.4;
 /// The samples may take this part of the time that is then left, and log Z has the rest.
 const SAMPLING_TIME_SHARE: f64 = 0.9;
+/// With no trial to go by, the burn-in takes this part of the time that is left.
+const BLIND_BURN_IN_SHARE: f64 = 0.4;
+/// Walkers are halved until starting them and measuring them once takes at most this part of it.
+const FIRST_MEASUREMENT_SHARE: f64 = 0.25;
 /// The seconds that it takes to make the report, and those that each variable adds.
 const CLOSING_SECONDS: f64 = 0.01;
 const CLOSING_SECONDS_PER_VARIABLE: f64 = 1e-6;
@@ -46,6 +52,8 @@ const DEFAULT_TEMPERED_WALKERS: u32 = 64;
 /// The size of the brief search for a good state.
 const SEARCH_CHAINS: u32 = 32;
 const SEARCH_SWEEPS: u64 = 100;
+/// With its preparation, and the piecing together of its chains, it takes as long as so many sweeps.
+const SEARCH_COST_IN_SWEEPS: f64 = 300.0;
 
 impl crate::Job for Job {
     const NAME: &'static str = "sample";
@@ -89,7 +97,8 @@ struct Sampling<'a> {
     hottest: f64,
     /// A state of the whole model, with the held variables at their values.
     template: Vec<i8>,
-    deadline: Option<Deadline>,
+    /// Only a timed job has one.
+    budget: Option<TimeBudget<'a>>,
 }
 
 /// The best state that a brief search found.
@@ -118,31 +127,50 @@ impl<'a> Sampling<'a> {
         let launch = session.begin(&job.run, gpu.as_deref(), || format1::digest(job, model))?;
         let held_value = |held: &Option<bool>| model.domain.value(*held == Some(true));
         let closing_seconds = CLOSING_SECONDS + CLOSING_SECONDS_PER_VARIABLE * variables as f64;
+        let simulator = Simulator::new(graph, engine, gpu, launch, job.rule(), job.scan)?;
+        let budget = match session.deadline(&job.run, closing_seconds) {
+            Some(deadline) => Some(TimeBudget {
+                deadline,
+                speed: Speed::measure(&simulator, temperature, session.control)?,
+                control: session.control,
+            }),
+            None => None,
+        };
         Ok(Self {
             job,
             model,
             session,
-            simulator: Simulator::new(graph, engine, gpu, launch, job.rule(), job.scan)?,
+            simulator,
             launch,
             temperature,
             hottest,
             template: restrictions.held.iter().map(held_value).collect(),
-            deadline: session.deadline(&job.run, closing_seconds),
+            budget,
         })
     }
 
     fn run(&self) -> Result<Findings<Job>> {
-        let best = self.search_briefly()?;
         let saved = self.saved_state()?;
-        let mut trials = self.trials(&best);
-        let mixing = match &saved {
+        let best = if self.has_use_for_search(saved.as_ref()) {
+            Some(self.search_briefly()?)
+        } else {
+            None
+        };
+        let mut trials = self.trials(best.as_ref());
+        let mut mixing = match &saved {
             Some(saved) => saved.mixing.clone(),
             None => trials.run(&self.job.ladder)?,
         };
-        let was_interrupted =
-            best.stop == Stop::Interrupted || trials.cut == Some(Cut::Interrupted);
+        let was_interrupted = trials.cut == Some(Cut::Interrupted)
+            || best
+                .as_ref()
+                .is_some_and(|best| best.stop == Stop::Interrupted);
 
-        let mut collector = self.collector(&mixing)?;
+        let walkers = self.walker_count(&mixing, saved.as_ref());
+        if mixing.is_skipped && saved.is_none() {
+            mixing.burn_in = self.blind_burn_in(walkers as usize * mixing.ladder.len());
+        }
+        let mut collector = self.collector(&mixing, walkers)?;
         collector.may_be_saved = !was_interrupted;
         let mut stop = self.draw(&mut collector, saved)?;
         if was_interrupted {
@@ -150,14 +178,37 @@ impl<'a> Sampling<'a> {
         }
 
         let mut log_z = (!self.job.no_log_z).then_some(LogZ::UNKNOWN);
-        if log_z.is_some() && stop == Stop::Done {
+        if log_z.is_some() && stop == Stop::Done && self.has_time_for_path() {
             let mut partition = self.partition(&collector);
-            if self.session.run(&mut partition, self.deadline)? == Ending::Interrupted {
+            if self.session.run(&mut partition, self.deadline())? == Ending::Interrupted {
                 stop = Stop::Interrupted;
             }
             log_z = Some(partition.found);
         }
-        self.findings(collector, log_z, &best, stop)
+        self.findings(collector, log_z, best.as_ref(), stop)
+    }
+
+    fn deadline(&self) -> Option<Deadline> {
+        self.budget.map(|budget| budget.deadline)
+    }
+
+    /// The best state serves only a trial, and the check of log Z after one that mixed.
+    fn has_use_for_search(&self, saved: Option<&SavedCollector>) -> bool {
+        if let Some(saved) = saved {
+            return saved.mixing.is_reached;
+        }
+        let has_time = self.budget.is_none_or(|budget| {
+            let search = SEARCH_COST_IN_SWEEPS * budget.speed.sweep_seconds(SEARCH_CHAINS as usize);
+            budget.allows(search + shortest_trial_seconds(&[self.temperature], &budget.speed))
+        });
+        has_time && self.job.trial_sweeps != Some(0)
+    }
+
+    /// A deadline ends a path for log Z only after its first step.
+    fn has_time_for_path(&self) -> bool {
+        let chains = partition::CHAINS as usize;
+        self.budget
+            .is_none_or(|budget| budget.allows(budget.speed.first_step_seconds(chains)))
     }
 
     fn search_briefly(&self) -> Result<BestState> {
@@ -188,26 +239,28 @@ impl<'a> Sampling<'a> {
     /// The edges that the trials may read, unless their sweeps are given.
     fn default_work(&self) -> f64 {
         match self.launch.device_class() {
-            _ if self.deadline.is_some() => f64::INFINITY,
+            _ if self.budget.is_some() => f64::INFINITY,
             DeviceClass::Software => SOFTWARE_TRIAL_WORK,
             DeviceClass::Cpu | DeviceClass::Hardware => TRIAL_WORK,
         }
     }
 
-    fn trials<'b>(&'b self, best: &'b BestState) -> Trials<'b> {
+    fn trials<'b>(&'b self, best: Option<&'b BestState>) -> Trials<'b> {
         let control = self.session.control;
         Trials {
             simulator: &self.simulator,
             session: self.session,
             temperature: self.temperature,
             hottest: self.hottest,
-            best_state: &best.variables,
-            deadline: control.share_of(self.deadline, TRIAL_TIME_SHARE),
+            best_state: best.map(|best| best.variables.as_slice()),
+            budget: self.budget,
+            deadline: control.share_of(self.deadline(), TRIAL_TIME_SHARE),
             work_left: match self.job.trial_sweeps {
                 Some(_) => f64::INFINITY,
                 None => self.default_work(),
             },
             max_sweeps: self.job.trial_sweeps,
+            useful_sweeps: useful_trial_sweeps(self.job),
             given_run: self.job.trial_run,
             cut: None,
         }
@@ -221,14 +274,62 @@ impl<'a> Sampling<'a> {
         }
     }
 
-    fn collector<'b>(&'b self, mixing: &'b Mixing) -> Result<Collector<'b>> {
+    /// The walkers that are given, or else as many of the default as there is time to measure.
+    fn walker_count(&self, mixing: &Mixing, saved: Option<&SavedCollector>) -> u32 {
+        if let Some(chains) = self.job.run.chains {
+            return chains;
+        }
+        let mut count = self.default_walkers(mixing);
+        if let Some(saved) = saved {
+            return saved.walkers.unwrap_or(count).clamp(1, count);
+        }
+        let Some(budget) = self.budget else {
+            return count;
+        };
+        let seconds = FIRST_MEASUREMENT_SHARE * budget.seconds_left();
+        let rungs = mixing.ladder.len();
+        while count as usize > MIN_TERMS {
+            let needed = budget.speed.first_step_seconds(count as usize * rungs)
+                + budget.speed.measurement_seconds(count as usize, rungs);
+            // Fewer walkers need more measurements, which the given sweeps may not hold.
+            let measurements = self.job.samples().div_ceil(u64::from(count / 2));
+            if needed <= seconds || spacing(self.job, mixing, measurements).is_err() {
+                break;
+            }
+            count /= 2;
+        }
+        count
+    }
+
+    /// The burn-in of so many chains in a job that had no time for a trial.
+    fn blind_burn_in(&self, chains: usize) -> u64 {
+        // Given sweeps are spread over the samples.
+        let Some(budget) = self.budget.filter(|_| self.job.run.sweeps.is_none()) else {
+            return 0;
+        };
+        let seconds = BLIND_BURN_IN_SHARE * budget.seconds_left();
+        ((seconds / budget.speed.sweep_seconds(chains)) as u64).min(MAX_SWEEPS / 2)
+    }
+
+    /// The samples' share of the time, less what their last measurement takes.
+    fn sampling_budget(&self, walkers: &Walkers) -> Option<TimeBudget<'a>> {
+        let mut budget = self.budget?;
+        let rungs = walkers.tempering.ladder.len();
+        budget.deadline = budget
+            .control
+            .share_of(self.deadline(), SAMPLING_TIME_SHARE)?;
+        budget.deadline.seconds -= budget.speed.measurement_seconds(walkers.count(), rungs);
+        Some(budget)
+    }
+
+    fn collector<'b>(&'b self, mixing: &'b Mixing, count: u32) -> Result<Collector<'b>> {
         let run = &self.job.run;
-        let count = run.chains.unwrap_or(self.default_walkers(mixing));
         let wanted = self.job.samples();
         let spacing = spacing(self.job, mixing, wanted.div_ceil(count.into()))?;
         let walkers = Walkers::new(&self.simulator, &mixing.ladder, run.first_chain, count, 0)?;
         Ok(Collector {
             measurements: walkers.empty_measurements()?,
+            budget: self.sampling_budget(&walkers),
             walkers,
             mixing,
             spacing,
@@ -252,12 +353,11 @@ impl<'a> Sampling<'a> {
         if collector.is_complete() {
             return Ok(Stop::Done);
         }
-        let control = self.session.control;
         let plan = Plan {
             phase: "sampling",
             schedule: Schedule::constant(self.temperature)?,
             sweeps: Some(collector.sweeps()),
-            deadline: control.share_of(self.deadline, SAMPLING_TIME_SHARE),
+            deadline: collector.budget.map(|budget| budget.deadline),
             from,
         };
         let outcome = self.session.sweep(collector, &plan)?;
@@ -285,7 +385,7 @@ impl<'a> Sampling<'a> {
         &self,
         collector: Collector,
         path: Option<LogZ>,
-        best: &BestState,
+        best: Option<&BestState>,
         stop: Stop,
     ) -> Result<Findings<Job>> {
         let graph = &self.simulator.graph;
@@ -293,12 +393,9 @@ impl<'a> Sampling<'a> {
             mixing: collector.mixing,
             spacing: collector.spacing,
             rounding: graph.rounding_warning(),
-            trial_bound: match self.job.trial_sweeps {
-                Some(sweeps) if sweeps == collector.mixing.burn_in => "trial_sweeps",
-                _ => "time_limit",
-            },
+            trial_bound: trial_bound(self.job, collector.mixing),
         };
-        let floor = -best.energy / self.temperature;
+        let floor = best.map_or(f64::NEG_INFINITY, |best| -best.energy / self.temperature);
         let log_z = path.map(|path| diagnosis.judge_log_z(path.estimate, floor));
 
         let mut warnings = diagnosis.warnings();
@@ -351,7 +448,7 @@ impl<'a> Sampling<'a> {
             scan: job.scan,
             no_log_z: job.no_log_z,
             log_z_sweeps: path.map(|path| path.sweeps),
-            trial_sweeps: (!ends_by_itself).then_some(mixing.burn_in),
+            trial_sweeps: (!ends_by_itself).then_some(mixing.trial_sweeps()),
             trial_run: Some(job.trial_run.unwrap_or(mixing.default_run(&job.ladder))),
         }
     }
@@ -384,6 +481,35 @@ fn spacing(job: &Job, mixing: &Mixing, measurements: u64) -> Result<Spacing> {
             .with_remedy(Remedy::Change("thin")));
     }
     Ok(spacing)
+}
+
+/// If the job fixes when its first sample is taken, the longest trial whose verdict could give the
+/// averages errors. A bound that the job gives takes its place.
+fn useful_trial_sweeps(job: &Job) -> Option<u64> {
+    if job.trial_sweeps.is_some() {
+        return None;
+    }
+    let first_sample = match job.run.sweeps {
+        Some(sweeps) => sweeps,
+        None => job.burn_in?.saturating_add(job.thin?),
+    };
+    Some(first_sample.saturating_mul(SPACING_MARGIN))
+}
+
+/// The option that bounded the trial, or would give it longer.
+fn trial_bound(job: &Job, mixing: &Mixing) -> &'static str {
+    let made = mixing.trial_sweeps();
+    // A further round would have doubled the trial's length.
+    let had_no_more_use = useful_trial_sweeps(job).is_some_and(|useful| 2 * made > useful);
+    if job.trial_sweeps == Some(made) {
+        "trial_sweeps"
+    } else if !had_no_more_use {
+        "time_limit"
+    } else if job.run.sweeps.is_some() {
+        "sweeps"
+    } else {
+        "burn_in"
+    }
 }
 
 /// A temperature at which no variable is held by its neighbours or its bias.

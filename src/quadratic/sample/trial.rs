@@ -3,6 +3,7 @@
 //! A trial goes in rounds of evenly spaced measurements. It doubles the gap between them until the
 //! walkers' means agree as those of independent samples would, and the energy no longer drifts.
 
+use super::speed::{Speed, TimeBudget};
 use super::walkers::{EXCHANGE_EVERY, Measurements, Walkers};
 use crate::quadratic::kernel::Simulator;
 use crate::run::{
@@ -18,6 +19,11 @@ const PLAIN_WALKERS: u32 = 128;
 /// Tempered walkers cost more, and travel between wells themselves.
 const TEMPERED_WALKERS: u32 = 64;
 const MEASUREMENTS_PER_ROUND: u64 = 16;
+/// No trial has a verdict before the end of its second round.
+const MIN_MEASUREMENTS: u64 = 2 * MEASUREMENTS_PER_ROUND;
+/// A trial may read this many edges, which takes a fraction of a second, even if its verdict can
+/// no longer give the averages errors. It still gives log Z one, and tells what the chains need.
+pub(super) const BRIEF_TRIAL_WORK: f64 = 2e10;
 /// Measurements are far enough apart when this many are worth an independent one, at worst.
 const MAX_INEFFICIENCY: f64 = 2.0;
 /// That inefficiency allows a correlation of a third across a gap. Samples lie this many gaps
@@ -51,15 +57,34 @@ const TUNED_TRIAL_RUN: u32 = FIRST_TUNING_RUN + TUNING_SWEEPS.len() as u32;
 pub(super) struct Mixing {
     /// The temperatures, from the wanted one up. Plain chains have that one alone.
     pub ladder: Vec<f64>,
-    /// The sweeps that the trial made.
+    /// The sweeps that the trial made. If it was skipped, those that there is time for.
     pub burn_in: u64,
     /// The sweeps that should lie between a walker's samples.
     pub thin: u64,
     /// False if the walkers still disagreed when the trial had to end.
     pub is_reached: bool,
+    /// True if there was no time for a trial. Format 1 lacks it.
+    #[serde(default)]
+    pub is_skipped: bool,
 }
 
 impl Mixing {
+    /// What a trial of no sweeps finds.
+    fn unknown(ladder: Vec<f64>) -> Self {
+        Self {
+            burn_in: 0,
+            thin: GAPS_PER_SAMPLE * first_gap(&ladder),
+            is_reached: false,
+            is_skipped: false,
+            ladder,
+        }
+    }
+
+    /// The sweeps that the trial made.
+    pub fn trial_sweeps(&self) -> u64 {
+        if self.is_skipped { 0 } else { self.burn_in }
+    }
+
     pub fn is_tempered(&self) -> bool {
         self.ladder.len() > 1
     }
@@ -96,6 +121,18 @@ fn walker_count(ladder: &[f64]) -> u32 {
     }
 }
 
+/// The sweeps between the measurements of a trial's first two rounds.
+fn first_gap(ladder: &[f64]) -> u64 {
+    if ladder.len() > 1 { EXCHANGE_EVERY } else { 1 }
+}
+
+/// The time of the shortest trial on this ladder that has a verdict.
+pub(super) fn shortest_trial_seconds(ladder: &[f64], speed: &Speed) -> f64 {
+    let walkers = walker_count(ladder) as usize;
+    let sweeps = first_gap(ladder) as f64 * speed.sweep_seconds(walkers * ladder.len());
+    MIN_MEASUREMENTS as f64 * (sweeps + speed.measurement_seconds(walkers, ladder.len()))
+}
+
 /// Runs a job's trials.
 pub(super) struct Trials<'a> {
     pub simulator: &'a Simulator<'a>,
@@ -104,13 +141,17 @@ pub(super) struct Trials<'a> {
     /// The top of a ladder.
     pub hottest: f64,
     /// The best state known. Half the walkers start there, so that a deep well which random starts
-    /// would miss shows as disagreement.
-    pub best_state: &'a [bool],
+    /// would miss shows as disagreement. Without one there is no trial.
+    pub best_state: Option<&'a [bool]>,
+    /// That of the whole job, of which `deadline` is the trials' share.
+    pub budget: Option<TimeBudget<'a>>,
     pub deadline: Option<Deadline>,
     /// The edges that may still be read. It is infinite where time or sweeps are the bound.
     pub work_left: f64,
     /// The most sweeps of each trial.
     pub max_sweeps: Option<u64>,
+    /// The most sweeps after which a verdict can vouch for the burn-in, if the job fixes that.
+    pub useful_sweeps: Option<u64>,
     /// The run of every trial, in place of the defaults.
     pub given_run: Option<u32>,
     /// Why the trials are being given up, if they are.
@@ -129,11 +170,11 @@ impl<'a> Trials<'a> {
     pub fn run(&mut self, ladder: &Ladder) -> Result<Mixing> {
         if let Some(above) = ladder.temperatures() {
             let ladder = [&[self.temperature], above].concat();
-            return self.measure(ladder, FIRST_TRIAL_RUN, None);
+            return self.measure(ladder, FIRST_TRIAL_RUN, self.last_patience());
         }
         if *ladder == Ladder::Always {
             let ladder = self.tune_ladder()?;
-            return self.measure(ladder, TUNED_TRIAL_RUN, None);
+            return self.measure(ladder, TUNED_TRIAL_RUN, self.last_patience());
         }
 
         let plain = self.try_plain_chains()?;
@@ -144,7 +185,14 @@ impl<'a> Trials<'a> {
         if self.cut.is_some() {
             return Ok(plain);
         }
-        self.measure(ladder, TUNED_TRIAL_RUN, None)
+        let tempered = self.measure(ladder, TUNED_TRIAL_RUN, self.last_patience())?;
+        Ok(if tempered.is_skipped { plain } else { tempered })
+    }
+
+    /// The patience of a trial that has no ladder to choose.
+    fn last_patience(&self) -> Patience {
+        self.useful_sweeps
+            .map_or(Patience::Endless, Patience::Sweeps)
     }
 
     fn try_plain_chains(&mut self) -> Result<Mixing> {
@@ -155,7 +203,7 @@ impl<'a> Trials<'a> {
         };
         self.work_left -= reserve;
         let ladder = vec![self.temperature];
-        let plain = self.measure(ladder, FIRST_TRIAL_RUN, Some(WIDEST_PLAIN_GAP))?;
+        let plain = self.measure(ladder, FIRST_TRIAL_RUN, Patience::Gap(WIDEST_PLAIN_GAP))?;
         self.work_left = self.work_left.max(0.0) + reserve;
         Ok(plain)
     }
@@ -165,17 +213,31 @@ impl<'a> Trials<'a> {
         &mut self,
         ladder: Vec<f64>,
         default_run: u32,
-        widest_gap: Option<u64>,
+        patience: Patience,
     ) -> Result<Mixing> {
+        if self.max_sweeps == Some(0) {
+            return Ok(Mixing::unknown(ladder));
+        }
+        let has_time = self
+            .budget
+            .is_none_or(|budget| budget.allows(shortest_trial_seconds(&ladder, &budget.speed)));
+        let Some(best_state) = self.best_state.filter(|_| has_time) else {
+            self.cut.get_or_insert(Cut::OutOfTime);
+            return Ok(Mixing {
+                is_skipped: true,
+                ..Mixing::unknown(ladder)
+            });
+        };
+
         let count = walker_count(&ladder);
         let run = self.given_run.unwrap_or(default_run);
         let mut walkers = Walkers::new(self.simulator, &ladder, 0, count, run)?;
         walkers.replicas.set_states(|chain| {
             let walker = chain / ladder.len();
-            (walker % 2 == 1).then(|| self.best_state.iter().copied())
+            (walker % 2 == 1).then(|| best_state.iter().copied())
         })?;
 
-        let mut trial = Trial::new(walkers, widest_gap, self.work_left)?;
+        let mut trial = Trial::new(walkers, patience, self.work_left)?;
         self.sweep(&mut trial, "measuring mixing", self.max_sweeps)?;
         self.work_left = trial.work_left;
         Ok(Mixing {
@@ -183,6 +245,7 @@ impl<'a> Trials<'a> {
             burn_in: trial.walkers.sweeps,
             thin: GAPS_PER_SAMPLE * trial.gap,
             is_reached: trial.has_mixed,
+            is_skipped: false,
         })
     }
 
@@ -232,13 +295,22 @@ impl<'a> Trials<'a> {
     }
 }
 
+/// When a trial whose walkers do not mix gives up, if it has work and time left.
+#[derive(Clone, Copy)]
+enum Patience {
+    Endless,
+    /// After a round with this gap.
+    Gap(u64),
+    /// Before a round that would end after this many sweeps, unless the trial is still brief then.
+    Sweeps(u64),
+}
+
 /// One trial in progress. It reaches its target when it has a verdict, whichever that is.
 struct Trial<'a> {
     walkers: Walkers<'a>,
     /// The sweeps between measurements.
     gap: u64,
-    /// The trial gives up after a round with this gap.
-    widest_gap: Option<u64>,
+    patience: Patience,
     /// The edges that may still be read.
     work_left: f64,
     /// The sweep count at which the round in progress began.
@@ -272,14 +344,10 @@ impl RoundEnergy {
 }
 
 impl<'a> Trial<'a> {
-    fn new(walkers: Walkers<'a>, widest_gap: Option<u64>, work_left: f64) -> Result<Self> {
+    fn new(walkers: Walkers<'a>, patience: Patience, work_left: f64) -> Result<Self> {
         Ok(Self {
-            gap: if walkers.is_tempered() {
-                EXCHANGE_EVERY
-            } else {
-                1
-            },
-            widest_gap,
+            gap: first_gap(&walkers.tempering.ladder),
+            patience,
             work_left,
             round_start: 0,
             round: walkers.empty_measurements()?,
@@ -292,13 +360,12 @@ impl<'a> Trial<'a> {
     /// Judges the round that has just ended, and begins the next if there is to be one.
     fn end_round(&mut self) -> Result<Flow> {
         self.has_mixed = self.shows_mixing();
-        let is_at_widest_gap = self.widest_gap.is_some_and(|widest| self.gap >= widest);
         // The first round includes the fall from the random start, and proves nothing about the
         // gap. So there is always a second, with the same gap.
         let is_first_round = self.previous.is_none();
         let next_cost = self.walkers.cost(2 * self.gap * MEASUREMENTS_PER_ROUND);
         let is_out_of_work = !is_first_round && next_cost > self.work_left;
-        if self.has_mixed || is_at_widest_gap || is_out_of_work {
+        if self.has_mixed || self.is_out_of_patience() || is_out_of_work {
             return Ok(Flow::TargetReached);
         }
 
@@ -309,6 +376,18 @@ impl<'a> Trial<'a> {
         self.round_start = self.walkers.sweeps;
         self.round = self.walkers.empty_measurements()?;
         Ok(Flow::Continue)
+    }
+
+    fn is_out_of_patience(&self) -> bool {
+        match self.patience {
+            Patience::Endless => false,
+            Patience::Gap(widest) => self.gap >= widest,
+            Patience::Sweeps(most) => {
+                // Each round is as long as all before it.
+                let next_end = 2 * self.walkers.sweeps;
+                next_end > most && self.walkers.cost(next_end) > BRIEF_TRIAL_WORK
+            }
+        }
     }
 
     fn shows_mixing(&self) -> bool {

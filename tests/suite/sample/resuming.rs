@@ -60,3 +60,26 @@ fn a_job_that_is_interrupted_in_log_z_keeps_its_samples() {
     assert_eq!(timeless(&resumed), timeless(&whole));
     assert_eq!(states(&resumed), states(&whole));
 }
+
+#[test]
+fn a_job_that_had_time_for_few_chains_resumes_with_those() {
+    let folder = Folder::new();
+    let path = folder.path("saved");
+    let model = small_glass();
+    let engine = cpu_in_batches(1);
+    let mut job = job(2.5, 100);
+    job.ladder = Ladder::Given((3..34).map(f64::from).collect());
+    job.run.time_limit = Some(1e-9);
+    job.no_log_z = true;
+
+    // The run goes on to its first sweep, and is saved there.
+    let control = Control::new();
+    control.interrupt();
+    let control = control.saving(&path, 1e9, String::new()).unwrap();
+    let first = job.run(&model, &Context::with_control(&engine, control));
+    assert_eq!(first.unwrap().settings.run.chains, Some(8));
+
+    let control = Control::new().resuming(Checkpoint::read(&path).unwrap());
+    let resumed = job.run(&model, &Context::with_control(&engine, control));
+    assert_eq!(resumed.unwrap().settings.run.chains, Some(8));
+}

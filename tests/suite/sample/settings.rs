@@ -2,6 +2,7 @@
 
 use super::models::*;
 use crate::support::*;
+use heatbath::quadratic::Domain;
 use heatbath::quadratic::sample::Job;
 use heatbath::{Context, Control, Error, Job as _, Ladder, Rule, Scan, Stop, WarningKind};
 use proptest::option;
@@ -157,4 +158,80 @@ fn options_out_of_range_are_refused_by_name() {
     assert_blames("ladder", |job| job.ladder = Ladder::Given(vec![1.0]));
     assert_blames("trial_run", |job| job.trial_run = Some(0));
     assert_blames("log_z_sweeps", |job| job.log_z_sweeps = Some(u64::MAX));
+}
+
+#[test]
+fn a_limit_too_short_for_a_trial_is_kept_and_gives_samples() {
+    const LIMIT: f64 = 0.6;
+    for ladder in [Ladder::Auto, Ladder::Always, Ladder::Given(vec![3.0, 5.0])] {
+        let mut job = job(2.5, 1000);
+        job.run.time_limit = Some(LIMIT);
+        job.ladder = ladder;
+        let slow = ticking(&cpu_in_batches(1), 2e-3);
+        let report = assert_repeats(&job, &small_glass(), &slow);
+        assert!(report.seconds <= LIMIT, "{}", report.seconds);
+        assert_eq!(report.settings.trial_sweeps, Some(0));
+        assert!(report.settings.burn_in > Some(0));
+        assert!(has_warning(&report, "not seen to mix"));
+        assert!(!states(&report).is_empty());
+    }
+}
+
+#[test]
+fn a_limit_that_is_over_at_once_still_gives_a_sample_from_each_chain() {
+    let model = small_glass();
+    let mut job = job(2.5, 1000);
+    job.run.time_limit = Some(1e-9);
+    let report = assert_repeats(&job, &model, &timed_context());
+    assert_eq!(report.settings.run.chains, Some(8));
+    assert_eq!(report.settings.samples, Some(8));
+
+    let drawn = states(&report).chunks(model.ids().len());
+    let total: f64 = drawn.map(|state| model.value(state)).sum();
+    assert!((report.energy.mean - total / 8.0).abs() < 1e-9);
+    assert!(report.marginals.iter().all(|mean| mean.mean.is_finite()));
+}
+
+#[test]
+fn measurements_after_a_fast_burn_in_keep_the_limit() {
+    const LIMIT: f64 = 1.0;
+    for burn_in in [40_000, 80_000, 120_000] {
+        let mut job = job(2.5, 100_000_000);
+        job.run.time_limit = Some(LIMIT);
+        job.run.chains = Some(8);
+        job.burn_in = Some(burn_in);
+        job.thin = Some(1);
+        job.no_log_z = true;
+        let context = ticking(&cpu_in_batches(256), 1e-4);
+        let report = job
+            .run_observed(&small_glass(), &context, &mut heatbath::Wants::default())
+            .unwrap();
+        assert_eq!(report.settings.burn_in, Some(burn_in));
+        assert!(report.seconds <= LIMIT, "{}", report.seconds);
+    }
+}
+
+#[test]
+fn a_trial_ends_once_it_cannot_vouch_for_the_given_burn_in() {
+    let model = random_model(Domain::Spin, 400, 4000, 1, f64::signum);
+    let mut job = job(0.2, 128);
+    job.ladder = Ladder::None;
+    job.burn_in = Some(20_000);
+    job.thin = Some(1);
+    job.no_log_z = true;
+    let report = sample(&model, &job, &CPU);
+    // Rounds end at powers of two, and this is the last within twice the burn-in.
+    assert_eq!(report.settings.trial_sweeps, Some(1 << 15));
+    assert!(has_warning(&report, "not seen to mix"));
+    assert_eq!(report.energy.error, None);
+}
+
+#[test]
+fn a_given_burn_in_that_suffices_keeps_its_errors() {
+    let model = small_glass();
+    let mut job = job(2.5, 20_000);
+    job.ladder = Ladder::None;
+    job.burn_in = Some(200);
+    job.thin = Some(30);
+    assert_exact(&model, &sample(&model, &job, &CPU), "all given");
 }
