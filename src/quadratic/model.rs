@@ -91,6 +91,13 @@ pub struct Model {
     pub(crate) quantity: Quantity,
 }
 
+/// The difference between the objective at two states.
+pub(super) struct Change {
+    pub value: f64,
+    /// About what the last bits of the weights that are not whole numbers amount to.
+    pub uncertainty: f64,
+}
+
 /// The options of a model that a report shows among its settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -198,6 +205,30 @@ impl Model {
             sum.add(weight * f64::from(state[i as usize] * state[j as usize]));
         }
         sum.total()
+    }
+
+    /// How the objective changes from one state to another, however large the terms that they share.
+    pub(super) fn change(&self, from: &[i8], to: &[i8]) -> Change {
+        let mut sum = CompensatedSum::starting_at(0.0);
+        let mut squared_fractional = 0.0;
+        let mut add = |weight: f64, step: i8| {
+            let term = weight * f64::from(step);
+            sum.add(term);
+            if weight.fract() != 0.0 {
+                squared_fractional += term * term;
+            }
+        };
+        for (variable, &weight) in self.linear.iter().enumerate() {
+            add(weight, to[variable] - from[variable]);
+        }
+        for &Coupling { i, j, weight } in self.couplings.iter() {
+            let product = |state: &[i8]| state[i as usize] * state[j as usize];
+            add(weight, product(to) - product(from));
+        }
+        Change {
+            value: sum.total(),
+            uncertainty: f64::EPSILON * squared_fractional.sqrt(),
+        }
     }
 
     /// The format, the objective and its sense, in words.

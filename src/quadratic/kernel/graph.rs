@@ -58,6 +58,8 @@ pub(in crate::quadratic) struct Graph {
     pub width: Width,
     /// The energy that one of the graph's units stands for.
     pub quantum: f64,
+    /// Whether the quantum was found to divide every weight. Otherwise it is a power of two.
+    pub has_common_divisor: bool,
     /// Whether even 64 bits lose weights that matter.
     loses_weights: bool,
     pub offset: f64,
@@ -113,6 +115,7 @@ impl Graph {
             highs,
             width: precision.width,
             quantum: precision.quantum,
+            has_common_divisor: precision.is_common_divisor,
             loses_weights,
             offset: qubo.offset,
             model_indices,

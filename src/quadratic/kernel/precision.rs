@@ -37,6 +37,8 @@ pub(super) struct Precision {
     pub width: Width,
     /// The energy that one unit stands for.
     pub quantum: f64,
+    /// Whether the quantum was found to divide every weight. Otherwise it is a power of two.
+    pub is_common_divisor: bool,
 }
 
 impl Precision {
@@ -53,6 +55,7 @@ impl Precision {
             return Self {
                 width,
                 quantum: divisor,
+                is_common_divisor: true,
             };
         }
 
@@ -63,6 +66,7 @@ impl Precision {
             return Self {
                 width: Width::Medium,
                 quantum,
+                is_common_divisor: false,
             };
         }
         Self::wide_within(bounds, temperature)
@@ -78,6 +82,7 @@ impl Precision {
         Self {
             width: Width::Wide,
             quantum: quantum_to_fit(greatest, MAX_TOTAL_64),
+            is_common_divisor: false,
         }
     }
 

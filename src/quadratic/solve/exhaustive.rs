@@ -4,6 +4,7 @@
 //! *slab*, whose energies fill an array that vectors can scan. The high bits follow a Gray code, so
 //! each slab is the one before it with one variable's couplings added or taken away.
 
+use super::residues::Residues;
 use crate::quadratic::kernel::Graph;
 use fearless_simd::{Level, dispatch};
 
@@ -19,9 +20,21 @@ pub(super) struct Optimum {
 }
 
 impl Optimum {
-    pub fn is_on(&self, variable: usize) -> bool {
-        (self.bits >> variable) & 1 == 1
+    pub fn state(&self, graph: &Graph) -> Vec<bool> {
+        let is_on = |variable: usize| (self.bits >> variable) & 1 == 1;
+        (0..graph.variables()).map(is_on).collect()
     }
+}
+
+/// The states that share their high bits.
+struct Slab<'a> {
+    high: usize,
+    /// The terms among the high bits alone, which `energies` leave out.
+    high_energy: i64,
+    /// The energy for each state of the low bits.
+    energies: &'a [i64],
+    /// The least of `energies`.
+    least: i64,
 }
 
 /// Whether [`search`] can take this graph.
@@ -30,13 +43,96 @@ pub(super) fn applies_to(graph: &Graph) -> bool {
 }
 
 /// The best state, if its energy is below `bound`. Of equal states, the first one tried is returned.
-pub(super) fn search(graph: &Graph, bound: i64, level: Level) -> Option<Optimum> {
+pub(super) fn search(graph: &Graph, mut bound: i64, level: Level) -> Option<Optimum> {
+    let mut optimum = None;
+    visit_slabs(graph, level, |slab| {
+        if slab.high_energy + slab.least < bound
+            && let Some(low) = slab
+                .energies
+                .iter()
+                .position(|&energy| energy == slab.least)
+        {
+            bound = slab.high_energy + slab.least;
+            optimum = Some(Optimum {
+                bits: slab.high | low,
+                energy: bound,
+            });
+        }
+    });
+    optimum
+}
+
+/// The best state by the true weights, given the `least` energy by the rounded ones.
+pub(super) fn search_exactly(
+    graph: &Graph,
+    residues: &Residues,
+    least: i64,
+    level: Level,
+) -> Optimum {
+    let mut optimum = Optimum { bits: 0, energy: 0 };
+    let mut least_excess = f64::INFINITY;
+    let low_bits = graph.variables().min(SLAB_BITS);
+    let low_residues: Vec<f64> = (0..1 << low_bits)
+        .map(|low| residue_of(graph, residues, low))
+        .collect();
+    visit_slabs(graph, level, |slab| {
+        if slab.high_energy + slab.least - least > residues.margin {
+            return;
+        }
+        let high_residues = residues_with_high_bits(graph, residues, slab.high, low_bits);
+        for (low, &low_energy) in slab.energies.iter().enumerate() {
+            let energy = slab.high_energy + low_energy;
+            let excess = (energy - least) as f64 + (low_residues[low] + high_residues[low]);
+            if excess < least_excess {
+                least_excess = excess;
+                optimum = Optimum {
+                    bits: slab.high | low,
+                    energy,
+                };
+            }
+        }
+    });
+    optimum
+}
+
+/// What a variable's rounded local field lacks in a state.
+fn field_residue(graph: &Graph, residues: &Residues, variable: usize, state: usize) -> f64 {
+    residues.field(graph, variable, |other| ((state >> other) & 1) as f64)
+}
+
+/// What a state's rounded energy lacks. Each coupling is counted at the later of its variables.
+fn residue_of(graph: &Graph, residues: &Residues, state: usize) -> f64 {
+    (0..graph.variables())
+        .filter(|variable| (state >> variable) & 1 == 1)
+        .map(|variable| field_residue(graph, residues, variable, state & ((1 << variable) - 1)))
+        .sum()
+}
+
+/// For each state of the low bits, the residues of all terms that have one of these high bits.
+fn residues_with_high_bits(
+    graph: &Graph,
+    residues: &Residues,
+    high: usize,
+    low_bits: usize,
+) -> Vec<f64> {
+    let mut sums = vec![residue_of(graph, residues, high)];
+    for bit in 0..low_bits {
+        let coupling =
+            field_residue(graph, residues, bit, high) - field_residue(graph, residues, bit, 0);
+        for low in 0..1 << bit {
+            sums.push(sums[low] + coupling);
+        }
+    }
+    sums
+}
+
+fn visit_slabs(graph: &Graph, level: Level, visit: impl FnMut(Slab)) {
     let low_bits = graph.variables().min(SLAB_BITS);
     let mut slab = first_slab(graph, low_bits);
     let couplings: Vec<Vec<i64>> = (low_bits..graph.variables())
         .map(|variable| couplings_to_low_bits(graph, variable, low_bits))
         .collect();
-    dispatch!(level, _ => scan_slabs(graph, &mut slab, &couplings, bound))
+    dispatch!(level, _ => scan_slabs(graph, &mut slab, &couplings, visit));
 }
 
 /// A variable's local field in a state.
@@ -74,24 +170,19 @@ fn scan_slabs(
     graph: &Graph,
     slab: &mut [i64],
     couplings: &[Vec<i64>],
-    mut bound: i64,
-) -> Option<Optimum> {
+    mut visit: impl FnMut(Slab),
+) {
     let low_bits = graph.variables() - couplings.len();
-    let mut optimum = None;
     let mut high = 0;
-    // The terms among the high bits alone are common to a slab, and are kept out of its array.
     let mut high_energy = 0;
     for visited in 1..=1usize << couplings.len() {
         let least = slab.iter().copied().fold(i64::MAX, i64::min);
-        if high_energy + least < bound
-            && let Some(low) = slab.iter().position(|&energy| energy == least)
-        {
-            bound = high_energy + least;
-            optimum = Some(Optimum {
-                bits: high | low,
-                energy: bound,
-            });
-        }
+        visit(Slab {
+            high,
+            high_energy,
+            energies: slab,
+            least,
+        });
 
         // The Gray code flips this high bit next. After the last slab there is no such bit.
         let flipped = visited.trailing_zeros() as usize;
@@ -112,5 +203,4 @@ fn scan_slabs(
             }
         }
     }
-    optimum
 }

@@ -84,6 +84,7 @@ pub(super) fn decode_search(saved: &Saved, job: &Job) -> Result<SavedSearch> {
             state,
             energy,
             hits,
+            champion: None,
         },
         effort: Effort { updates, seconds },
     })

@@ -5,11 +5,14 @@
 //! by far.
 
 use super::exhaustive;
+use super::referee::{Champion, Referee};
+use super::residues::Residues;
 use crate::Result;
 use crate::quadratic::kernel::{Graph, Replicas};
 use crate::run::expect_fit;
 use fearless_simd::Level;
 use serde::{Deserialize, Serialize};
+use std::collections::HashSet;
 
 /// A chain that gains more than the chains' spread over this shows that clusters are worth more time.
 const SPREAD_PER_GOOD_GAIN: i64 = 4;
@@ -29,6 +32,8 @@ pub(super) struct Incumbent<'a> {
     pub hits: u64,
     /// Whether flipping every variable leaves the energy as it is, as in Max-Cut.
     is_symmetric: bool,
+    /// There is none if the graph's weights are exact.
+    referee: Option<Referee<'a>>,
 }
 
 /// An incumbent in a checkpoint.
@@ -37,16 +42,19 @@ pub(super) struct SavedIncumbent {
     pub state: Vec<bool>,
     pub energy: i64,
     pub hits: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub champion: Option<Champion>,
 }
 
 impl<'a> Incumbent<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
+    pub fn new(graph: &'a Graph, residues: Option<&'a Residues>) -> Self {
         Self {
             graph,
             state: Vec::new(),
             energy: NO_ENERGY,
             hits: 0,
             is_symmetric: (0..graph.variables()).all(|variable| is_unbiased(graph, variable)),
+            referee: residues.map(|residues| Referee::new(graph, residues)),
         }
     }
 
@@ -55,11 +63,22 @@ impl<'a> Incumbent<'a> {
         self.energy != NO_ENERGY
     }
 
+    /// The best state by the true weights, if the graph's are rounded.
+    pub fn champion(&self) -> Option<&Champion> {
+        self.referee.as_ref()?.champion.as_ref()
+    }
+
+    /// The most by which rounding can have changed the difference between two states' energies.
+    pub fn margin(&self) -> i64 {
+        self.referee.as_ref().map_or(0, Referee::margin)
+    }
+
     pub fn save(&self) -> SavedIncumbent {
         SavedIncumbent {
             state: self.state.clone(),
             energy: self.energy,
             hits: self.hits,
+            champion: self.champion().cloned(),
         }
     }
 
@@ -71,10 +90,20 @@ impl<'a> Incumbent<'a> {
         expect_fit(saved.energy == energy_of(self.graph, &saved.state))?;
         self.replace(saved.state, saved.energy);
         self.hits = saved.hits;
+        if let Some(champion) = saved.champion
+            && let Some(referee) = &mut self.referee
+        {
+            expect_fit(champion.state.len() == self.graph.variables())?;
+            expect_fit(champion.energy == energy_of(self.graph, &champion.state))?;
+            referee.champion = Some(champion);
+        }
         Ok(())
     }
 
     fn replace(&mut self, state: Vec<bool>, energy: i64) {
+        if let Some(referee) = &mut self.referee {
+            referee.offer(&state, energy);
+        }
         self.state = state;
         self.energy = energy;
         self.hits = 0;
@@ -138,8 +167,55 @@ impl<'a> Incumbent<'a> {
     /// Tries every state, of a graph to which that [applies](exhaustive::applies_to).
     pub fn search_exhaustively(&mut self, level: Level) {
         if let Some(optimum) = exhaustive::search(self.graph, self.energy, level) {
-            let state = (0..self.graph.variables()).map(|variable| optimum.is_on(variable));
-            self.replace(state.collect(), optimum.energy);
+            self.replace(optimum.state(self.graph), optimum.energy);
+        }
+        if let Some(referee) = &mut self.referee {
+            referee.search_exhaustively(self.energy, level);
+        }
+    }
+
+    /// Shows the referee the incumbent, and each chain that may be better than its energy says.
+    pub fn review(&mut self, replicas: &Replicas, energies: &[i64]) -> Result<()> {
+        let Some(referee) = &mut self.referee else {
+            return Ok(());
+        };
+        referee.offer_descended(self.state.clone(), self.energy);
+        if !energies.iter().any(|&energy| referee.is_contender(energy)) {
+            return Ok(());
+        }
+
+        let states = replicas.states(0..energies.len())?;
+        // Chains that have converged are copies of a few states.
+        let mut seen = HashSet::from([self.state.clone()]);
+        for (chain, &energy) in energies.iter().enumerate() {
+            if !referee.is_contender(energy) {
+                continue;
+            }
+            let state: Vec<bool> = states.of(chain).collect();
+            if !seen.contains(&state) {
+                referee.offer(&state, energy);
+                seen.insert(state);
+            }
+        }
+        if let Some(champion) = &referee.champion
+            && champion.state != self.state
+        {
+            referee.offer_descended(champion.state.clone(), champion.energy);
+        }
+        Ok(())
+    }
+
+    /// Counts a hit for each family of chains in which one ended at the best energy.
+    pub fn count_hits(&mut self, energies: &[i64], family_size: usize) {
+        let hits_at = |energy: i64| {
+            let families = energies.chunks(family_size);
+            families.filter(|family| family.contains(&energy)).count() as u64
+        };
+        self.hits = self.hits.saturating_add(hits_at(self.energy));
+        if let Some(referee) = &mut self.referee
+            && let Some(champion) = &mut referee.champion
+        {
+            champion.hits = champion.hits.saturating_add(hits_at(champion.energy));
         }
     }
 

@@ -1,7 +1,8 @@
 //! The best state of a model, by rounds of annealing that grow until more seems useless.
 //!
 //! A presolve first takes out the variables that need no search. The planner then sizes each round,
-//! the annealer runs it, and the incumbent takes from its chains whatever they do better.
+//! the annealer runs it, and the incumbent takes from its chains whatever they do better. Where
+//! the weights had to be rounded, the referee has the last word.
 
 mod annealer;
 mod exhaustive;
@@ -12,6 +13,8 @@ mod perform;
 mod planner;
 mod presolve;
 mod problem;
+mod referee;
+mod residues;
 mod results;
 mod round;
 mod search;

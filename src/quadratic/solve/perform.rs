@@ -4,7 +4,8 @@ use super::annealer::TRACE_COLUMNS;
 use super::options::Job;
 use super::planner::Planner;
 use super::presolve::Presolve;
-use super::problem::Problem;
+use super::problem::{Best, Problem};
+use super::residues::Residues;
 use super::results::Results;
 use super::search::Search;
 use super::{format1, summary};
@@ -56,6 +57,7 @@ impl crate::Job for Job {
             None => search_schedule(&qubo, &restrictions)?,
         };
         let graph = Graph::new(&qubo, &restrictions, None);
+        let residues = Residues::of(&qubo, &graph);
         drop(qubo);
 
         let simulator = self.simulator(model, graph, session)?;
@@ -65,6 +67,7 @@ impl crate::Job for Job {
             restrictions: &restrictions,
             presolve: &presolve,
             graph,
+            residues: residues.as_ref(),
             target: self.target,
         };
         let planner = Planner {
@@ -83,11 +86,11 @@ impl crate::Job for Job {
         let stop = session.run(&mut search, None)?.stop();
 
         let settings = self.settings_of(&search, simulator.launch.seed);
-        let assignment = problem.assignment(&search.state.incumbent);
+        let Best { assignment, hits } = problem.best(&search.state.incumbent);
         let results = Results {
             input: model.description(),
             value: model.value(&assignment),
-            hits: search.state.incumbent.hits.max(1),
+            hits: hits.max(1),
             chains_run: settings.planned_chains(),
             bits: graph.width as u32,
             search_seconds: session.control.seconds() - started,

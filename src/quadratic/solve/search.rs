@@ -39,7 +39,7 @@ impl<'a> Search<'a> {
         tracer: Tracer<'a>,
     ) -> Self {
         Self {
-            state: State::new(problem.graph),
+            state: State::new(problem.graph, problem.residues),
             device: simulator.device(),
             session,
             problem,
@@ -110,6 +110,7 @@ impl<'a> Search<'a> {
 
         let mut round = underway.round;
         let has_clusters = self.recombine(&replicas, &energies, outcome.done)?;
+        self.state.incumbent.review(&replicas, &energies)?;
         self.try_to_prove(&round);
         self.count_hits(&round, &energies);
 
@@ -166,10 +167,7 @@ impl<'a> Search<'a> {
     fn count_hits(&mut self, round: &Round, energies: &[i64]) {
         // The chains of a pack that selects may all be copies of one.
         let family_size = if round.selects { LANES } else { 1 };
-        let incumbent = &mut self.state.incumbent;
-        let families = energies.chunks(family_size);
-        let hits = families.filter(|family| family.contains(&incumbent.energy));
-        incumbent.hits = incumbent.hits.saturating_add(hits.count() as u64);
+        self.state.incumbent.count_hits(energies, family_size);
     }
 }
 

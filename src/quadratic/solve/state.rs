@@ -1,6 +1,7 @@
 //! What a search carries from round to round, and what a checkpoint holds of it.
 
 use super::incumbent::{Incumbent, SavedIncumbent};
+use super::residues::Residues;
 use super::round::Round;
 use crate::quadratic::kernel::{Graph, SavedReplicas};
 use crate::run::Cursor;
@@ -76,10 +77,10 @@ pub(super) struct SavedSearch {
 }
 
 impl<'a> State<'a> {
-    pub fn new(graph: &'a Graph) -> Self {
+    pub fn new(graph: &'a Graph, residues: Option<&'a Residues>) -> Self {
         Self {
             finished: Vec::new(),
-            incumbent: Incumbent::new(graph),
+            incumbent: Incumbent::new(graph, residues),
             effort: Effort::default(),
         }
     }

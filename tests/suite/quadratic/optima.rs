@@ -1,10 +1,10 @@
 //! Best states against enumeration and published values.
 
-use super::models::{energies, grouped, index_of, seeded_job, solve};
-use crate::support::{CPU, GPU, csv_rows, public_data, random_model, rng};
+use super::models::{energies, grouped, index_of, least_energy, seeded_job, solve};
+use crate::support::{CPU, GPU, assert_repeats, csv_rows, public_data, random_model, rng};
 use heatbath::files::quadratic::ReadOptions;
 use heatbath::quadratic::{Domain, Model};
-use heatbath::{Stop, WarningKind};
+use heatbath::{Context, Stop, WarningKind};
 use rand::RngExt;
 
 /// Some weights lie twelve orders of magnitude above the rest.
@@ -171,4 +171,75 @@ fn a_summary_names_variables_by_their_ids_or_by_labels() {
     assert!(by_ids.ends_with("Variables at 1: 3, 9"), "{by_ids}");
     let by_labels = report.labelled_summary(|index| ["ash", "elm", "oak"][index].into());
     assert_eq!(by_labels, by_ids.replace("1: 3, 9", "1: ash, oak"));
+}
+
+/// The square of the difference between two heaps of random numbers, with a spin for each number.
+fn partition(count: usize, seed: u64) -> Model {
+    let mut rng = rng(seed);
+    let numbers: Vec<f64> = (0..count)
+        .map(|_| rng.random_range(1..1_000_000).into())
+        .collect();
+    let mut terms = Vec::new();
+    for i in 0..count {
+        terms.extend((0..i).map(|j| (i, j, 2.0 * numbers[i] * numbers[j])));
+    }
+    let offset = numbers.iter().map(|number| number * number).sum();
+    Model::new(Domain::Spin, (0..count as i64).collect(), offset, terms).unwrap()
+}
+
+#[test]
+fn trying_every_state_finds_a_partition_that_rounding_hides() {
+    for seed in 0..3 {
+        let model = partition(18, seed);
+        let least = least_energy(&model);
+        let report = assert_repeats(&seeded_job(), &model, &Context::new(&CPU));
+        assert_eq!(report.bits, 32);
+        assert_eq!(report.value, least, "seed {seed}");
+    }
+}
+
+#[test]
+fn chains_are_ranked_by_the_true_weights() {
+    let mut job = seeded_job();
+    job.run.sweeps = Some(30);
+    job.run.chains = Some(32_768);
+    for seed in 0..3 {
+        let model = partition(18, seed);
+        let value = solve(&model, &job, &CPU).value;
+        assert_eq!(value, least_energy(&model), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_few_variables_far_weaker_than_the_rest_get_their_best_values() {
+    const STRONG: usize = 300;
+    const WEAK: usize = 5;
+    let mut rng = rng(1);
+    let mut terms = Vec::new();
+    for i in 0..STRONG {
+        terms.extend((0..i).map(|j| (i, j, rng.random_range(-1.0..1.0))));
+    }
+    for i in STRONG..STRONG + WEAK {
+        terms.push((i, i, -1e-9));
+        terms.extend((STRONG..i).map(|j| (i, j, -1e-9)));
+        terms.extend((0..3).map(|j| (i, j, 1e-9)));
+    }
+    let ids = (0..(STRONG + WEAK) as i64).collect();
+    let mut model = Model::new(Domain::Spin, ids, 0.0, terms).unwrap();
+    let mut job = seeded_job();
+    job.run.sweeps = Some(10);
+    for maximize in [false, true] {
+        model.maximize = maximize;
+        let best = solve(&model, &job, &CPU).results;
+        for weak in STRONG..STRONG + WEAK {
+            let mut flipped = best.assignment.clone();
+            flipped[weak] *= -1;
+            let gain = model.value(&flipped) - best.value;
+            assert!(if maximize {
+                gain < 1e-10
+            } else {
+                gain > -1e-10
+            });
+        }
+    }
 }
