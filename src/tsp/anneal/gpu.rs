@@ -262,8 +262,12 @@ impl GpuBackend {
         for block in &self.blocks {
             let workgroups = [block.chains.len() as u32, 1];
             submissions.dispatch(&self.pipeline, &block.bind_group, &[], workgroups, work)?;
-            let all_bytes = std::iter::once(0..block.statuses.size());
-            downloads.push(self.gpu.download(&block.statuses, all_bytes)?);
+            // The buffer of a lone chain is padded, and its padding is no second status.
+            let used_bytes = 0..(block.chains.len() * size_of::<ChainStatus>()) as u64;
+            downloads.push(
+                self.gpu
+                    .download(&block.statuses, std::iter::once(used_bytes))?,
+            );
         }
 
         let mut statuses = Vec::new();

@@ -58,6 +58,7 @@ fn every_backend_gives_the_same_chains() {
     };
     for (instance, job) in [
         (points(10), annealing(40)),
+        (points(40), annealing(1)),
         (points(65), open(annealing(7))),
         (points(150), hot(annealing(3))),
         (points(1301), open(annealing(10))),
