@@ -120,7 +120,7 @@ impl Run<'_> {
         }
         let cities = self.instance.cities();
         memory::ensure_fits(BYTES_PER_CITY * cities as u128, "the search")?;
-        let reduction = Reduction::new(self.instance, self.ends)?;
+        let reduction = Reduction::new(self.instance, self.ends, self.session.control)?;
         self.warn_of(&reduction);
 
         let closing_seconds = CLOSING_SECONDS + CLOSING_SECONDS_PER_CITY * cities as f64;

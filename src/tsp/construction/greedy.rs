@@ -20,11 +20,28 @@ const SLOW_PASS_ENDS: usize = 8;
 
 /// Builds a tour in which each edge counts as up to `1 + noise` times its cost.
 pub(in crate::tsp) fn greedy_tour(problem: &Problem, noise: f32, rng: &mut HostRng) -> Vec<u32> {
+    greedy_tour_until(problem, noise, rng, || false)
+}
+
+/// As [`greedy_tour`], but once `should_stop` holds, the paths so far are joined in the order of their
+/// nodes. That takes no time, and needs a problem that is not directed.
+pub(in crate::tsp) fn greedy_tour_until(
+    problem: &Problem,
+    noise: f32,
+    rng: &mut HostRng,
+    should_stop: impl Fn() -> bool,
+) -> Vec<u32> {
     let mut fragments = Fragments::of_fixed_edges(problem);
+    if should_stop() {
+        return fragments.close_in_order(problem);
+    }
     fragments.join_cheapest(candidate_edges(problem), noise, rng);
 
     let mut ends: Vec<u32> = (0..problem.first_free as u32).collect();
     loop {
+        if should_stop() {
+            return fragments.close_in_order(problem);
+        }
         ends.retain(|&node| fragments.is_end(node));
         if ends.is_empty() {
             break;
@@ -167,6 +184,21 @@ impl Fragments {
                 self.join(end, nearest);
             }
         }
+    }
+
+    /// Strings all paths together by their lower ends, closes the ring, and returns its order.
+    fn close_in_order(mut self, problem: &Problem) -> Vec<u32> {
+        let mut nodes = 0..problem.nodes as u32;
+        let Some(head) = nodes.find(|&node| self.is_end(node)) else {
+            return self.close(problem, &[]);
+        };
+        for node in nodes {
+            let tail = self.far_end[head as usize];
+            if self.can_join(tail, node) {
+                self.join(tail, node);
+            }
+        }
+        self.close(problem, &[head])
     }
 
     /// Joins the last few paths in any way that fits, closes the ring, and returns its order.

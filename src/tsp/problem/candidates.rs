@@ -13,17 +13,26 @@ const MIN_TASK_NODES: usize = 64;
 impl Problem {
     /// Fills in the candidates. A node between two fixed edges can take no other, so no list has
     /// it.
-    pub fn with_candidates(mut self) -> Self {
+    pub fn with_candidates(self) -> Self {
+        self.with_candidates_until(|| false)
+    }
+
+    /// As [`Self::with_candidates`], but once `should_stop` holds, the other nodes get none.
+    pub fn with_candidates_until(mut self, should_stop: impl Fn() -> bool + Sync) -> Self {
         let nodes = 0..self.nodes as u32;
         let (free_nodes, real_nodes): (Vec<u32>, Vec<u32>) = nodes
             .clone()
             .filter(|&node| self.can_take_edge(node))
             .partition(|&node| self.is_free(node));
-        let finder = NeighbourFinder::new(&self, &real_nodes);
+        let among = if should_stop() { &[] } else { &real_nodes[..] };
+        let finder = NeighbourFinder::new(&self, among);
         self.candidates = nodes
             .into_par_iter()
             .with_min_len(MIN_TASK_NODES)
             .map(|node| {
+                if should_stop() {
+                    return self.full_list(node, &[]);
+                }
                 let chosen = finder.choose_candidates(node, &free_nodes);
                 self.full_list(node, &chosen)
             })

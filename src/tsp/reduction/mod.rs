@@ -14,14 +14,16 @@ use super::geometry::rule::Rule;
 use super::instance::{Distances, Ends, Instance};
 use super::order::edges;
 use super::problem::{Costs, Problem, arrival, departure};
-use crate::Result;
 use crate::error::require;
+use crate::{Control, Result};
 use spots::Spots;
 use std::collections::{HashMap, HashSet};
 use table::WholeTable;
 
 /// The cost of crossing a real-valued instance: 12 digits, and 20 million of them fit in 64 bits.
 const REAL_SPAN: f64 = (1u64 << 38) as f64;
+/// From this many points on, their candidates and first tour take a tenth of a second or more.
+const SLOW_SETUP_POINTS: usize = 50_000;
 
 pub(super) struct Reduction {
     pub problem: Problem,
@@ -41,14 +43,18 @@ pub(super) struct Reduction {
 }
 
 impl Reduction {
-    pub fn new(instance: &Instance, ends: Ends) -> Result<Self> {
+    /// The problem lacks candidates if the control [cuts the setup short](Self::is_cut_short).
+    pub fn new(instance: &Instance, ends: Ends, control: &Control) -> Result<Self> {
         let mut reduction = match &instance.distances {
             Distances::Points { points, rule } => Self::of_points(instance, ends, points, *rule),
             Distances::Matrix(matrix) => Self::of_matrix(instance, ends, matrix),
         };
         reduction.fix_edges_and_ends(instance)?;
 
-        reduction.problem = reduction.problem.with_candidates();
+        let may_stop = reduction.has_slow_setup();
+        reduction.problem = reduction
+            .problem
+            .with_candidates_until(|| may_stop && control.is_interrupted());
         for (stop, &successor) in (0..).zip(&reduction.assigned_successors) {
             if let Some(successor) = successor {
                 let successor = successor as u32;
@@ -58,6 +64,15 @@ impl Reduction {
             }
         }
         Ok(reduction)
+    }
+
+    /// Whether an interruption is to end the setup, which leaves a rough tour and no search.
+    pub fn is_cut_short(&self, control: &Control) -> bool {
+        self.has_slow_setup() && control.is_interrupted()
+    }
+
+    fn has_slow_setup(&self) -> bool {
+        self.problem.points.len() >= SLOW_SETUP_POINTS
     }
 
     fn of_points(instance: &Instance, ends: Ends, points: &[Point], rule: Rule) -> Self {

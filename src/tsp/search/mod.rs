@@ -19,7 +19,7 @@ pub(super) use record::TRACE_COLUMNS;
 
 use super::anneal::Environment;
 use super::construction::exhaustive;
-use super::construction::greedy::greedy_tour;
+use super::construction::greedy::greedy_tour_until;
 use super::instance::Instance;
 use super::options::Job;
 use super::problem::Problem;
@@ -66,6 +66,8 @@ pub(super) struct Search<'a> {
     stepper: Stepper<'a>,
     /// The stage at which the next step is entered. Only a resumed step is past its start.
     stage: Stage,
+    /// Whether an interruption has cut the setup short, so that no step can be taken.
+    is_cut_short: bool,
 }
 
 impl<'a> Search<'a> {
@@ -82,7 +84,9 @@ impl<'a> Search<'a> {
             step.validate(problem)?;
         }
         let start = setup.start.map(|cities| reduction.nodes(cities));
-        let first = first_tour(problem, start.as_deref());
+        let first = first_tour(problem, start.as_deref(), || {
+            reduction.is_cut_short(session.control)
+        });
         let mut search = Self {
             job,
             planner: Planner {
@@ -103,6 +107,7 @@ impl<'a> Search<'a> {
                 device: None,
             },
             stage: Stage::Start,
+            is_cut_short: reduction.is_cut_short(session.control),
         };
         if let Some(saved) = setup.saved {
             search.restore(saved)?;
@@ -125,6 +130,10 @@ impl<'a> Search<'a> {
             }
         } else {
             expect_fit(matches!(saved.stage, Stage::Start))?;
+            // A search that was saved before its first step has only a rough tour to offer.
+            if saved.done.is_empty() {
+                return Ok(());
+            }
         }
         self.stage = self.stepper.record.restore(saved)?;
         Ok(())
@@ -191,6 +200,10 @@ impl<'a> Search<'a> {
 
 impl Task for Search<'_> {
     fn step(&mut self) -> Result<Status> {
+        if self.is_cut_short {
+            // The loop goes on to save the search, and to end it.
+            return Ok(Status::Working);
+        }
         let mut status = Status::Done;
         if let Some(underway) = self.next_step()? {
             let stage = std::mem::replace(&mut self.stage, Stage::Start);
@@ -206,7 +219,8 @@ impl Task for Search<'_> {
     }
 
     fn save(&mut self) -> Result<Option<Saved>> {
-        self.stepper.record.save(Stage::Start)
+        let stage = std::mem::replace(&mut self.stage, Stage::Start);
+        self.stepper.record.save(stage)
     }
 }
 
@@ -216,12 +230,16 @@ fn is_tiny(problem: &Problem) -> bool {
 }
 
 /// The user's start or else the greedy tour. For a tiny problem it is the shortest of all.
-fn first_tour(problem: &Problem, start: Option<&[u32]>) -> Vec<u32> {
+fn first_tour(
+    problem: &Problem,
+    start: Option<&[u32]>,
+    should_stop: impl Fn() -> bool,
+) -> Vec<u32> {
     let order = match start {
         Some(start) => start.to_vec(),
         None => {
             let mut rng = random::host_rng(random::key(0, 0), [0; 3], Purpose::TourStart);
-            greedy_tour(problem, 0.0, &mut rng)
+            greedy_tour_until(problem, 0.0, &mut rng, should_stop)
         }
     };
     if is_tiny(problem) {

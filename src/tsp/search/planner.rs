@@ -392,7 +392,7 @@ mod tests {
         let place = |city: u32| [city % 100, city / 100].map(f64::from);
         let grid: Vec<[f64; 2]> = (0..cities).map(place).collect();
         let instance = Instance::from_points(&grid).unwrap();
-        let reduction = Reduction::new(&instance, Ends::default()).unwrap();
+        let reduction = Reduction::new(&instance, Ends::default(), &Control::new()).unwrap();
         let planner = Planner {
             problem: &reduction.problem,
             job: &Job {

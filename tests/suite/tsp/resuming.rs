@@ -68,6 +68,46 @@ fn resume(path: &Path, changes: Changes, context: &Context) -> Result<Report> {
 }
 
 #[test]
+fn a_large_search_that_is_interrupted_in_its_setup_takes_no_step() {
+    let folder = Folder::new();
+    let path = folder.path("saved");
+    let mut job = unmerged(1, 3);
+    job.run.chains = None;
+    job.from = Some(Id::Number(7));
+    job.to = Some(Id::Number(11));
+    let request = || Request::new(point_source(50_000), job.clone());
+    let interrupted = || {
+        let context = Context::new(&CPU);
+        context.control.interrupt();
+        context
+    };
+    let whole = request().run(&Context::new(&CPU)).unwrap().report;
+
+    let mut saving = request();
+    saving.saving.checkpoint = Some(path.clone());
+    let rough = saving.run(&interrupted()).unwrap().report;
+    assert_eq!(rough.stop, Stop::Interrupted);
+    assert_is_tour(&points(50_000), &rough);
+    assert_eq!([rough.order[0], rough.order[49_999]], [7, 11]);
+    assert_eq!(rough.settings.plan, Some(Vec::new()));
+    assert!(rough.length < 3.0 * whole.length);
+    let resumed = resume(&path, Changes::default(), &Context::new(&CPU)).unwrap();
+    assert!(resumed.order == whole.order);
+
+    // A step that was under way outlives an interruption of the resumed setup.
+    save_in(
+        "annealing",
+        request(),
+        &path,
+        Context::new(&cpu_in_batches(1)),
+    );
+    let again = resume(&path, Changes::default(), &interrupted()).unwrap();
+    assert!(again.length < rough.length);
+    let resumed = resume(&path, Changes::default(), &Context::new(&CPU)).unwrap();
+    assert!(resumed.order == whole.order);
+}
+
+#[test]
 fn a_timed_search_ends_with_its_limit_which_may_be_changed() {
     let folder = Folder::new();
     let path = folder.path("saved");
