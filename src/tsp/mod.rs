@@ -45,6 +45,7 @@ mod perform;
 mod problem;
 mod reduction;
 mod results;
+mod scales;
 mod search;
 mod split;
 mod step;

@@ -3,8 +3,9 @@
 //! The kernels know nothing of stops or instances, so here every node of a problem is a "city".
 
 use super::metric::{Metric, POINT_CELLS, distance_between};
-use crate::tsp::geometry::point::Bounds;
+use crate::tsp::geometry::point::{Bounds, Point};
 use crate::tsp::problem::{Costs, MAX_TABLE_COST, NEIGHBOURS, Problem};
+use crate::tsp::scales::{NarrowedGaps, median};
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -16,6 +17,12 @@ const MAX_DIAGONAL: f64 = ((1 << 24) - 4) as f64;
 const MAX_TABLE_NODES: usize = 1100;
 /// A table that is scaled down leaves a typical edge at least this many bits.
 const TYPICAL_EDGE_BITS: u32 = 10;
+/// If a typical edge spans fewer cells of the grid than this, the map's empty stretches are narrowed,
+/// to this many typical edges.
+const MIN_EDGE_CELLS: f64 = 16.0;
+const MAX_GAP_EDGES: f64 = 4096.0;
+/// About this many nodes tell the length of a typical edge.
+const SAMPLED_NODES: usize = 1000;
 /// The fewest points to locate, and the fewest lists to measure, that are worth a thread's while.
 const MIN_TASK_POINTS: usize = 4096;
 const MIN_TASK_LISTS: usize = 256;
@@ -53,6 +60,14 @@ impl<'a> Space<'a> {
         let space = match &problem.costs {
             Costs::Table(table) => Self::new(Metric::Table, table.into(), problem.unit),
             Costs::Directed(table) => Self::new(Metric::Directed, table.into(), problem.unit),
+            Costs::Wide(table) => {
+                let metric = if table.is_directed {
+                    Metric::Directed
+                } else {
+                    Metric::Table
+                };
+                Self::new(metric, (&table.narrow_costs).into(), table.narrow_unit)
+            }
             Costs::Points(_) if problem.nodes <= MAX_TABLE_NODES => Self::tabulated(problem),
             Costs::Points(_) => {
                 let all: Vec<u32> = (0..problem.nodes as u32).collect();
@@ -98,18 +113,23 @@ impl<'a> Space<'a> {
                 *cell = scaled.min(MAX_TABLE_COST.into()) as i32;
             }
         });
-        let unit = problem.unit / f64::from(1 << shift);
+        let unit = problem.unit / (1u64 << shift) as f64;
         Self::new(Metric::Table, table.into(), unit)
     }
 
     /// Rounds the nodes' locations to the finest grid that [`MAX_DIAGONAL`] allows.
     fn of_points(problem: &Problem, nodes: &[u32]) -> Self {
-        let locations: Vec<_> = nodes
+        let mut locations: Vec<_> = nodes
             .par_iter()
             .with_min_len(MIN_TASK_POINTS)
             .map(|&node| problem.location(node))
             .collect();
-        let bounds = Bounds::around(locations.iter().flatten());
+        let mut bounds = Bounds::around(locations.iter().flatten());
+        let edge = sampled_edge(problem, nodes);
+        if edge > 0.0 && edge * MAX_DIAGONAL < MIN_EDGE_CELLS * bounds.diagonal() {
+            narrow_gaps(&mut locations, MAX_GAP_EDGES * edge);
+            bounds = Bounds::around(locations.iter().flatten());
+        }
         let diagonal = bounds.diagonal();
         let unit = if diagonal > 0.0 {
             MAX_DIAGONAL / diagonal
@@ -158,6 +178,26 @@ impl<'a> Space<'a> {
     /// The cells of a chain that starts at this city. Only on points can that be other than 0.
     pub(super) fn cells_from(&self, first_city: usize) -> &[i32] {
         &self.cells[POINT_CELLS * first_city..]
+    }
+}
+
+/// The median distance of these nodes from their second candidates, in the user's units.
+fn sampled_edge(problem: &Problem, nodes: &[u32]) -> f64 {
+    let sample = nodes.iter().step_by(nodes.len() / SAMPLED_NODES + 1);
+    let mut costs: Vec<f64> = sample
+        .map(|&node| problem.candidates[node as usize][1].cost as f64)
+        .collect();
+    median(&mut costs).unwrap_or(0.0) / problem.unit
+}
+
+/// Moves far outliers and far clusters nearer, along each axis, and keeps the shape of each cluster.
+fn narrow_gaps(locations: &mut [Option<Point>], max_gap: f64) {
+    for axis in 0..3 {
+        let coordinates = locations.iter().flatten().map(|point| point[axis]);
+        let narrowed = NarrowedGaps::new(coordinates.collect(), max_gap);
+        for point in locations.iter_mut().flatten() {
+            point[axis] = narrowed.map(point[axis]);
+        }
     }
 }
 

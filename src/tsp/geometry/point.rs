@@ -5,7 +5,7 @@ pub(crate) type Point = [f64; 3];
 
 /// The vector `a - b`.
 #[inline(always)]
-pub(super) fn difference(a: &Point, b: &Point) -> Point {
+pub(in crate::tsp) fn difference(a: &Point, b: &Point) -> Point {
     [a[0] - b[0], a[1] - b[1], a[2] - b[2]]
 }
 
@@ -15,7 +15,7 @@ pub(super) fn squared_length([x, y, z]: Point) -> f64 {
 }
 
 #[inline(always)]
-pub(super) fn squared_distance(a: &Point, b: &Point) -> f64 {
+pub(in crate::tsp) fn squared_distance(a: &Point, b: &Point) -> f64 {
     squared_length(difference(a, b))
 }
 

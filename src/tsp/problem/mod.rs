@@ -17,6 +17,10 @@ pub(super) const NEIGHBOURS: usize = 8;
 pub(super) const MAX_TABLE_COST: i32 = 1 << 26;
 /// The cost of an edge that a directed problem does not have. Mirrored in metric.wgsl.
 const FORBIDDEN: i32 = 1 << 29;
+/// The greatest cost of a whole tour where costs use all of 64 bits. The merge's sums then fit.
+pub(super) const MAX_TOUR_COST: i64 = 1 << 57;
+/// What [`FORBIDDEN`] is to a [`WideTable`].
+const WIDE_FORBIDDEN: i64 = 4 * MAX_TOUR_COST;
 
 #[derive(Clone)]
 pub(super) enum Costs {
@@ -27,6 +31,30 @@ pub(super) enum Costs {
     /// An asymmetric row-major table with a row for each city. The problem is symmetric all the
     /// same, since each city is two nodes joined by a fixed edge: [`arrival`] and [`departure`].
     Directed(Vec<i32>),
+    /// A table whose entries span too many digits for the other two.
+    Wide(Box<WideTable>),
+}
+
+/// Costs in 64 bits, by which tours are merged and ranked, with a likeness in 32 for the annealer.
+#[derive(Clone)]
+pub(super) struct WideTable {
+    /// The layout is that of [`Costs::Directed`] if this is set, and else that of [`Costs::Table`].
+    pub is_directed: bool,
+    pub costs: Vec<i64>,
+    /// The same table with its wide gaps narrowed, up to [`MAX_TABLE_COST`].
+    pub narrow_costs: Vec<i32>,
+    /// Units of `narrow_costs` in one of the user's units of length.
+    pub narrow_unit: f64,
+}
+
+impl WideTable {
+    fn cost(&self, nodes: usize, a: usize, b: usize) -> i64 {
+        if self.is_directed {
+            directed_entry(&self.costs, nodes / 2, a, b, WIDE_FORBIDDEN)
+        } else {
+            self.costs[a * nodes + b]
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +87,7 @@ impl Problem {
         match &self.costs {
             Costs::Table(table) => table[a * self.nodes + b].into(),
             Costs::Directed(table) => directed_cost(table, self.nodes / 2, a, b).into(),
+            Costs::Wide(table) => table.cost(self.nodes, a, b),
             Costs::Points(_) if a.max(b) >= self.first_free => 0,
             Costs::Points(rule) => rule.cost(&self.points[a], &self.points[b], self.unit),
         }
@@ -73,7 +102,11 @@ impl Problem {
     }
 
     pub fn is_directed(&self) -> bool {
-        matches!(self.costs, Costs::Directed(_))
+        match &self.costs {
+            Costs::Directed(_) => true,
+            Costs::Wide(table) => table.is_directed,
+            Costs::Points(_) | Costs::Table(_) => false,
+        }
     }
 
     #[inline]
@@ -198,11 +231,16 @@ pub(super) fn departure(city: u32) -> u32 {
 /// The cost between two nodes under [`Costs::Directed`].
 #[inline(always)]
 pub(super) fn directed_cost(table: &[i32], cities: usize, a: usize, b: usize) -> i32 {
+    directed_entry(table, cities, a, b, FORBIDDEN)
+}
+
+#[inline(always)]
+fn directed_entry<T: Copy>(table: &[T], cities: usize, a: usize, b: usize, forbidden: T) -> T {
     let a_is_departure = a % 2 == 1;
     let from = if a_is_departure { a } else { b };
     let to = if a_is_departure { b } else { a };
     if a % 2 == b % 2 {
-        FORBIDDEN
+        forbidden
     } else {
         table[from / 2 * cities + to / 2]
     }

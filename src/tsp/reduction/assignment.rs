@@ -8,6 +8,8 @@
 //! paths, as in the method of Jonker and Volgenant.
 
 use crate::tsp::problem::MAX_TABLE_COST;
+use std::cmp::Ordering;
+use std::ops::{Add, Sub};
 
 /// Table entries that the search may read, a few tenths of a second. Prices found by then are
 /// valid.
@@ -22,47 +24,72 @@ pub(super) fn reduce(table: &mut [i32], cities: usize) -> Vec<Option<usize>> {
     if cities < 2 {
         return vec![None; cities];
     }
-    let mut assignment = Assignment::new(table, cities);
-    for row in 0..cities {
-        if assignment.reads > MAX_READS {
-            break;
-        }
-        let path = assignment.shortest_path(table, row);
-        assignment.augment(&path);
-    }
+    let assignment = Assignment::<i64>::solve(table, cities);
     subtract_prices(table, &assignment.prices);
     assignment.column_of_row
 }
 
+/// A kind of number in which prices are reckoned.
+pub(super) trait Price:
+    Copy + Default + PartialOrd + Add<Output = Self> + Sub<Output = Self>
+{
+    /// The table's entries.
+    type Entry: Copy + Into<Self>;
+    const INFINITE: Self;
+}
+
+impl Price for i64 {
+    type Entry = i32;
+    const INFINITE: Self = i64::MAX;
+}
+
+impl Price for f64 {
+    type Entry = f64;
+    const INFINITE: Self = f64::INFINITY;
+}
+
 /// An assignment of some of the rows, which is the cheapest for those rows.
-struct Assignment {
+pub(super) struct Assignment<P> {
     /// Each column's dual variable.
-    prices: Vec<i64>,
-    column_of_row: Vec<Option<usize>>,
+    pub prices: Vec<P>,
+    pub column_of_row: Vec<Option<usize>>,
     row_of_column: Vec<usize>,
     /// The work so far, counted in table entries.
     reads: usize,
 }
 
 /// The cheapest chain of reassignments from an unassigned row to an unassigned column.
-struct AugmentingPath {
+struct AugmentingPath<P> {
     last_column: usize,
     /// The reduced cost of the cheapest chain that was found to each column.
-    distances: Vec<i64>,
+    distances: Vec<P>,
     /// The row from which that chain reaches each column.
     reached_from: Vec<usize>,
     /// The assigned columns that the search passed through.
     settled: Vec<usize>,
 }
 
-impl Assignment {
+impl<P: Price> Assignment<P> {
+    /// Assigns as many rows as the bound on the work allows. There must be at least two.
+    pub fn solve(table: &[P::Entry], cities: usize) -> Self {
+        let mut assignment = Self::new(table, cities);
+        for row in 0..cities {
+            if assignment.reads > MAX_READS {
+                break;
+            }
+            let path = assignment.shortest_path(table, row);
+            assignment.augment(&path);
+        }
+        assignment
+    }
+
     /// Assigns nothing, and prices each column at its least entry.
-    fn new(table: &[i32], cities: usize) -> Self {
-        let mut prices = vec![i64::MAX; cities];
+    fn new(table: &[P::Entry], cities: usize) -> Self {
+        let mut prices = vec![P::INFINITE; cities];
         for (row, costs) in table.chunks(cities).enumerate() {
             for (column, (price, &cost)) in prices.iter_mut().zip(costs).enumerate() {
-                if column != row {
-                    *price = i64::from(cost).min(*price);
+                if column != row && cost.into() < *price {
+                    *price = cost.into();
                 }
             }
         }
@@ -75,19 +102,19 @@ impl Assignment {
     }
 
     /// Searches from an unassigned row by Dijkstra's algorithm.
-    fn shortest_path(&mut self, table: &[i32], first_row: usize) -> AugmentingPath {
+    fn shortest_path(&mut self, table: &[P::Entry], first_row: usize) -> AugmentingPath<P> {
         let prices = self.prices.as_slice();
         let row_of_column = self.row_of_column.as_slice();
         let cities = prices.len();
         let priced_cost =
-            |row: usize, column: usize| i64::from(table[row * cities + column]) - prices[column];
+            |row: usize, column: usize| table[row * cities + column].into() - prices[column];
 
-        let mut distances = vec![i64::MAX; cities];
+        let mut distances = vec![P::INFINITE; cities];
         let mut reached_from = vec![first_row; cities];
         let mut settled = Vec::new();
         let mut unsettled: Vec<usize> = (0..cities).collect();
         let mut row = first_row;
-        let mut row_distance = 0;
+        let mut row_distance = P::default();
         loop {
             for &column in &unsettled {
                 if column == row {
@@ -102,11 +129,11 @@ impl Assignment {
             self.reads += 2 * unsettled.len();
 
             // Among equals an unassigned column is taken, since that ends the search.
-            let nearest = (0..unsettled.len())
-                .min_by_key(|&index| {
-                    let column = unsettled[index];
-                    (distances[column], row_of_column[column] != NO_ROW)
-                })
+            let (nearest, _) = unsettled
+                .iter()
+                .map(|&column| (distances[column], row_of_column[column] != NO_ROW))
+                .enumerate()
+                .min_by(|(_, a), (_, b)| a.partial_cmp(b).unwrap_or(Ordering::Equal))
                 .expect("a row is unassigned, so a column is free");
             let column = unsettled.swap_remove(nearest);
             if row_of_column[column] == NO_ROW {
@@ -124,10 +151,10 @@ impl Assignment {
     }
 
     /// Updates the prices, and moves each row on the path to the column that it reached.
-    fn augment(&mut self, path: &AugmentingPath) {
+    fn augment(&mut self, path: &AugmentingPath<P>) {
         let length = path.distances[path.last_column];
         for &column in &path.settled {
-            self.prices[column] += path.distances[column] - length;
+            self.prices[column] = self.prices[column] + (path.distances[column] - length);
         }
 
         let mut vacant = Some(path.last_column);

@@ -5,9 +5,12 @@
 //! one node of the problem, or two if the problem is directed.
 
 mod assignment;
+mod outliers;
 mod spots;
 mod table;
+mod wide;
 
+use super::construction::greedy::greedy_tour;
 use super::geometry::kdtree::KdTree;
 use super::geometry::point::{Bounds, Point};
 use super::geometry::rule::Rule;
@@ -15,13 +18,17 @@ use super::instance::{Distances, Ends, Instance};
 use super::order::edges;
 use super::problem::{Costs, Problem, arrival, departure};
 use crate::error::require;
-use crate::{Control, Result};
+use crate::random::{self, Purpose};
+use crate::{Control, Result, memory};
 use spots::Spots;
 use std::collections::{HashMap, HashSet};
-use table::WholeTable;
+use table::{Capping, WholeTable};
 
-/// The cost of crossing a real-valued instance: 12 digits, and 20 million of them fit in 64 bits.
-const REAL_SPAN: f64 = (1u64 << 38) as f64;
+/// Memory for each entry of a wide table, at the peak of its making.
+const WIDE_BYTES_PER_ENTRY: u128 = 32;
+/// This many greedy tours, with this noise, try to do without the huge entries of a matrix.
+const GREEDY_TRIALS: usize = 16;
+const GREEDY_NOISE: f32 = 0.5;
 /// From this many points on, their candidates and first tour take a tenth of a second or more.
 const SLOW_SETUP_POINTS: usize = 50_000;
 
@@ -45,25 +52,28 @@ pub(super) struct Reduction {
 impl Reduction {
     /// The problem lacks candidates if the control [cuts the setup short](Self::is_cut_short).
     pub fn new(instance: &Instance, ends: Ends, control: &Control) -> Result<Self> {
-        let mut reduction = match &instance.distances {
-            Distances::Points { points, rule } => Self::of_points(instance, ends, points, *rule),
-            Distances::Matrix(matrix) => Self::of_matrix(instance, ends, matrix),
-        };
-        reduction.fix_edges_and_ends(instance)?;
+        match &instance.distances {
+            Distances::Points { points, rule } => {
+                Self::of_points(instance, ends, points, *rule).completed(instance, control)
+            }
+            Distances::Matrix(matrix) => Self::of_matrix(instance, ends, matrix, control),
+        }
+    }
 
-        let may_stop = reduction.has_slow_setup();
-        reduction.problem = reduction
+    /// Adds the fixed edges and the candidates.
+    fn completed(mut self, instance: &Instance, control: &Control) -> Result<Self> {
+        self.fix_edges_and_ends(instance)?;
+        let may_stop = self.has_slow_setup();
+        self.problem = self
             .problem
             .with_candidates_until(|| may_stop && control.is_interrupted());
-        for (stop, &successor) in (0..).zip(&reduction.assigned_successors) {
+        for (stop, &successor) in (0..).zip(&self.assigned_successors) {
             if let Some(successor) = successor {
-                let successor = successor as u32;
-                reduction
-                    .problem
-                    .favour(departure(stop), arrival(successor));
+                self.problem
+                    .favour(departure(stop), arrival(successor as u32));
             }
         }
-        Ok(reduction)
+        Ok(self)
     }
 
     /// Whether an interruption is to end the setup, which leaves a rough tour and no search.
@@ -94,20 +104,21 @@ impl Reduction {
         } else {
             rule
         };
-        let unit = if rule.is_whole() || span == 0.0 {
-            1.0
-        } else {
-            REAL_SPAN / span
-        };
 
         // In the tree's order, nodes that are near in space are near in memory.
         let cities: Vec<u32> = KdTree::new(locations).order().collect();
+        let mut points: Vec<Point> = cities.iter().map(|&city| points[city as usize]).collect();
+        let unit = if rule.is_whole() || span == 0.0 {
+            1.0
+        } else {
+            outliers::fit(&mut points, rule, span)
+        };
         let problem = Problem {
             nodes: stop_count(cities.len(), ends),
             first_free: cities.len(),
             costs: Costs::Points(rule),
             unit,
-            points: cities.iter().map(|&city| points[city as usize]).collect(),
+            points,
             fixed: Vec::new(),
             candidates: Vec::new(),
         };
@@ -118,12 +129,71 @@ impl Reduction {
         }
     }
 
-    fn of_matrix(instance: &Instance, ends: Ends, matrix: &[f64]) -> Self {
+    /// Takes a table of 26 bits if that tells the good tours apart, and else a wide one.
+    fn of_matrix(
+        instance: &Instance,
+        ends: Ends,
+        matrix: &[f64],
+        control: &Control,
+    ) -> Result<Self> {
         let cities = instance.cities();
         let stops = stop_count(cities, ends);
-        let WholeTable { mut costs, unit } = WholeTable::new(matrix, cities, stops);
-        let city_at_stop = (0..cities as u32).collect();
-        let problem_of = |costs: Costs, nodes_per_stop: usize| Problem {
+        let is_directed = !instance.is_symmetric();
+        let table = WholeTable::new(matrix, cities, stops);
+        if !wide::is_too_coarse(&table, matrix, cities) {
+            let capping = table.capping;
+            let capped_from = table.capped_from;
+            let reduction = Self::of_whole_table(instance, ends, table, is_directed);
+            let reduction = reduction.completed(instance, control)?;
+            if capping != Capping::SeveralValues || reduction.avoids(instance, capped_from) {
+                return Ok(reduction);
+            }
+        }
+
+        memory::reserve(
+            WIDE_BYTES_PER_ENTRY * (stops * stops) as u128,
+            "the distances",
+        )?;
+        let widened = wide::widen(matrix, cities, stops, is_directed);
+        let costs = Costs::Wide(Box::new(widened.table));
+        let successors = is_directed.then_some(widened.successors);
+        Self::of_table(instance, ends, costs, widened.unit, successors).completed(instance, control)
+    }
+
+    fn of_whole_table(
+        instance: &Instance,
+        ends: Ends,
+        table: WholeTable,
+        is_directed: bool,
+    ) -> Self {
+        let WholeTable {
+            mut costs, unit, ..
+        } = table;
+        if !is_directed {
+            return Self::of_table(instance, ends, Costs::Table(costs), unit, None);
+        }
+        let successors = assignment::reduce(&mut costs, stop_count(instance.cities(), ends));
+        Self::of_table(
+            instance,
+            ends,
+            Costs::Directed(costs),
+            unit,
+            Some(successors),
+        )
+    }
+
+    /// A directed table comes with the successors in its cheapest assignment.
+    fn of_table(
+        instance: &Instance,
+        ends: Ends,
+        costs: Costs,
+        unit: f64,
+        successors: Option<Vec<Option<usize>>>,
+    ) -> Self {
+        let cities = instance.cities();
+        let stops = stop_count(cities, ends);
+        let nodes_per_stop = if successors.is_some() { 2 } else { 1 };
+        let mut problem = Problem {
             nodes: nodes_per_stop * stops,
             first_free: nodes_per_stop * cities,
             costs,
@@ -132,20 +202,28 @@ impl Reduction {
             fixed: Vec::new(),
             candidates: Vec::new(),
         };
-        if instance.is_symmetric() {
-            let problem = problem_of(Costs::Table(costs), 1);
-            return Self::with_stops(instance, ends, problem, city_at_stop);
-        }
-
-        let assigned_successors = assignment::reduce(&mut costs, stops);
-        let mut problem = problem_of(Costs::Directed(costs), 2);
-        for stop in 0..stops as u32 {
-            problem.fix(arrival(stop), departure(stop));
+        if problem.is_directed() {
+            for stop in 0..stops as u32 {
+                problem.fix(arrival(stop), departure(stop));
+            }
         }
         Self {
-            assigned_successors,
-            ..Self::with_stops(instance, ends, problem, city_at_stop)
+            assigned_successors: successors.unwrap_or_default(),
+            ..Self::with_stops(instance, ends, problem, (0..cities as u32).collect())
         }
+    }
+
+    /// Whether some greedy tour shows that no edge as long as this is needed.
+    fn avoids(&self, instance: &Instance, distance: f64) -> bool {
+        let mut rng = random::host_rng(random::key(0, 0), [0; 3], Purpose::TourStart);
+        (0..GREEDY_TRIALS).any(|_| {
+            let mut cities = self.cities(&greedy_tour(&self.problem, GREEDY_NOISE, &mut rng));
+            if !self.ends.open {
+                cities.push(cities[0]);
+            }
+            let mut legs = cities.windows(2);
+            legs.all(|leg| instance.distance(leg[0], leg[1]) < distance)
+        })
     }
 
     fn with_stops(

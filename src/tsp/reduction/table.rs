@@ -9,12 +9,31 @@ pub(super) struct WholeTable {
     pub costs: Vec<i32>,
     /// Units of cost in one of the matrix's own.
     pub unit: f64,
+    /// Whether the costs are the entries themselves, less the least and up to the cap.
+    pub is_unrounded: bool,
+    pub capping: Capping,
+    /// The entry that all greater ones are capped to.
+    pub capped_from: f64,
+}
+
+/// What has become of the entries that are too great for a table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Capping {
+    None,
+    /// They are all equal, so nothing is lost.
+    OneValue,
+    /// They differ, which matters if a tour needs one of them.
+    SeveralValues,
 }
 
 impl WholeTable {
     /// The table has a row and a column for each of `stops`. Those beyond `cities` hold zeros.
     pub fn new(matrix: &[f64], cities: usize, stops: usize) -> Self {
-        let EntryRange { least, span } = useful_range(matrix, cities);
+        let EntryRange {
+            least,
+            span,
+            capping,
+        } = useful_range(matrix, cities);
         let max_cost = f64::from(MAX_TABLE_COST);
         let needs_no_scaling =
             span <= max_cost && off_diagonal(matrix, cities).all(|entry| entry.fract() == 0.0);
@@ -32,14 +51,26 @@ impl WholeTable {
             }
             cost_row[city] = 0;
         });
-        Self { costs, unit }
+        Self {
+            costs,
+            unit,
+            is_unrounded: needs_no_scaling || span <= 0.0,
+            capping,
+            capped_from: least + span,
+        }
     }
+}
+
+/// The span of the entries that no tour can be sure to avoid, or that come close to those.
+pub(super) fn useful_span(matrix: &[f64], cities: usize) -> f64 {
+    useful_range(matrix, cities).span
 }
 
 /// The entries from `least` to `least + span`.
 struct EntryRange {
     least: f64,
     span: f64,
+    capping: Capping,
 }
 
 /// The range of entries that the table must tell apart. Greater ones are capped.
@@ -73,8 +104,17 @@ fn useful_range(matrix: &[f64], cities: usize) -> EntryRange {
         }
         span = needed;
     }
+    let is_lesser_capped = |entry: f64| entry - least > span && entry < greatest;
+    let capping = if span >= full_span {
+        Capping::None
+    } else if off_diagonal(matrix, cities).any(is_lesser_capped) {
+        Capping::SeveralValues
+    } else {
+        Capping::OneValue
+    };
     EntryRange {
         least,
+        capping,
         span: span.min(full_span),
     }
 }

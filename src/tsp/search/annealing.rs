@@ -15,6 +15,8 @@ const BRIEF_DIRECTED_SWEEPS: u64 = BRIEF_SWEEPS / 3;
 /// The typical edge is taken from each node's nearest candidates, without the longest edge in fifty.
 const NEAREST_CANDIDATES: usize = 4;
 const EDGES_PER_OUTLIER: usize = 50;
+/// An edge this many times the median is left out too, however many there are.
+const HUGE_EDGE_RATIO: i64 = 1 << 12;
 
 /// What an annealing came to.
 pub(super) struct Annealed {
@@ -70,7 +72,7 @@ pub(super) fn default_schedule(problem: &Problem) -> Result<Schedule> {
 
 /// The mean distance to a node's nearest, which is a little more than a good tour's mean edge. Zeros
 /// and the longest are left out, so that neither duplicates nor outliers can spoil it.
-fn typical_edge(problem: &Problem) -> f64 {
+pub(super) fn typical_edge(problem: &Problem) -> f64 {
     let mut costs: Vec<i64> = problem
         .candidates
         .iter()
@@ -81,7 +83,11 @@ fn typical_edge(problem: &Problem) -> f64 {
     if costs.is_empty() {
         return 1.0 / problem.unit;
     }
-    let kept = costs.len() - costs.len() / EDGES_PER_OUTLIER;
+    let mut kept = costs.len() - costs.len() / EDGES_PER_OUTLIER;
+    let middle = costs.len() / 2;
+    let (_, median, _) = costs.select_nth_unstable(middle);
+    let huge = median.saturating_mul(HUGE_EDGE_RATIO);
+    kept = kept.min(costs.iter().filter(|&&cost| cost <= huge).count());
     costs.select_nth_unstable(kept - 1);
     let total: i128 = costs[..kept].iter().map(|&cost| i128::from(cost)).sum();
     total as f64 / (kept as f64 * problem.unit)

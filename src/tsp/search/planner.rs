@@ -3,12 +3,12 @@
 //! Merging finds shorter tours the more it has, and its time grows in step. So rounds grow, and
 //! each round's time tells how large the next may be. Only a time limit makes the clock count.
 
-use super::annealing::{BRIEF_SWEEPS, brief_sweeps, default_schedule};
+use super::annealing::{BRIEF_SWEEPS, brief_sweeps, default_schedule, typical_edge};
 use super::state::{Deadlines, Done};
 use crate::run::{Deadline, DeviceClass};
 use crate::tsp::anneal::MAX_CHAIN_NODES;
 use crate::tsp::options::Job;
-use crate::tsp::problem::Problem;
+use crate::tsp::problem::{Costs, Problem};
 use crate::tsp::step::{MIN_PART_NODES, Step};
 use crate::{Annealing, Control, Result, Schedule};
 
@@ -62,7 +62,9 @@ const GPU_ROUND_SECONDS: f64 = 10.0;
 
 /// Without a time limit, a step that gains less than this part of the length is the last.
 const SMALL_GAIN: f64 = 1e-4;
-/// With one, the search ends early if this many rounds of the most tours find one length unaided.
+/// In a tour this many times as long as one of typical edges, the gain is held against the latter.
+const HUGE_TOUR_RATIO: f64 = 16.0;
+/// With a time limit, the search ends early if this many rounds of the most tours find one length unaided.
 const AGREEING_ROUNDS: usize = 3;
 /// The part of the time left that a round is planned to take.
 const ROUND_SHARE: f64 = 0.85;
@@ -249,8 +251,11 @@ impl Planner<'_> {
     }
 
     fn after_untimed_round(&self, last: &Done, merged: u32, cost: i64) -> Result<Option<Step>> {
-        let is_confirmed = self.problem.nodes <= TINY_NODES && last.own_cost == last.cost_before;
-        let is_exhausted = merged >= UNTIMED_POPULATION && gained_little(last, cost);
+        // Annealing cannot rearrange huge edges, so small rounds may agree on the wrong ones.
+        let is_easy =
+            self.problem.nodes <= TINY_NODES && !matches!(self.problem.costs, Costs::Wide(_));
+        let is_confirmed = is_easy && last.own_cost == last.cost_before;
+        let is_exhausted = merged >= UNTIMED_POPULATION && self.gained_little(last, cost);
         if self.job.run.chains.is_some() || is_confirmed || is_exhausted {
             return Ok(None);
         }
@@ -317,7 +322,19 @@ impl Planner<'_> {
         }
         let weight = (grown.cities / FIRST_WINDOWS.cities) as f64;
         let work = self.problem.nodes as f64 * f64::from(grown.chains) * weight;
-        (work <= UNTIMED_WINDOW_WORK && !gained_little(last, cost)).then_some(grown)
+        (work <= UNTIMED_WINDOW_WORK && !self.gained_little(last, cost)).then_some(grown)
+    }
+
+    /// Whether a step that left a best tour of this cost was hardly worth taking.
+    fn gained_little(&self, step: &Done, cost: i64) -> bool {
+        let gain = step.cost_before.saturating_sub(cost) as f64;
+        if gain > SMALL_GAIN * cost as f64 {
+            return false;
+        }
+        // Beside a few huge edges that every tour needs, any gain would seem small.
+        let problem = self.problem;
+        let ordinary_cost = problem.nodes as f64 * typical_edge(problem) * problem.unit;
+        cost as f64 <= HUGE_TOUR_RATIO * ordinary_cost || gain <= SMALL_GAIN * ordinary_cost
     }
 
     fn round(&self, merged: u32) -> Result<Step> {
@@ -374,11 +391,6 @@ impl Planner<'_> {
             None => f64::INFINITY,
         }
     }
-}
-
-/// Whether a step that left a best tour of this cost was hardly worth taking.
-fn gained_little(step: &Done, cost: i64) -> bool {
-    step.cost_before.saturating_sub(cost) as f64 <= SMALL_GAIN * cost as f64
 }
 
 #[cfg(test)]

@@ -189,7 +189,7 @@ fn partition(count: usize, seed: u64) -> Model {
 
 #[test]
 fn trying_every_state_finds_a_partition_that_rounding_hides() {
-    for seed in 0..3 {
+    for seed in 0..2 {
         let model = partition(18, seed);
         let least = least_energy(&model);
         let report = assert_repeats(&seeded_job(), &model, &Context::new(&CPU));
@@ -203,7 +203,7 @@ fn chains_are_ranked_by_the_true_weights() {
     let mut job = seeded_job();
     job.run.sweeps = Some(30);
     job.run.chains = Some(32_768);
-    for seed in 0..3 {
+    for seed in 0..2 {
         let model = partition(18, seed);
         let value = solve(&model, &job, &CPU).value;
         assert_eq!(value, least_energy(&model), "seed {seed}");

@@ -2,7 +2,7 @@
 
 use super::common::*;
 use crate::support::*;
-use heatbath::tsp::{Id, Instance};
+use heatbath::tsp::{Id, Instance, Job};
 use heatbath::{Context, Control, Input, Job as _, Stop};
 
 /// The shape of a tour, with its ends as indices of cities.
@@ -160,6 +160,104 @@ fn huge_weights_that_forbid_edges_cost_no_precision() {
         }
     });
     assert_optimal(&instance, Ends::default());
+}
+
+/// Checks the search against Held and Karp, on distances with a huge part that `times` gives.
+///
+/// The exact answer is taken with a weight that is just as decisive, and leaves f64 all its digits.
+#[track_caller]
+fn assert_sees_past_huge(what: &str, huge: f64, times: impl Fn(usize, usize) -> usize) {
+    const CITIES: usize = 12;
+    let plane = points(CITIES);
+    let one_way = random_matrix(CITIES, 4);
+    for (ordinary, open) in [
+        (&plane, false),
+        (&plane, true),
+        (&one_way, false),
+        (&one_way, true),
+    ] {
+        let weighted = |weight: f64| {
+            matrix_of(CITIES, |a, b| {
+                // Whole numbers survive the addition of 1e12.
+                (100.0 * ordinary.distance(a, b)).round() + weight * times(a, b) as f64
+            })
+        };
+        let mut job = search();
+        job.open = open;
+        let order = solve(&weighted(huge), &job, &CPU).results.order;
+        let judge = weighted(1e6f64.copysign(huge));
+        let ends = Ends {
+            open,
+            ..Ends::default()
+        };
+        let case = format!("{what}, open: {open}");
+        assert_eq!(judge.length(&order, open), optimum(&judge, ends), "{case}");
+    }
+}
+
+#[test]
+fn huge_entries_that_no_tour_avoids_cost_no_precision() {
+    let check = |what: &str, times: fn(usize, usize) -> usize| {
+        assert_sees_past_huge(what, 1e12, times);
+    };
+    check("a column", |_, b| usize::from(b == 0));
+    check("a row", |a, _| usize::from(a == 5));
+    check("a far city", |a, b| usize::from(a == 3 || b == 3));
+    check("a toll in every city", |a, b| a * a + b * b);
+    check("a toll to arrive", |_, b| b * b);
+    check("two clusters", |a, b| usize::from(a % 2 != b % 2));
+    check("four clusters", |a, b| (a % 4).abs_diff(b % 4));
+    check("too few hubs", |a, b| usize::from(a > 3 && b > 3));
+    check("dear and dearer", |a, b| {
+        usize::from(a > 3 && b > 3) * (1 + (a + b) % 3)
+    });
+    assert_sees_past_huge("a forced edge", -1e12, |a, b| usize::from(a + b == 1));
+}
+
+#[test]
+fn a_column_too_huge_for_any_sum_still_leaves_the_best_order() {
+    let ordinary = random_matrix(13, 5);
+    let with_column = |entry: f64| {
+        matrix_of(13, |a, b| {
+            if b == 0 {
+                entry
+            } else {
+                ordinary.distance(a, b)
+            }
+        })
+    };
+    let judge = with_column(0.0);
+    for huge in [1e12, 1e30, 1e100] {
+        let order = solve(&with_column(huge), &search(), &CPU).results.order;
+        assert!(judge.length(&order, false) - optimum(&judge, Ends::default()) < 1e-9);
+    }
+}
+
+#[test]
+fn a_far_outlier_leaves_the_other_points_their_precision() {
+    let length_with_outlier = |cities: usize, far: f64, job: &Job| {
+        let with_outlier = |far: f64| {
+            let mut points = random_points(cities, 1);
+            points.push([far, 0.5]);
+            Instance::from_points(&points).unwrap()
+        };
+        let order = solve(&with_outlier(far), job, &CPU).results.order;
+        with_outlier(100.0).length(&order, false) - 200.0
+    };
+    for far in [1e6, 1e12, 1e30] {
+        let near = length_with_outlier(40, 100.0, &search());
+        assert!(
+            length_with_outlier(40, far, &search()) < near + 1e-3,
+            "{far}"
+        );
+
+        let annealing = unmerged(1, 200);
+        let near = length_with_outlier(2000, 100.0, &annealing);
+        assert!(
+            length_with_outlier(2000, far, &annealing) < 1.03 * near,
+            "{far}"
+        );
+    }
 }
 
 #[test]
