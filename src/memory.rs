@@ -1,6 +1,7 @@
 //! Refuses a job that cannot fit in memory before any of it is allocated.
 
 use crate::{Error, Result};
+use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
 pub(crate) use ensure_fits as reserve;
 
@@ -30,15 +31,27 @@ pub(crate) fn ensure_fits(bytes: u128, what: &str) -> Result<()> {
     Ok(())
 }
 
-/// The memory that the machine has free, or what is left in the container if that is less.
+/// The memory that the machine has free, or what a control group leaves if that is less.
 fn available_bytes() -> u64 {
-    let mut system = sysinfo::System::new();
+    let mut system = System::new();
     system.refresh_memory();
-    let in_machine = system.available_memory();
-    match system.cgroup_limits() {
-        Some(limits) => in_machine.min(limits.total_memory.saturating_sub(limits.rss)),
-        None => in_machine,
-    }
+    // A container's limit is on the root of the groups that it sees. Slurm's and systemd's are on the process's own
+    // group, or one above it.
+    let limits = [system.cgroup_limits(), own_group_limits(&mut system)];
+    // Cached files count towards a group's use, but give way, so only resident memory is taken off.
+    let left = |limits: CGroupLimits| limits.total_memory.saturating_sub(limits.rss);
+    limits
+        .into_iter()
+        .flatten()
+        .map(left)
+        .fold(system.available_memory(), u64::min)
+}
+
+fn own_group_limits(system: &mut System) -> Option<CGroupLimits> {
+    let process = sysinfo::get_current_pid().ok()?;
+    let nothing = ProcessRefreshKind::nothing().without_tasks();
+    system.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, nothing);
+    system.process(process)?.cgroup_limits()
 }
 
 /// Formats a size for a message, as in "1.50 GiB".

@@ -25,6 +25,8 @@ pub enum WarningKind {
     NoEffect,
     /// A scan found no crossing of Binder cumulants.
     NoCrossing,
+    /// An output or a checkpoint could not be written. The job went on, and all else was delivered.
+    NotWritten,
     /// A speed was measured on a software adapter.
     SoftwareAdapter,
     /// The warning was read back from JSON, which holds only its text.

@@ -37,4 +37,11 @@ mod _native {
     };
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(_module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+        // SAFETY: an import holds the GIL, so this is as safe as Python's own `os.environ`.
+        unsafe { heatbath::gpu::quieten_drivers() };
+        Ok(())
+    }
 }

@@ -8,6 +8,7 @@ mod invocation;
 mod jobs;
 mod options;
 mod resume;
+mod signals;
 mod terminal;
 
 pub use format1::upgrade_checkpoint;
@@ -70,6 +71,7 @@ pub fn main(arguments: Vec<OsString>) -> u8 {
     let outcome = command.run(&terminal);
     terminal.clear_progress();
     match outcome {
+        Ok(_) if terminal.has_failed() => FAILED,
         Ok(Stop::Interrupted) => INTERRUPTED,
         Ok(_) => 0,
         Err(error) => complain(&error),

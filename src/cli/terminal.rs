@@ -1,12 +1,15 @@
 //! The process around a job: its clock, signals, progress bar and printed results.
 
+use super::signals::{self, Request};
 use crate::diagnostics::{Listed, Listing};
 use crate::text::printable;
-use crate::{Control, Job, Progress, Report, Spelling, Warning};
+use crate::{Control, Job, Progress, Report, Spelling, Warning, WarningKind};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 /// The exit status that shells give a command which Ctrl-C has ended.
 pub const INTERRUPTED: u8 = 130;
@@ -43,6 +46,7 @@ pub struct Terminal {
     control: Control,
     /// It draws on stderr, and only if that is a terminal.
     bar: ProgressBar,
+    has_failed: Arc<AtomicBool>,
 }
 
 impl Terminal {
@@ -52,7 +56,14 @@ impl Terminal {
             ProgressStyle::with_template("{prefix} {wide_bar} {percent:>3}%  {msg}  {eta} left");
         let bar =
             ProgressBar::new(BAR_STEPS as u64).with_style(style.expect("the template is valid"));
-        let mut control = Control::new();
+        let has_failed = Arc::new(AtomicBool::new(false));
+        let mut control = Control::new().on_failure({
+            let has_failed = has_failed.clone();
+            move |failure| {
+                has_failed.store(true, Ordering::Relaxed);
+                tell(format_args!("error: {failure}"));
+            }
+        });
         if !bar.is_hidden() {
             let clock = control.clone();
             let bar = bar.clone();
@@ -62,18 +73,25 @@ impl Terminal {
                 }
             });
         }
-        Self { control, bar }
+        Self {
+            control,
+            bar,
+            has_failed,
+        }
     }
 
-    /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and a second one at once.
+    /// Whether an output or a checkpoint could not be written.
+    pub fn has_failed(&self) -> bool {
+        self.has_failed.load(Ordering::Relaxed)
+    }
+
+    /// From now on Ctrl-C or SIGTERM ends the job with its results so far, and another one later ends it at once.
     pub fn catch_interrupts(&self) -> anyhow::Result<Control> {
-        let control = self.control.clone();
-        ctrlc::set_handler(move || {
-            if control.is_interrupted() {
-                std::process::exit(INTERRUPTED.into());
+        signals::catch(self.control.clone(), |request| match request {
+            Request::Stop => {
+                tell("\ninterrupted: writing any results so far; interrupt again to drop them")
             }
-            control.interrupt();
-            tell("\ninterrupted: writing any results so far; interrupt again to drop them");
+            Request::Quit => std::process::exit(INTERRUPTED.into()),
         })?;
         Ok(self.control.clone())
     }
@@ -123,7 +141,11 @@ impl Terminal {
         let lines: Vec<String> = lines.map(printable).collect();
         self.clear_progress();
         writeln!(io::stdout().lock(), "{}", lines.join("\n"))?;
-        for warning in warnings {
+        // Failed writes were told of as they happened.
+        for warning in warnings
+            .iter()
+            .filter(|warning| warning.kind != WarningKind::NotWritten)
+        {
             tell(format_args!(
                 "warning: {}",
                 printable(&warning.spell(FLAGS))

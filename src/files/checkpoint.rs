@@ -24,8 +24,7 @@ impl CheckpointStore for Destination {
     }
 
     fn save(&self, checkpoint: &Checkpoint) -> Result<()> {
-        let bytes = checkpoint.to_bytes()?;
-        self.write_synced(|out| out.write_all(&bytes))
+        self.write_synced(&checkpoint.to_bytes()?)
     }
 }
 
@@ -33,6 +32,7 @@ impl Control {
     /// Saves the job to `path` after `every` seconds of work, and on interruption. `note` comes back as
     /// [`Checkpoint::note`]. A fresh job first renames a file that is there, by adding `.old`.
     pub fn saving(self, path: &Path, every: f64, note: String) -> Result<Self> {
-        self.saving_to(Destination::new(path, "")?, every, note)
+        let destination = Destination::new(path, "", &self.failures)?;
+        self.saving_to(destination, every, note)
     }
 }

@@ -2,6 +2,7 @@
 
 use super::output::Destination;
 use crate::error::{Error, Result, require};
+use crate::run::Failures;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
@@ -43,12 +44,14 @@ pub struct Paths {
     folder: PathBuf,
     inputs: Vec<PathBuf>,
     outputs: Vec<Destination>,
+    failures: Failures,
 }
 
 impl Paths {
-    pub(super) fn in_folder(folder: PathBuf) -> Self {
+    pub(super) fn new(folder: PathBuf, failures: Failures) -> Self {
         Self {
             folder,
+            failures,
             ..Self::default()
         }
     }
@@ -91,7 +94,7 @@ impl Paths {
 
     /// Checks that a file can be written, whatever its extension.
     pub(super) fn destination(&mut self, path: &Path, format: &'static str) -> Result<Destination> {
-        let destination = Destination::new(&self.folder.join(path), format)?;
+        let destination = Destination::new(&self.folder.join(path), format, &self.failures)?;
         self.claim(&destination);
         Ok(destination)
     }
@@ -99,6 +102,18 @@ impl Paths {
     /// Counts among the outputs a file whose name the job has made from another's.
     pub(crate) fn claim(&mut self, destination: &Destination) {
         self.outputs.push(destination.clone());
+    }
+
+    /// Deletes the drafts that a killed run left of these outputs, and of those that they have replaced.
+    pub(super) fn clear_drafts(&self, replaced: &[PathBuf]) {
+        for output in &self.outputs {
+            output.clear_drafts();
+        }
+        for path in replaced {
+            if let Ok(output) = Destination::new(&self.folder.join(path), "", &self.failures) {
+                output.clear_drafts();
+            }
+        }
     }
 
     /// Refuses outputs that would overwrite an input or each other.

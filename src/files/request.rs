@@ -74,6 +74,8 @@ pub struct Request<J: WithFiles> {
 struct Resumed {
     path: PathBuf,
     checkpoint: Checkpoint,
+    /// The files that the saved run wrote to, and this one does not.
+    replaced: Vec<PathBuf>,
 }
 
 /// What a request comes to, besides its files.
@@ -138,15 +140,18 @@ impl<J: WithFiles> Request<J> {
         if !request.folder.is_dir() {
             request.folder = PathBuf::new();
         }
-        request.apply(changes, path)?;
+        let replaced = request.apply(changes, path)?;
         request.resumed = Some(Resumed {
             path: path.into(),
             checkpoint,
+            replaced,
         });
         Ok(request)
     }
 
-    fn apply(&mut self, changes: Changes, resumed: &Path) -> Result<()> {
+    /// Returns the paths that have been replaced.
+    fn apply(&mut self, changes: Changes, resumed: &Path) -> Result<Vec<PathBuf>> {
+        let mut replaced = vec![absolute(resumed)?];
         self.saving.checkpoint = Some(absolute(changes.checkpoint.as_deref().unwrap_or(resumed))?);
         self.saving.checkpoint_every = changes.checkpoint_every.or(self.saving.checkpoint_every);
         if let Some(run) = self.job.run_options_mut() {
@@ -166,9 +171,9 @@ impl<J: WithFiles> Request<J> {
                     format!("{} writes no such file", J::COMMAND),
                 ));
             };
-            *output = Some(absolute(&path)?);
+            replaced.extend(output.replace(absolute(&path)?));
         }
-        Ok(())
+        Ok(replaced)
     }
 
     /// Puts this request into a checkpoint of format 1, which lacks one. Its relative paths start at `folder`.
@@ -181,12 +186,15 @@ impl<J: WithFiles> Request<J> {
     }
 
     /// Reads the inputs, checks the outputs, runs the job and writes its files.
-    /// An interrupted job delivers its results so far.
+    /// An interrupted job delivers its results so far. A file that fails once the work has begun is a warning of the kind
+    /// [`NotWritten`](crate::WarningKind::NotWritten).
     pub fn run(mut self, context: &Context) -> Result<Delivery<J>> {
-        let mut paths = Paths::in_folder(self.folder.clone());
+        let mut paths = Paths::new(self.folder.clone(), context.control.failures.clone());
         let mut control = self.saving_control(context.control.clone(), &mut paths)?;
         let resumed_path = self.resumed.as_ref().map(|resumed| resumed.path.clone());
+        let mut replaced = Vec::new();
         if let Some(resumed) = self.resumed {
+            replaced = resumed.replaced;
             control = control.resuming(resumed.checkpoint);
         }
         let model = self.job.read(self.source, &mut paths)?;
@@ -201,7 +209,10 @@ impl<J: WithFiles> Request<J> {
             _ => error,
         })?;
         J::write(keeper.writer, &model, &mut report)?;
-        report.set_seconds(context.control.seconds(), &self.job);
+        if resumed_path.is_some() {
+            paths.clear_drafts(&replaced);
+        }
+        report.close(&self.job, &context.control);
         Ok(Delivery {
             report,
             trace: self.keep.trace.then_some(keeper.trace),

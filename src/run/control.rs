@@ -3,7 +3,9 @@
 use super::checkpoint::{Checkpoint, CheckpointStore};
 use super::clock::{Clock, Deadline};
 use super::encoding::Saved;
+use super::failures::Failures;
 use crate::error::{Result, require_option};
+use crate::warning::Warning;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -36,6 +38,7 @@ pub struct Control {
     clock: Clock,
     interrupted: Arc<AtomicBool>,
     on_progress: Option<Arc<dyn Fn(Progress) + Send + Sync>>,
+    pub(crate) failures: Failures,
     pub(super) saving: Option<Arc<Saving>>,
     pub(super) resumed: Option<Arc<Checkpoint>>,
 }
@@ -64,6 +67,7 @@ impl Control {
             clock,
             interrupted: Arc::default(),
             on_progress: None,
+            failures: Failures::default(),
             saving: None,
             resumed: None,
         }
@@ -72,6 +76,13 @@ impl Control {
     /// Calls `report` after every step of work, on one of the engine's threads.
     pub fn on_progress(mut self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
         self.on_progress = Some(Arc::new(report));
+        self
+    }
+
+    /// Calls `report` as soon as an output or a checkpoint cannot be written. The job goes on, and its report has the
+    /// same warning.
+    pub fn on_failure(mut self, report: impl Fn(&Warning) + Send + Sync + 'static) -> Self {
+        self.failures.listener = Some(Arc::new(report));
         self
     }
 
@@ -142,6 +153,7 @@ impl Control {
         Self {
             saving: None,
             resumed: None,
+            failures: Failures::default(),
             ..self.clone()
         }
     }

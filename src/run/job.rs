@@ -1,6 +1,7 @@
 //! Jobs: options and a model go in, an observer watches, and a report comes out.
 
 use super::context::Context;
+use super::control::Control;
 use super::digest::{digest, given_options};
 use super::encoding::{FORMAT, Saved};
 use super::engine::Device;
@@ -108,14 +109,14 @@ fn run_on_this_thread<J: Job>(
     let session = Session::new(context, &observer, identity);
     let findings = job.perform(model, &session, &observer)?;
     // A job so small that it took no step has yet to write its checkpoint.
-    session.open_journal()?;
+    session.open_journal();
 
     let input_digest = match J::resolved_model(&findings.model_settings) {
         Some(resolved) => digest(&resolved)?,
         None => model_digest,
     };
     let mut report = Report::new(findings, format!("{input_digest:016x}"));
-    report.set_seconds(control.seconds(), job);
+    report.close(job, control);
     Ok(report)
 }
 
@@ -325,9 +326,11 @@ impl<J: Job> Report<J> {
         }
     }
 
-    /// Records the time that `job` has taken, and warns once if that is well past its limit.
-    pub(crate) fn set_seconds(&mut self, seconds: f64, job: &J) {
+    /// Records the time that `job` has taken, and warns once of an overrun and of each failed write.
+    pub(crate) fn close(&mut self, job: &J, control: &Control) {
+        let seconds = control.seconds();
         self.seconds = seconds;
+        control.failures.add_to(&mut self.warnings);
         let Some(limit) = job.run_options().and_then(|run| run.time_limit) else {
             return;
         };

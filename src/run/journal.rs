@@ -1,56 +1,84 @@
-//! When a job's checkpoints are written.
+//! When a job's checkpoints are written. One that fails is noted, and the job goes on.
 
 use super::checkpoint::Checkpoint;
-use super::control::Saving;
+use super::control::{Control, Saving};
 use super::encoding::Saved;
 use crate::error::Result;
 use std::sync::Arc;
+
+/// How far the store has been made ready for this run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Readiness {
+    /// The run has done no work, and may yet be refused.
+    Untouched,
+    /// The store still holds what an earlier run left, which must not be overwritten.
+    Unprepared,
+    Ready,
+}
 
 /// The checkpoints of one run.
 pub(super) struct Journal {
     saving: Arc<Saving>,
     /// A checkpoint with no state, from which the job would begin again with the same seed.
     heading: Checkpoint,
-    /// False until the store holds a checkpoint of this run.
-    is_open: bool,
-    /// The time of the last checkpoint on the job's clock, in seconds.
+    readiness: Readiness,
+    /// The time of the last attempt to save, in seconds on the job's clock.
     saved_at: f64,
 }
 
 impl Journal {
-    pub fn new(saving: Arc<Saving>, heading: Checkpoint, is_resumed: bool, now: f64) -> Self {
+    pub fn new(saving: Arc<Saving>, heading: Checkpoint, control: &Control) -> Self {
+        let is_resumed = control.resumed.is_some();
         Self {
             saving,
             heading,
-            is_open: is_resumed,
-            saved_at: now,
+            readiness: if is_resumed {
+                Readiness::Ready
+            } else {
+                Readiness::Untouched
+            },
+            saved_at: control.seconds(),
         }
     }
 
     /// Writes a fresh run's first checkpoint. That waits until work has been done, so that a run which is refused
     /// leaves the store as it was.
-    pub fn open(&mut self) -> Result<()> {
-        if !self.is_open {
-            self.saving.store.prepare()?;
-            self.saving.store.save(&self.heading)?;
-            self.is_open = true;
+    pub fn open(&mut self, control: &Control) {
+        if self.readiness != Readiness::Untouched {
+            return;
         }
-        Ok(())
+        self.readiness = Readiness::Unprepared;
+        if let Err(error) = self.store(&self.heading.clone()) {
+            control.failures.record(&error);
+        }
     }
 
-    pub fn is_due(&self, now: f64) -> bool {
-        now - self.saved_at >= self.saving.every
+    pub fn is_due(&self, control: &Control) -> bool {
+        control.seconds() - self.saved_at >= self.saving.every
     }
 
-    pub fn save(&mut self, state: Saved, observer: Saved, now: impl Fn() -> f64) -> Result<()> {
-        self.saving.store.save(&Checkpoint {
-            seconds: now(),
-            state,
-            observer,
-            ..self.heading.clone()
-        })?;
+    /// Saves a task's state with its observer's, unless the observer has failed to give that.
+    pub fn save(&mut self, state: Saved, observer: Result<Saved>, control: &Control) {
+        let outcome = observer.and_then(|observer| {
+            self.store(&Checkpoint {
+                seconds: control.seconds(),
+                state,
+                observer,
+                ..self.heading.clone()
+            })
+        });
+        if let Err(error) = outcome {
+            control.failures.record(&error);
+        }
         // The interval counts from the end of the write, so that a slow disk cannot take all the time.
-        self.saved_at = now();
-        Ok(())
+        self.saved_at = control.seconds();
+    }
+
+    fn store(&mut self, checkpoint: &Checkpoint) -> Result<()> {
+        if self.readiness != Readiness::Ready {
+            self.saving.store.prepare()?;
+            self.readiness = Readiness::Ready;
+        }
+        self.saving.store.save(checkpoint)
     }
 }

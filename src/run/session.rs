@@ -125,13 +125,7 @@ impl<'a> Session<'a> {
                 state: Saved::default(),
                 observer: Saved::default(),
             };
-            let is_resumed = self.control.resumed.is_some();
-            *self.journal() = Some(Journal::new(
-                saving.clone(),
-                heading,
-                is_resumed,
-                self.control.seconds(),
-            ));
+            *self.journal() = Some(Journal::new(saving.clone(), heading, self.control));
         }
         Ok(launch)
     }
@@ -176,7 +170,7 @@ impl<'a> Session<'a> {
                 return Ok(Ending::OutOfTime);
             }
             let status = task.step()?;
-            self.open_journal()?;
+            self.open_journal();
             step_seconds = self.control.seconds() - now;
             self.report(task, done_before, now + step_seconds - started);
             match status {
@@ -214,22 +208,24 @@ impl<'a> Session<'a> {
         let Some(journal) = journal.as_mut() else {
             return Ok(());
         };
-        if !is_interrupted && !journal.is_due(self.control.seconds()) {
+        if !is_interrupted && !journal.is_due(self.control) {
             return Ok(());
         }
         // The task goes first, because settling its chains may add rows to the observer's trace.
         let Some(state) = task.save()? else {
             return Ok(());
         };
-        let observer = match self.observer {
-            Some(observer) => observer.save()?,
-            None => Saved::default(),
-        };
-        journal.save(state, observer, || self.control.seconds())
+        let observer = self
+            .observer
+            .map_or_else(|| Ok(Saved::default()), AnyObserver::save);
+        journal.save(state, observer, self.control);
+        Ok(())
     }
 
-    pub(super) fn open_journal(&self) -> Result<()> {
-        self.journal().as_mut().map_or(Ok(()), Journal::open)
+    pub(super) fn open_journal(&self) {
+        if let Some(journal) = self.journal().as_mut() {
+            journal.open(self.control);
+        }
     }
 
     fn journal(&self) -> MutexGuard<'_, Option<Journal>> {

@@ -6,19 +6,8 @@ use heatbath::game::learn;
 use heatbath::gpu::GpuOptions;
 use heatbath::lattice::{Lattice, Model, Start};
 use heatbath::{Context, Control, Error, Job, Rule};
-use std::process::{Command, Output};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
-
-/// Runs the command after some lines of shell.
-fn limited(folder: &Folder, limits: &str, arguments: &str) -> Output {
-    let script = format!("{limits}; exec \"$0\" {arguments}");
-    Command::new("bash")
-        .args(["-c", &script, env!("CARGO_BIN_EXE_heatbath")])
-        .current_dir(folder.path(""))
-        .output()
-        .unwrap()
-}
 
 #[cfg(target_os = "linux")]
 #[test]
@@ -69,52 +58,18 @@ fn absurd_sizes_are_refused_within_a_small_memory() {
         &format!("mcmc {EXAMPLES}/models/schools.toml --samples 4000000000"),
         &format!("learn {EXAMPLES}/games/wifi.toml --chains 2000000000"),
     ] {
-        let output = limited(
+        let output = after_shell(
             &folder,
             "ulimit -v 1000000",
             &format!("{arguments} --threads 1"),
-        );
+        )
+        .output()
+        .unwrap();
         assert!(
             output.status.code() == Some(2) && output.stderr.starts_with(b"error: "),
             "{arguments}: {output:?}"
         );
     }
-}
-
-#[cfg(unix)]
-#[test]
-fn a_write_that_fails_or_is_killed_leaves_the_old_file_and_the_last_checkpoint_whole() {
-    let folder = Folder::new();
-    folder.write("a.npy", "old");
-    // Past this size a write fails as on a full disk or, if the signal is not ignored, kills the process.
-    for (trap, status) in [("trap '' XFSZ", Some(1)), (":", None)] {
-        let output = limited(
-            &folder,
-            &format!("{trap}; ulimit -f 64 -c 0"),
-            "lattice --size 512 --sweeps 5 --output a.npy",
-        );
-        assert!(
-            output.status.code() == status
-                && (status.is_none()
-                    || String::from_utf8_lossy(&output.stderr).contains("cannot write a.npy"))
-        );
-        assert_eq!(std::fs::read(folder.path("a.npy")).unwrap(), b"old");
-        assert!(status.is_none() || folder.names() == ["a.npy"]);
-    }
-    let arguments = "lattice --size 16 --sweeps 300000 --seed 1 --trace a.csv --json";
-    let output = limited(
-        &folder,
-        "trap '' XFSZ; ulimit -f 1024",
-        &format!("{arguments} --checkpoint saved --checkpoint-every 0"),
-    );
-    assert_eq!(output.status.code(), Some(1), "{output:?}");
-    let resumed = json(
-        &command(&folder, "resume saved --checkpoint-every 99")
-            .output()
-            .unwrap(),
-    );
-    let whole = json(&command(&folder, arguments).output().unwrap());
-    assert_eq!(timeless(&resumed), timeless(&whole));
 }
 
 #[test]

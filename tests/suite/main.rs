@@ -8,6 +8,8 @@ mod faults;
 mod games;
 mod ground;
 mod lattice;
+#[cfg(unix)]
+mod lost_work;
 mod quadratic;
 mod sample;
 mod scan;

@@ -1,12 +1,15 @@
 //! A result goes to a temporary file, which takes the final name only when it is whole.
 
+use super::temporary::{Temporary, rename, sync};
+use crate::run::Failures;
 use crate::{Error, Result};
 use std::fs::{File, OpenOptions};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use tempfile::NamedTempFile;
+use xxhash_rust::xxh3::xxh3_64;
 
-const BUFFER_BYTES: usize = 1 << 16;
+const DRAFT_SUFFIX: &str = ".part";
 
 /// A path that has been found writable.
 #[derive(Clone)]
@@ -17,33 +20,42 @@ pub(crate) struct Destination {
     resolved: PathBuf,
     /// The extension, in lower case.
     pub format: &'static str,
+    /// How the names of its drafts begin, by which those of a killed run are found again.
+    draft_prefix: String,
+    /// Where a failed write is noted.
+    failures: Failures,
 }
 
 /// A file that is being written. It is deleted if it is dropped unfinished.
 pub(crate) struct Draft {
     destination: Destination,
-    pub writer: BufWriter<NamedTempFile>,
+    file: Temporary,
 }
 
 impl Destination {
     /// Checks that the file can be made or replaced, and changes nothing.
-    pub fn new(path: &Path, format: &'static str) -> Result<Self> {
+    pub fn new(path: &Path, format: &'static str, failures: &Failures) -> Result<Self> {
         let unwritable =
             |cause: io::Error| Error::in_file(path, format!("cannot be written: {cause}"));
-        let destination = Self {
-            path: path.into(),
-            resolved: resolve(path).map_err(unwritable)?,
-            format,
-        };
-        if let Ok(existing) = destination.resolved.metadata() {
+        let resolved = resolve(path).map_err(unwritable)?;
+        if let Ok(existing) = resolved.metadata() {
             if !existing.is_file() {
                 return Err(Error::in_file(path, "exists and is not a regular file"));
             }
             OpenOptions::new()
                 .append(true)
-                .open(&destination.resolved)
+                .open(&resolved)
                 .map_err(unwritable)?;
         }
+        // A digest stands for the name, which may be too long to add to.
+        let name_digest = xxh3_64(resolved.file_name().unwrap_or_default().as_encoded_bytes());
+        let destination = Self {
+            path: path.into(),
+            resolved,
+            format,
+            draft_prefix: format!(".heatbath-{name_digest:016x}-"),
+            failures: failures.clone(),
+        };
         destination.temporary().map_err(unwritable)?;
         Ok(destination)
     }
@@ -69,56 +81,68 @@ impl Destination {
         Self {
             resolved: resolve(&path).unwrap_or_else(|_| path.clone()),
             path,
-            format: self.format,
+            ..self.clone()
         }
+    }
+
+    fn folder(&self) -> &Path {
+        self.resolved.parent().unwrap_or(Path::new("."))
     }
 
     fn temporary(&self) -> io::Result<NamedTempFile> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(".heatbath-").suffix(".part");
+        builder.prefix(&self.draft_prefix).suffix(DRAFT_SUFFIX);
         // A file that is replaced keeps its permissions, and a new one gets what the umask leaves.
         #[cfg(unix)]
         builder.permissions(match self.resolved.metadata() {
             Ok(existing) => existing.permissions(),
             Err(_) => std::os::unix::fs::PermissionsExt::from_mode(0o666),
         });
-        builder.tempfile_in(self.resolved.parent().unwrap_or(Path::new(".")))
+        builder.tempfile_in(self.folder())
     }
 
-    pub fn draft(&self) -> Result<Draft> {
-        let file = self.temporary().map_err(|cause| self.failed(cause))?;
-        Ok(Draft {
+    /// Deletes the drafts that a killed run left of this file. One that cannot be deleted does no harm.
+    pub fn clear_drafts(&self) {
+        for entry in self.folder().read_dir().into_iter().flatten().flatten() {
+            let name = entry.file_name();
+            let name = name.to_string_lossy();
+            if name.starts_with(&self.draft_prefix) && name.ends_with(DRAFT_SUFFIX) {
+                let _ = std::fs::remove_file(entry.path());
+            }
+        }
+    }
+
+    pub fn draft(&self) -> Draft {
+        Draft {
             destination: self.clone(),
-            writer: BufWriter::with_capacity(BUFFER_BYTES, file),
-        })
+            file: Temporary::new(self.temporary()),
+        }
     }
 
-    /// Writes the whole file. An [`Error`] that `contents` wraps in an I/O error comes out as itself.
+    /// Writes the whole file, or notes why that failed. Only an [`Error`] of the job's own, which `contents` wraps in an
+    /// I/O error, is returned.
     pub fn write(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        let mut draft = self.draft()?;
-        contents(&mut draft.writer).map_err(|cause| self.failed(cause))?;
-        draft.finish()
-    }
-
-    /// Writes the whole file, which is on the disk under its name when this returns.
-    pub fn write_synced(
-        &self,
-        contents: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
-        let failed = |cause| self.failed(cause);
-        let mut draft = self.draft()?;
-        contents(&mut draft.writer).map_err(failed)?;
-        draft.sync().map_err(failed)?;
-        draft.finish()?;
-        // Windows cannot open a folder.
-        if cfg!(unix)
-            && let Some(folder) = self.resolved.parent()
-        {
-            File::open(folder)
-                .and_then(|folder| folder.sync_all())
-                .map_err(failed)?;
+        let mut draft = self.draft();
+        match contents(&mut draft).map_err(|cause| self.failed(cause)) {
+            Ok(()) => draft.finish(),
+            Err(error @ Error::Write { .. }) => self.failures.record(&error),
+            Err(error) => return Err(error),
         }
         Ok(())
+    }
+
+    /// Writes the whole file, which is on the disk under its name when this succeeds.
+    pub fn write_synced(&self, contents: &[u8]) -> Result<()> {
+        let failed = |cause| self.failed(cause);
+        let mut file = Temporary::new(self.temporary());
+        file.append(contents);
+        file.sync();
+        file.persist(&self.resolved).map_err(failed)?;
+        // A folder cannot be opened on Windows, or without the right to read it.
+        match File::open(self.folder()) {
+            Ok(folder) => sync(&folder).map_err(failed),
+            Err(_) => Ok(()),
+        }
     }
 
     /// Adds `.old` to the name of a file that is there.
@@ -126,7 +150,7 @@ impl Destination {
         if !self.resolved.exists() {
             return Ok(());
         }
-        std::fs::rename(&self.resolved, self.resolved.with_added_extension("old"))
+        rename(&self.resolved, &self.resolved.with_added_extension("old"))
             .map_err(|cause| self.failed(cause))
     }
 
@@ -147,8 +171,7 @@ impl Draft {
 
     /// A reader of what has been written so far.
     pub fn reread(&mut self) -> io::Result<File> {
-        self.writer.flush()?;
-        self.writer.get_ref().reopen()
+        self.file.reread()
     }
 
     /// What has been written so far, for a checkpoint.
@@ -160,29 +183,35 @@ impl Draft {
         Ok(bytes)
     }
 
-    pub fn append(&mut self, bytes: &[u8]) -> Result<()> {
-        self.writer
-            .write_all(bytes)
-            .map_err(|cause| self.failed(cause))
+    pub fn append(&mut self, bytes: &[u8]) {
+        self.file.append(bytes);
     }
 
-    fn sync(&mut self) -> io::Result<()> {
-        self.writer.flush()?;
-        self.writer.get_ref().as_file().sync_all()
+    /// Gives the file its final name, or notes why it has none.
+    pub fn finish(self) {
+        let Self { destination, file } = self;
+        if let Err(cause) = file.persist(&destination.resolved) {
+            destination.failures.record(&destination.failed(cause));
+        }
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes);
+        Ok(bytes.len())
     }
 
-    /// Gives the file its final name.
-    pub fn finish(self) -> Result<()> {
-        let Self {
-            destination,
-            writer,
-        } = self;
-        let file = writer
-            .into_inner()
-            .map_err(|error| destination.failed(error.into_error()))?;
-        file.persist(&destination.resolved)
-            .map_err(|error| destination.failed(error.error))?;
+    /// The bytes are flushed when the draft is read or finished.
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+/// An archive seeks back to fill in each member's length.
+impl Seek for Draft {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        Ok(self.file.seek(to))
     }
 }
 

@@ -5,6 +5,7 @@ mod image;
 mod movie;
 mod npy;
 mod plot;
+mod temporary;
 mod trace;
 mod writer;
 

@@ -44,13 +44,13 @@ impl Movie {
         Ok(Self {
             destination: destination.clone(),
             frame,
-            spool: destination.draft()?,
+            spool: destination.draft(),
         })
     }
 
     /// Adds a frame of the packed rows that `write_rows` gives.
     pub fn add(&mut self, write_rows: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-        write_rows(&mut self.spool.writer).map_err(|cause| self.spool.failed(cause))
+        write_rows(&mut self.spool).map_err(|cause| self.spool.failed(cause))
     }
 
     /// Encodes the frames, and writes the movie to its destination.

@@ -58,9 +58,9 @@ impl TraceFile {
         let Some(destination) = &self.destination else {
             return Ok(());
         };
-        let mut draft = destination.draft()?;
-        write_header(&mut draft.writer, columns).map_err(|cause| destination.failed(cause))?;
-        draft.append(&std::mem::take(&mut self.progress.text))?;
+        let mut draft = destination.draft();
+        write_header(&mut draft, columns).map_err(|cause| destination.failed(cause))?;
+        draft.append(&std::mem::take(&mut self.progress.text));
         self.draft = Some(draft);
         Ok(())
     }
@@ -69,7 +69,7 @@ impl TraceFile {
     pub fn push(&mut self, row: &[f64]) -> Result<()> {
         self.keep(row);
         match &mut self.draft {
-            Some(draft) => write_row(&mut draft.writer, row).map_err(|cause| draft.failed(cause)),
+            Some(draft) => write_row(draft, row).map_err(|cause| draft.failed(cause)),
             None => Ok(()),
         }
     }
@@ -118,18 +118,19 @@ impl TraceFile {
     }
 
     /// Takes back what was saved, before or after [`start`](Self::start) but before any row.
-    pub fn restore(&mut self, saved: SavedTrace) -> Result<()> {
+    pub fn restore(&mut self, saved: SavedTrace) {
         self.progress = saved;
         self.progress.keep_every = self.progress.keep_every.max(1);
-        match &mut self.draft {
-            Some(draft) => draft.append(&std::mem::take(&mut self.progress.text)),
-            None => Ok(()),
+        if let Some(draft) = &mut self.draft {
+            draft.append(&std::mem::take(&mut self.progress.text));
         }
     }
 
     /// Gives the file its name. The kept rows stay.
-    pub fn finish(&mut self) -> Result<()> {
-        self.draft.take().map_or(Ok(()), Draft::finish)
+    pub fn finish(&mut self) {
+        if let Some(draft) = self.draft.take() {
+            draft.finish();
+        }
     }
 }
 

@@ -74,3 +74,13 @@ pub fn send_signal(child: &std::process::Child, signal: &str) {
             .success()
     );
 }
+
+/// The command as it runs after some lines of shell, which may set limits or traps.
+pub fn after_shell(folder: &Folder, lines: &str, arguments: &str) -> Command {
+    let script = format!("{lines}; exec \"$0\" {arguments}");
+    let mut shell = Command::new("bash");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_heatbath")]);
+    shell.current_dir(folder.path(""));
+    shell.stdout(Stdio::piped()).stderr(Stdio::piped());
+    shell
+}

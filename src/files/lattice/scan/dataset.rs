@@ -7,7 +7,7 @@ use crate::Result;
 use crate::files::output::{Destination, Draft, write_npy_header};
 use crate::files::paths::Paths;
 use crate::lattice::scan::{Event, Layout};
-use std::io::{self, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -20,7 +20,7 @@ pub(super) struct DatasetFile {
 }
 
 enum Stream {
-    Archive(Box<ZipWriter<SeekableDraft>>),
+    Archive(Box<ZipWriter<Draft>>),
     /// The layout is kept for the file of temperatures.
     Array {
         draft: Draft,
@@ -57,7 +57,7 @@ impl DatasetFile {
     }
 
     fn begin(&mut self, layout: &Layout) -> Result<()> {
-        let draft = self.destination.draft()?;
+        let draft = self.destination.draft();
         let stream = if self.is_archive() {
             begin_archive(draft, layout)
         } else {
@@ -73,7 +73,10 @@ impl DatasetFile {
             Some(Stream::Archive(archive)) => archive
                 .write_all(bytes)
                 .map_err(|cause| self.destination.failed(cause)),
-            Some(Stream::Array { draft, .. }) => draft.append(bytes),
+            Some(Stream::Array { draft, .. }) => {
+                draft.append(bytes);
+                Ok(())
+            }
             None => Ok(()),
         }
     }
@@ -81,18 +84,19 @@ impl DatasetFile {
     fn finish(&mut self) -> Result<()> {
         match self.stream.take() {
             Some(Stream::Archive(archive)) => {
-                let SeekableDraft(draft) = archive
+                let draft = archive
                     .finish()
                     .map_err(|cause| self.destination.failed(cause.into()))?;
-                draft.finish()
+                draft.finish();
             }
             Some(Stream::Array { draft, layout }) => {
                 self.labels_destination()
                     .write(|out| write_labels(out, &layout))?;
-                draft.finish()
+                draft.finish();
             }
-            None => Ok(()),
+            None => {}
         }
+        Ok(())
     }
 }
 
@@ -100,7 +104,7 @@ fn begin_archive(draft: Draft, layout: &Layout) -> io::Result<Stream> {
     let options = SimpleFileOptions::default()
         .compression_method(CompressionMethod::Stored)
         .large_file(true);
-    let mut archive = Box::new(ZipWriter::new(SeekableDraft(draft)));
+    let mut archive = Box::new(ZipWriter::new(draft));
     archive.start_file("temperatures.npy", options)?;
     write_labels(&mut archive, layout)?;
     archive.start_file("configurations.npy", options)?;
@@ -109,7 +113,7 @@ fn begin_archive(draft: Draft, layout: &Layout) -> io::Result<Stream> {
 }
 
 fn begin_array(mut draft: Draft, layout: &Layout) -> io::Result<Stream> {
-    write_configurations_header(&mut draft.writer, layout)?;
+    write_configurations_header(&mut draft, layout)?;
     Ok(Stream::Array {
         draft,
         layout: layout.clone(),
@@ -128,23 +132,4 @@ fn write_labels(out: &mut dyn Write, layout: &Layout) -> io::Result<()> {
 fn write_configurations_header(out: &mut dyn Write, layout: &Layout) -> io::Result<()> {
     let shape: Vec<u64> = layout.shape.iter().map(|&side| side as u64).collect();
     write_npy_header::<i8>(out, &shape)
-}
-
-/// A draft that an archive can own. The archive seeks back to fill in each member's length.
-struct SeekableDraft(Draft);
-
-impl Write for SeekableDraft {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.writer.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.writer.flush()
-    }
-}
-
-impl Seek for SeekableDraft {
-    fn seek(&mut self, position: SeekFrom) -> io::Result<u64> {
-        self.0.writer.seek(position)
-    }
 }
