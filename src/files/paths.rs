@@ -44,6 +44,8 @@ pub struct Paths {
     folder: PathBuf,
     inputs: Vec<PathBuf>,
     outputs: Vec<Destination>,
+    /// Outputs of which numbered copies are written too.
+    series: Vec<Destination>,
     failures: Failures,
 }
 
@@ -104,6 +106,11 @@ impl Paths {
         self.outputs.push(destination.clone());
     }
 
+    /// Counts among the outputs all files that have this one's name with a number added.
+    pub(crate) fn claim_series(&mut self, destination: &Destination) {
+        self.series.push(destination.clone());
+    }
+
     /// Deletes the drafts that a killed run left of these outputs, and of those that they have replaced.
     pub(super) fn clear_drafts(&self, replaced: &[PathBuf]) {
         for output in &self.outputs {
@@ -129,6 +136,20 @@ impl Paths {
                 .iter()
                 .any(|other| other.resolved() == output.resolved());
             require!(!is_taken, "{name} is named for two outputs");
+        }
+        let outputs = self.outputs.iter().map(Destination::resolved);
+        for path in self.inputs.iter().map(PathBuf::as_path).chain(outputs) {
+            if let Some(series) = self
+                .series
+                .iter()
+                .find(|series| series.is_numbered_as(path))
+            {
+                let series = series.path().display();
+                let cause = format!(
+                    "would be overwritten by the numbered copies of {series}; write those to another name"
+                );
+                return Err(Error::in_file(path, cause));
+            }
         }
         Ok(())
     }

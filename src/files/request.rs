@@ -228,10 +228,14 @@ impl<J: WithFiles> Request<J> {
             };
         };
         let destination = paths.destination(path, "")?;
-        if let Some(resumed) = &self.resumed
-            && !destination.is_at(&resumed.path)
-        {
-            paths.protect(&resumed.path);
+        match &self.resumed {
+            Some(resumed) if !destination.is_at(&resumed.path) => paths.protect(&resumed.path),
+            Some(_) => {}
+            None => {
+                if let Some(aside) = destination.place_aside() {
+                    paths.destination(&aside, "")?;
+                }
+            }
         }
         self.folder = absolute(&Path::new(".").join(&self.folder))?;
         control.with_saving(crate::run::Saving {

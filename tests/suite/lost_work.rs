@@ -198,3 +198,28 @@ fn looking_for_a_gpu_prints_no_errors_of_a_driver() {
         assert_eq!(stderr(&output), "", "{arguments}");
     }
 }
+
+#[test]
+fn names_that_a_run_makes_up_overwrite_no_input_or_output() {
+    let folder = Folder::new();
+    run_json(&folder, "lattice --size 8 --sweeps 5 --snapshot f-1.png");
+    let picture = folder.read("f-1.png");
+    let series = "lattice --temperature 2 --sweeps 3 --snapshot f.png --snapshot-every 1";
+    assert_refused(
+        &folder,
+        &format!("{series} --fields f-1.png"),
+        "would be overwritten",
+    );
+    assert_refused(
+        &folder,
+        &format!("{series} --plot f-2.png"),
+        "would be overwritten",
+    );
+    assert_eq!(folder.read("f-1.png"), picture);
+
+    let ring = "3 3\n1 2 1\n2 3 1\n3 1 1\n";
+    folder.write("m.old", ring);
+    folder.write("m", "another file");
+    assert_refused(&folder, "solve m.old --checkpoint m", "is an input");
+    assert_eq!(folder.read("m.old"), ring.as_bytes());
+}

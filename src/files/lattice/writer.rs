@@ -79,6 +79,9 @@ impl Writer {
     ) -> Result<Self> {
         let last_state = LastState::new(outputs, model.size, paths)?;
         let snapshots = Snapshots::new(outputs.snapshot_every, &last_state)?;
+        if let Some(snapshots) = &snapshots {
+            paths.claim_series(&snapshots.destination);
+        }
         let recording = Recording::new(outputs, model, paths)?;
         let trace_file = paths.output("trace", &outputs.trace, &["csv"])?;
         let plot = paths.output("plot", &outputs.plot, PLOT_FORMATS)?;

@@ -85,6 +85,22 @@ impl Destination {
         }
     }
 
+    /// Whether the file at this resolved path is one of those that [`numbered`](Self::numbered) gives for digits.
+    pub fn is_numbered_as(&self, resolved: &Path) -> bool {
+        let stem = resolved.file_stem().unwrap_or_default().to_string_lossy();
+        let Some((_, suffix)) = stem.rsplit_once('-') else {
+            return false;
+        };
+        suffix.parse::<u64>().is_ok() && self.numbered(suffix).resolved == resolved
+    }
+
+    /// Where [`set_aside`](Self::set_aside) puts the file that is there, if there is one.
+    pub fn place_aside(&self) -> Option<PathBuf> {
+        self.resolved
+            .exists()
+            .then(|| self.resolved.with_added_extension("old"))
+    }
+
     fn folder(&self) -> &Path {
         self.resolved.parent().unwrap_or(Path::new("."))
     }
@@ -147,11 +163,10 @@ impl Destination {
 
     /// Adds `.old` to the name of a file that is there.
     pub fn set_aside(&self) -> Result<()> {
-        if !self.resolved.exists() {
-            return Ok(());
+        match self.place_aside() {
+            Some(aside) => rename(&self.resolved, &aside).map_err(|cause| self.failed(cause)),
+            None => Ok(()),
         }
-        rename(&self.resolved, &self.resolved.with_added_extension("old"))
-            .map_err(|cause| self.failed(cause))
     }
 
     /// The error for a failed write of this file.
