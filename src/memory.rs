@@ -3,8 +3,6 @@
 use crate::{Error, Result};
 use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate, System};
 
-pub(crate) use ensure_fits as reserve;
-
 /// Up to this size, asking the system costs more than the allocation.
 const ALWAYS_FITS_BYTES: u128 = 64 << 20;
 const BYTES_PER_GIB: f64 = (1 << 30) as f64;

@@ -12,7 +12,7 @@ impl Checkpoint {
     pub fn read(path: &Path) -> Result<Self> {
         let unreadable = |cause| Error::unreadable(path, cause);
         let size = path.metadata().map_err(unreadable)?.len();
-        memory::reserve(MEMORY_PER_BYTE * u128::from(size), "the checkpoint")?;
+        memory::ensure_fits(MEMORY_PER_BYTE * u128::from(size), "the checkpoint")?;
         let bytes = std::fs::read(path).map_err(unreadable)?;
         Self::from_bytes(&bytes).map_err(|error| error.blaming(path))
     }

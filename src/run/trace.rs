@@ -46,7 +46,7 @@ impl Trace {
         let grows = self.values.len() + row.len() > self.values.capacity();
         if grows {
             let doubled = 2 * size_of_val(self.values.as_slice());
-            memory::reserve(doubled as u128, "the trace")?;
+            memory::ensure_fits(doubled as u128, "the trace")?;
         }
         self.values.extend_from_slice(row);
         Ok(())

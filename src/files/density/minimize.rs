@@ -55,9 +55,11 @@ impl Observer<Job> for MinimizeWriter {
     fn restore(&mut self, saved: &Saved) -> Result<()> {
         if saved.format() == 1 {
             let (_cursor, _state, trace): (IgnoredAny, IgnoredAny, SavedTrace) = saved.decode()?;
-            return self.trace.restore(trace);
+            self.trace.restore(trace);
+            return Ok(());
         }
-        self.trace.restore(saved.decode()?)
+        self.trace.restore(saved.decode()?);
+        Ok(())
     }
 }
 
@@ -83,7 +85,7 @@ impl WithFiles for Job {
         if let Some(file) = &writer.output {
             file.write(|out| write_point(out, file.format, report))?;
         }
-        writer.trace.finish()?;
+        writer.trace.finish();
         if let Some(file) = &writer.plot {
             figure(&writer.trace, report.value).write(file)?;
         }

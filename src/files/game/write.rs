@@ -36,7 +36,7 @@ pub(super) fn finish(mut writer: Writer, game: &Game, results: &Results) -> Resu
     if let Some(output) = &writer.output {
         output.write(|out| write_profiles(out, game, results))?;
     }
-    writer.trace.finish()?;
+    writer.trace.finish();
     if let Some(plot) = &writer.plot {
         figure(&writer.trace, results).write(plot)?;
     }

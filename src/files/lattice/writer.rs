@@ -159,7 +159,7 @@ impl Writer {
             write_domain_sizes(destination, sizes)?;
         }
         if let Some(mut trace) = self.trace {
-            trace.finish()?;
+            trace.finish();
             if let Some(destination) = &self.plot {
                 figure(&trace, report).write(destination)?;
             }
@@ -274,10 +274,10 @@ impl Observer<Job> for Writer {
     fn restore(&mut self, saved: &Saved) -> Result<()> {
         let state: State = saved.decode()?;
         if let (Some(trace), Some(saved_trace)) = (&mut self.trace, state.trace) {
-            trace.restore(saved_trace)?;
+            trace.restore(saved_trace);
         }
         if let Some(recording) = &mut self.recording {
-            recording.movie.spool.append(&state.frames)?;
+            recording.movie.spool.append(&state.frames);
         }
         Ok(())
     }
@@ -289,7 +289,8 @@ fn write_correlation(destination: Destination, function: &[Correlation]) -> Resu
     for &Correlation { distance, value } in function {
         table.push(&[distance as f64, value.mean, value.error.unwrap_or(f64::NAN)])?;
     }
-    table.finish()
+    table.finish();
+    Ok(())
 }
 
 fn write_domain_sizes(destination: Destination, sizes: &[DomainSize]) -> Result<()> {
@@ -298,7 +299,8 @@ fn write_domain_sizes(destination: Destination, sizes: &[DomainSize]) -> Result<
     for size in sizes {
         table.push(&[size.sweep as f64, size.domain_size])?;
     }
-    table.finish()
+    table.finish();
+    Ok(())
 }
 
 /// The trace over time, and below it the size of domains if that was measured.

@@ -67,6 +67,7 @@ impl<J: Job> Observer<J> for Writer {
 
     fn restore(&mut self, saved: &Saved) -> Result<()> {
         let saved: SavedWriter = saved.decode()?;
-        self.trace.restore(saved.trace)
+        self.trace.restore(saved.trace);
+        Ok(())
     }
 }

@@ -49,7 +49,7 @@ impl WithFiles for Job {
     }
 
     fn write(mut writer: Writer, _model: &Model, report: &mut Report) -> Result<()> {
-        writer.trace.finish()?;
+        writer.trace.finish();
         if let (Some(file), Some(states)) = (&writer.output, &report.states) {
             file.write(|out| match file.format {
                 "npy" => write_npy(out, states.shape(), states.values()),

@@ -44,7 +44,7 @@ impl WithFiles for Job {
                 _ => write_csv(out, report),
             })?;
         }
-        writer.trace.finish()?;
+        writer.trace.finish();
         if let Some(file) = &writer.plot {
             figure(&writer.trace, report).write(file)?;
         }

@@ -55,7 +55,7 @@ pub(super) fn new_writer(
 }
 
 pub(super) fn finish(mut writer: Writer, instance: &Instance, report: &Report) -> Result<()> {
-    writer.trace.finish()?;
+    writer.trace.finish();
     let route = Route {
         instance,
         order: &report.order,
