@@ -25,12 +25,21 @@ pub enum WarningKind {
     NoEffect,
     /// A scan found no crossing of Binder cumulants.
     NoCrossing,
-    /// An output or a checkpoint could not be written. The job went on, and all else was delivered.
+    /// An output could not be written. The job went on, and all else was delivered.
     NotWritten,
+    /// A checkpoint could not be saved. The job went on.
+    NotSaved,
     /// A speed was measured on a software adapter.
     SoftwareAdapter,
     /// The warning was read back from JSON, which holds only its text.
     Quoted,
+}
+
+impl WarningKind {
+    /// Whether it tells of a file that failed, and not of the results.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::NotWritten | Self::NotSaved)
+    }
 }
 
 /// Something that does not stop a job, but bears on its result.

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ._parts import combine, distribute
     from ._quadratic import SampleResult, SolveResult, sample, solve
     from ._records import Estimate
-    from ._results import HeatbathWarning, Result
+    from ._results import HeatbathWarning, Result, WriteError
     from ._resume import resume
     from ._scan import ScanResult, scan
     from ._steppers import Boltzmann, Lattice
@@ -42,7 +42,7 @@ _EXPORTS = {
     "_parts": ["combine", "distribute"],
     "_quadratic": ["SampleResult", "SolveResult", "sample", "solve"],
     "_records": ["Estimate"],
-    "_results": ["HeatbathWarning", "Result"],
+    "_results": ["HeatbathWarning", "Result", "WriteError"],
     "_resume": ["resume"],
     "_scan": ["ScanResult", "scan"],
     "_steppers": ["Boltzmann", "Lattice"],
@@ -68,6 +68,7 @@ __all__ = [
     "ScanResult",
     "SolveResult",
     "TspResult",
+    "WriteError",
     "__version__",
     "bench",
     "combine",

@@ -21,6 +21,12 @@ class HeatbathWarning(UserWarning):
     """Something that the reader of a result should know, such as that it has no error bars."""
 
 
+class WriteError(OSError):
+    """An output could not be written. The job's other files were, and `result` has all that it found."""
+
+    result: "Result"
+
+
 class Result(Record):
     """The command's JSON, as keys and as attributes, with estimates as `Estimate` and states as NumPy arrays.
 
@@ -46,6 +52,10 @@ class Result(Record):
         cls._rearrange(fields)
         result = make_record(cls, fields)
         result._report = report
+        if cause := report.unwritten():
+            error = WriteError(cause)
+            error.result = result
+            raise error
         return result
 
     @classmethod

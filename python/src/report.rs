@@ -3,7 +3,7 @@
 use crate::arrays::into_numpy;
 use crate::errors::{KEYWORDS, OrRaise};
 use crate::function::Function;
-use heatbath::{Job, Trace};
+use heatbath::{Job, Trace, WarningKind};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
@@ -17,6 +17,11 @@ pub trait AnyReport: Any + Send + Sync {
     /// `label` names a quadratic model's variable of each index.
     fn summary(&self, label: &dyn Fn(usize) -> String) -> String;
     fn json(&self) -> serde_json::Result<String>;
+
+    /// Why an output is missing, if one is.
+    fn unwritten(&self) -> Option<&str> {
+        None
+    }
 
     /// A job's results as `Debug` shows them, with the fields that the JSON leaves out.
     fn debug_results(&self) -> String {
@@ -35,6 +40,12 @@ impl<J: Function> AnyReport for heatbath::Report<J> {
 
     fn json(&self) -> serde_json::Result<String> {
         serde_json::to_string(&self.document(KEYWORDS))
+    }
+
+    fn unwritten(&self) -> Option<&str> {
+        let mut warnings = self.warnings.iter();
+        let failure = warnings.find(|warning| warning.kind == WarningKind::NotWritten)?;
+        Some(&failure.text)
     }
 
     fn debug_results(&self) -> String {
@@ -63,6 +74,10 @@ impl Report {
     #[getter]
     pub fn job(&self) -> &'static str {
         self.0.job()
+    }
+
+    fn unwritten(&self) -> Option<&str> {
+        self.0.unwritten()
     }
 
     /// `variables` is the result's field of that name, if it has one.

@@ -3,7 +3,7 @@
 use super::signals::{self, Request};
 use crate::diagnostics::{Listed, Listing};
 use crate::text::printable;
-use crate::{Control, Job, Progress, Report, Spelling, Warning, WarningKind};
+use crate::{Control, Job, Progress, Report, Spelling, Warning};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 use std::fmt::Display;
@@ -142,10 +142,7 @@ impl Terminal {
         self.clear_progress();
         writeln!(io::stdout().lock(), "{}", lines.join("\n"))?;
         // Failed writes were told of as they happened.
-        for warning in warnings
-            .iter()
-            .filter(|warning| warning.kind != WarningKind::NotWritten)
-        {
+        for warning in warnings.iter().filter(|warning| !warning.kind.is_failure()) {
             tell(format_args!(
                 "warning: {}",
                 printable(&warning.spell(FLAGS))

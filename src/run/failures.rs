@@ -18,8 +18,8 @@ pub(crate) struct Failures {
 
 impl Failures {
     /// Notes a failure, and tells the listener if it is news.
-    pub fn record(&self, error: &Error) {
-        let warning = Warning::new(WarningKind::NotWritten, error.to_string());
+    pub fn record(&self, kind: WarningKind, error: &Error) {
+        let warning = Warning::new(kind, error.to_string());
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         if warnings.len() == MAX_FAILURES || warnings.contains(&warning) {
             return;

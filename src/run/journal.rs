@@ -4,6 +4,7 @@ use super::checkpoint::Checkpoint;
 use super::control::{Control, Saving};
 use super::encoding::Saved;
 use crate::error::Result;
+use crate::warning::WarningKind;
 use std::sync::Arc;
 
 /// How far the store has been made ready for this run.
@@ -49,7 +50,7 @@ impl Journal {
         }
         self.readiness = Readiness::Unprepared;
         if let Err(error) = self.store(&self.heading.clone()) {
-            control.failures.record(&error);
+            control.failures.record(WarningKind::NotSaved, &error);
         }
     }
 
@@ -68,7 +69,7 @@ impl Journal {
             })
         });
         if let Err(error) = outcome {
-            control.failures.record(&error);
+            control.failures.record(WarningKind::NotSaved, &error);
         }
         // The interval counts from the end of the write, so that a slow disk cannot take all the time.
         self.saved_at = control.seconds();

@@ -113,11 +113,11 @@ fn check_apart<J: Split>(earlier: &Report<J>, later: &Report<J>) -> Result<()> {
     Ok(())
 }
 
-/// The warnings of all parts, each once.
+/// The warnings of all parts, each once. The parts' files are no concern of the whole.
 pub(crate) fn warnings_of<J: Job>(parts: &[Report<J>]) -> Vec<Warning> {
     let mut warnings: Vec<Warning> = Vec::new();
     for warning in parts.iter().flat_map(|part| &part.warnings) {
-        if !warnings.contains(warning) {
+        if !warning.kind.is_failure() && !warnings.contains(warning) {
             warnings.push(warning.clone());
         }
     }

@@ -223,3 +223,39 @@ fn names_that_a_run_makes_up_overwrite_no_input_or_output() {
     assert_refused(&folder, "solve m.old --checkpoint m", "is an input");
     assert_eq!(folder.read("m.old"), ring.as_bytes());
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_job_beyond_a_nested_control_groups_limit_is_refused() {
+    let folder = Folder::new();
+    let run_in_group = |arguments: &[&str]| {
+        let mut shell = std::process::Command::new("sh");
+        shell.arg(concat!(
+            env!("CARGO_MANIFEST_DIR"),
+            "/tests/suite/in_control_group.sh"
+        ));
+        shell
+            .args(arguments)
+            .current_dir(folder.path(""))
+            .output()
+            .unwrap()
+    };
+    // Some systems let no one make the namespace that holds the mock.
+    if !run_in_group(&["true"]).status.success() {
+        assert!(std::env::var_os("CI").is_none(), "CI must allow `unshare`");
+        return;
+    }
+    let heatbath = env!("CARGO_BIN_EXE_heatbath");
+    let output = run_in_group(&[
+        heatbath,
+        "lattice",
+        "--size=50000",
+        "--sweeps=1",
+        "--backend=cpu",
+    ]);
+    assert_eq!(output.status.code(), Some(2), "{output:?}");
+    assert!(
+        stderr(&output).contains("0.25 GiB is available"),
+        "{output:?}"
+    );
+}

@@ -4,6 +4,7 @@ use crate::support::*;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use rand::RngExt;
+use serde_json::Value;
 
 /// A command, and the flags that it may be given.
 #[derive(Clone, Debug)]
@@ -189,6 +190,13 @@ fn inputs() -> Folder {
     folder
 }
 
+/// What a repeated run must have too. It is given `--first-chain`, and so prints a `part` besides.
+fn results(report: &Value) -> Value {
+    let mut results = repeatable(report);
+    results.as_object_mut().unwrap().remove("part");
+    results
+}
+
 #[test]
 fn reported_settings_repeat_every_run() {
     let folder = inputs();
@@ -210,12 +218,7 @@ fn reported_settings_repeat_every_run() {
                     .output()
                     .unwrap();
                 prop_assert!(again.status.success(), "{arguments}: {again:?}");
-                prop_assert_eq!(
-                    repeatable(&json(&again)),
-                    repeatable(&first),
-                    "{}",
-                    arguments
-                );
+                prop_assert_eq!(results(&json(&again)), results(&first), "{}", arguments);
                 Ok(())
             },
         );
@@ -233,5 +236,5 @@ fn reported_settings_repeat_a_run_on_the_other_backend() {
     let second = json(&again.args(flags_of(&first["settings"])).output().unwrap());
     assert_eq!(first["backend"], "cpu");
     assert_eq!(second["backend"], "gpu");
-    assert_eq!(repeatable(&second), repeatable(&first));
+    assert_eq!(results(&second), results(&first));
 }

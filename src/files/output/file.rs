@@ -2,7 +2,7 @@
 
 use super::temporary::{Temporary, rename, sync};
 use crate::run::Failures;
-use crate::{Error, Result};
+use crate::{Error, Result, WarningKind};
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -141,7 +141,9 @@ impl Destination {
         let mut draft = self.draft();
         match contents(&mut draft).map_err(|cause| self.failed(cause)) {
             Ok(()) => draft.finish(),
-            Err(error @ Error::Write { .. }) => self.failures.record(&error),
+            Err(error @ Error::Write { .. }) => {
+                self.failures.record(WarningKind::NotWritten, &error)
+            }
             Err(error) => return Err(error),
         }
         Ok(())
@@ -206,7 +208,9 @@ impl Draft {
     pub fn finish(self) {
         let Self { destination, file } = self;
         if let Err(cause) = file.persist(&destination.resolved) {
-            destination.failures.record(&destination.failed(cause));
+            destination
+                .failures
+                .record(WarningKind::NotWritten, &destination.failed(cause));
         }
     }
 }
