@@ -7,7 +7,7 @@ use crate::quadratic::Domain;
 use crate::quadratic::kernel::SavedReplicas;
 use crate::run::{Batch, Chains, Cursor, Flow, MAX_SWEEPS, Tempering, Tracer, expect_fit};
 use crate::stats::ErrorBars;
-use crate::{Array, Estimate, Result, Saved, TemperingRates};
+use crate::{Array, Error, Estimate, Result, Saved, TemperingRates};
 use serde::{Deserialize, Serialize};
 
 pub(super) const TRACE_COLUMNS: [&str; 2] = ["sweep", "mean_energy"];
@@ -93,6 +93,12 @@ impl Collector<'_> {
 
     /// Goes on from a checkpoint, and returns where the run stood.
     pub fn restore(&mut self, saved: SavedCollector) -> Result<Cursor> {
+        let lacks_samples =
+            saved.drawn > 0 && saved.samples.is_empty() && !self.template.is_empty();
+        if lacks_samples && self.samples.is_some() {
+            let cause = "was saved by a run that kept no samples, so they cannot be written";
+            return Err(Error::Checkpoint(cause.into()));
+        }
         expect_fit(self.fits(&saved))?;
         self.walkers.replicas.restore(&saved.replicas)?;
         expect_fit(self.walkers.replicas.sweeps <= MAX_SWEEPS)?;

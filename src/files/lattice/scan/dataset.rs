@@ -23,7 +23,7 @@ enum Stream {
     Archive(Box<ZipWriter<Draft>>),
     /// The layout is kept for the file of temperatures.
     Array {
-        draft: Draft,
+        draft: Box<Draft>,
         layout: Layout,
     },
 }
@@ -115,7 +115,7 @@ fn begin_archive(draft: Draft, layout: &Layout) -> io::Result<Stream> {
 fn begin_array(mut draft: Draft, layout: &Layout) -> io::Result<Stream> {
     write_configurations_header(&mut draft, layout)?;
     Ok(Stream::Array {
-        draft,
+        draft: Box::new(draft),
         layout: layout.clone(),
     })
 }
