@@ -38,7 +38,6 @@ pub(crate) use digest::{Format1Run, format_1_digest};
 pub use encoding::Saved;
 pub(crate) use encoding::{frame, unframe};
 pub use engine::{Backend, Device, Engine, EngineOptions};
-pub(crate) use failures::Failures;
 pub(crate) use job::{Findings, SharedObserver};
 pub use job::{Job, NoEvent, Observer, Report};
 pub use ladder::Ladder;
@@ -59,4 +58,4 @@ pub(crate) use tempering::{Pair, Tempering, check_ladder};
 pub use trace::Trace;
 pub(crate) use trace::Tracer;
 #[cfg(feature = "files")]
-pub(crate) use {control::Saving, encoding::FORMAT};
+pub(crate) use {control::Saving, encoding::FORMAT, failures::Failures};
