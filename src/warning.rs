@@ -25,6 +25,8 @@ pub enum WarningKind {
     NoEffect,
     /// A scan found no crossing of Binder cumulants.
     NoCrossing,
+    /// A scan gives no critical temperature, because theory rules one out or its crossings drift.
+    NoTransition,
     /// A speed was measured on a software adapter.
     SoftwareAdapter,
     /// The warning was read back from JSON, which holds only its text.

@@ -15,7 +15,7 @@ use crate::lattice::scan::scaling::Scaling;
 /// The critical temperature is found from this many of the largest sizes.
 pub(super) const SIZES_USED: usize = 3;
 /// Standard errors by which two cumulants, or their slopes, must differ to count as different.
-const SIGNIFICANT: f64 = 3.0;
+pub(super) const SIGNIFICANT: f64 = 3.0;
 /// Radii of fits, as parts of the temperature, to try where a narrower fit is too noisy.
 const WIDER_RADII: [f64; 3] = [0.03, 0.1, 0.25];
 const NEWTON_STEPS: usize = 8;
@@ -67,17 +67,21 @@ fn order_cumulant(model: &Model, observables: &Observables) -> Estimate {
     }
 }
 
-/// Whether there are sizes of one shape, and a transition for their cumulants to cross at.
+/// Whether the sizes are comparable, and the model is one whose cumulants are searched for a crossing.
 pub(super) fn can_cross(model: &Model, sizes: &[Size]) -> bool {
-    let has_transition = if model.ordering_coupling() == 0.0 {
+    let may_order = if model.ordering_coupling() == 0.0 {
         // Frustrated bonds can still freeze into a spin glass.
         model.disorder.bonds.is_some()
     } else {
-        // A uniform field removes the transition of a ferromagnet, but not of an antiferromagnet.
-        model.field == 0.0 || model.is_staggered()
+        // A uniform field removes the transition of a ferromagnet, unless other fields cancel it.
+        model.field == 0.0 || model.is_staggered() || model.disorder.fields.is_some()
     };
-    let have_one_shape = sizes.iter().all(|&size| are_similar(size, sizes[0]));
-    sizes.len() > 1 && have_one_shape && has_transition
+    are_comparable(sizes) && may_order
+}
+
+/// Whether there are several sizes, all of one shape.
+pub(super) fn are_comparable(sizes: &[Size]) -> bool {
+    sizes.len() > 1 && sizes.iter().all(|&size| are_similar(size, sizes[0]))
 }
 
 /// Whether the sides of two lattices are in the same proportions.

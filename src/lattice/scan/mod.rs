@@ -19,6 +19,7 @@
 //
 // - `options`, `settings`, `results` and `warnings`: what goes in and what comes out
 // - `scaling`, `fit`, `grid` and `critical`: the critical temperature from Binder cumulants
+// - `theory` and `transition`: whether there is one at all
 // - `format1`, then `setup`: the job with its defaults settled
 // - `tuning` and `simulation`: the chains of one point or ladder, and how long they run
 // - `planner` and `dataset`: the two tasks
@@ -39,6 +40,8 @@ mod setup;
 mod simulation;
 mod split;
 mod summary;
+mod theory;
+mod transition;
 mod tuning;
 mod warnings;
 

@@ -1,7 +1,6 @@
 //! A whole scan: its slices of work, its results, and then any data set.
 
 use crate::lattice::model::Model;
-use crate::lattice::scan::critical;
 use crate::lattice::scan::dataset::{Drawing, Event, Layout};
 use crate::lattice::scan::options::Job;
 use crate::lattice::scan::planner::Planner;
@@ -10,7 +9,7 @@ use crate::lattice::scan::settings::ModelSettings;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::scan::simulation::Simulation;
 use crate::lattice::scan::summary::summary;
-use crate::lattice::scan::warnings;
+use crate::lattice::scan::{transition, warnings};
 use crate::run::{Ending, Findings, Session, SharedObserver, Task};
 use crate::{Array, Ladder, Report, Result, RunOptions, Stop, Warning};
 
@@ -65,11 +64,17 @@ impl crate::Job for Job {
         }
         planner.review_unfinished()?;
 
-        let results = results(&setup, &planner);
+        let mut results = results(&setup, &planner);
+        let mut warnings = warnings(&setup, &planner, &results);
+        let found = planner.critical();
+        if let Some(warning) = transition::conclude(&setup.model, &setup.sizes, found, &mut results)
+        {
+            warnings.push(warning);
+        }
         let mut findings = Findings {
             device: planner.simulations[0].ensemble.coldest().device().clone(),
             stop: ending.stop(),
-            warnings: warnings(&setup, &planner, &results),
+            warnings,
             settings: settings(&setup, &planner),
             model_settings: ModelSettings::of(&setup.model),
             results,
@@ -161,10 +166,6 @@ fn results(setup: &Setup, planner: &Planner) -> Results {
         ..Results::default()
     };
     sort_points(&mut results.points, &setup.sizes);
-    if let Some(critical) = planner.critical() {
-        results.critical_temperature = Some(critical.temperature);
-        results.crossings = critical.crossings;
-    }
     results
 }
 
@@ -183,9 +184,6 @@ fn warnings(setup: &Setup, planner: &Planner, results: &Results) -> Vec<Warning>
 
     if let Some(warning) = warnings::rare_swaps(&results.points) {
         warnings.push(warning);
-    }
-    if critical::can_cross(&setup.model, &setup.sizes) && results.critical_temperature.is_none() {
-        warnings.push(warnings::no_crossing());
     }
     warnings
 }

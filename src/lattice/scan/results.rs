@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Results {
-    /// The crossings extrapolated to infinite size. The error includes the drift with size.
+    /// The crossings extrapolated to infinite size. The error includes the drift with size. There is
+    /// none, and a warning says why, if theory rules out a transition or the crossings do not converge.
     pub critical_temperature: Option<Estimate>,
     /// The crossings of the largest sizes.
     pub crossings: Vec<Crossing>,

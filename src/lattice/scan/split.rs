@@ -3,11 +3,9 @@
 use crate::error::{Error, Result, require};
 use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
-use crate::lattice::scan::critical::{self, Critical, Curve, SIZES_USED};
-use crate::lattice::scan::grid::Grid;
 use crate::lattice::scan::options::{DEFAULT_PRECISION, Job, validate_at};
 use crate::lattice::scan::results::{Point, Results, sort_points};
-use crate::lattice::scan::warnings;
+use crate::lattice::scan::{critical, transition, warnings};
 use crate::run::{Findings, even_ranges, warnings_of};
 use crate::{Ladder, Report, Split, Stop};
 use std::cmp::Reverse;
@@ -79,13 +77,14 @@ impl Split for Job {
             warnings.push(warnings::shared_temperatures());
         }
 
-        if let Some(model) = crossing_model(first)? {
-            match critical_of(&model, &settings.sizes, &results.points) {
-                Some(critical) => {
-                    results.critical_temperature = Some(critical.temperature);
-                    results.crossings = critical.crossings;
-                }
-                None => warnings.push(warnings::no_crossing()),
+        if let Some(model) = model_of_several_sizes(first)? {
+            let sizes = &settings.sizes;
+            let mut found = None;
+            if critical::can_cross(&model, sizes) {
+                found = transition::locate(&model, sizes, &results.points);
+            }
+            if let Some(warning) = transition::conclude(&model, sizes, found, &mut results) {
+                warnings.push(warning);
             }
         }
         Ok(Findings {
@@ -157,8 +156,8 @@ fn joined_points(parts: &[Report<Job>], sizes: &[Size]) -> Vec<Point> {
     points
 }
 
-/// The model of a part, if the cumulants of its sizes can cross.
-fn crossing_model(part: &Report<Job>) -> Result<Option<Model>> {
+/// The model of a part, if it has more than one size.
+fn model_of_several_sizes(part: &Report<Job>) -> Result<Option<Model>> {
     let sizes = &part.settings.sizes;
     // Given arrays fit one size, so merging never has to read them.
     let [smallest, _, ..] = **sizes else {
@@ -168,18 +167,5 @@ fn crossing_model(part: &Report<Job>) -> Result<Option<Model>> {
     for &size in sizes {
         validate_at(&model, size)?;
     }
-    Ok(critical::can_cross(&model, sizes).then_some(model))
-}
-
-/// Finds the critical temperature as one scan of these points would, if it added no temperatures.
-fn critical_of(model: &Model, sizes: &[Size], points: &[Point]) -> Option<Critical> {
-    let mut curves = Vec::new();
-    for &size in &sizes[sizes.len().saturating_sub(SIZES_USED)..] {
-        let of_size = points.iter().filter(|point| point.shape == size);
-        let results = of_size.map(|point| (point.temperature, &point.observables));
-        curves.push(Curve::new(model, size.width, results));
-    }
-    let centre = critical::bracket(&curves)?.guess;
-    let radius = Grid::near(model, *sizes.last()?, centre).fit_radius();
-    critical::locate(model, &curves, centre, radius)
+    Ok(Some(model))
 }

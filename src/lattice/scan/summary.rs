@@ -22,13 +22,15 @@ pub(super) fn summary(report: &Report<Job>) -> String {
         lines.push("Values in brackets are not known to be at equilibrium.".into());
     }
 
-    if let Some(critical) = report.critical_temperature {
+    if !report.crossings.is_empty() {
         lines.push(String::new());
-        for crossing in &report.crossings {
-            let [small, large] = crossing.sizes;
-            let temperature = crossing.temperature;
-            lines.push(format!("Sizes {small} and {large} cross at {temperature}"));
-        }
+    }
+    for crossing in &report.crossings {
+        let [small, large] = crossing.sizes;
+        let temperature = crossing.temperature;
+        lines.push(format!("Sizes {small} and {large} cross at {temperature}"));
+    }
+    if let Some(critical) = report.critical_temperature {
         lines.push(format!("Critical temperature: {critical}"));
     }
     lines.join("\n")

@@ -3,11 +3,12 @@
 use crate::lattice::scan::results::Point;
 use crate::{Remedy, Warning, WarningKind};
 
-// JSON keeps only the text of a warning, so these two are known by theirs when parts are merged.
+// JSON keeps only the text of a warning, so these are known by theirs when parts are merged.
 const WITHOUT_ERRORS: &str =
     "points were not seen to reach equilibrium, or hardly ever changed, and have no errors";
 const NO_CROSSING: &str = "the Binder cumulants were not seen to cross; that takes temperatures on \
     both sides of a transition, and enough time";
+const NO_TRANSITION: &str = "no critical temperature is given";
 
 /// Below this chance of a swap, a ladder is as good as broken.
 const MIN_SWAP_RATE: f64 = 0.05;
@@ -41,6 +42,13 @@ pub(super) fn no_crossing() -> Warning {
     Warning::new(WarningKind::NoCrossing, NO_CROSSING)
 }
 
+pub(super) fn no_transition(reason: &str) -> Warning {
+    Warning::new(
+        WarningKind::NoTransition,
+        format!("{NO_TRANSITION}: {reason}"),
+    )
+}
+
 pub(super) fn unfinished_dataset() -> Warning {
     let text = "the data set was not finished, and is left out";
     Warning::new(WarningKind::Incomplete, text)
@@ -58,5 +66,6 @@ pub(super) fn shared_temperatures() -> Warning {
 
 /// Whether a part's warning is about its points taken together, and so need not hold of the whole.
 pub(super) fn is_about_all_points(warning: &Warning) -> bool {
-    warning.text.ends_with(WITHOUT_ERRORS) || warning.text == NO_CROSSING
+    let text = &warning.text;
+    text.contains(WITHOUT_ERRORS) || text == NO_CROSSING || text.starts_with(NO_TRANSITION)
 }

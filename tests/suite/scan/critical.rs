@@ -2,8 +2,8 @@
 
 use super::{ONSAGER, ferromagnet, job, precise_job, scanned, warning_kinds};
 use crate::support::*;
-use heatbath::WarningKind;
 use heatbath::lattice::Geometry;
+use heatbath::{Ladder, Rule, WarningKind};
 
 #[track_caller]
 fn assert_finds(geometry: Geometry, sizes: &[&str], coupling: f64, exact: f64) {
@@ -50,4 +50,26 @@ fn a_coarse_grid_widens_the_error_of_the_critical_temperature() {
         let step = temperatures[1] - temperatures[0];
         assert_agrees(critical.unwrap(), ONSAGER, step, "Tc");
     }
+}
+
+#[test]
+fn random_fields_in_a_plane_give_crossings_and_no_critical_temperature() {
+    let mut job = job(&["4", "8"], &[1.6, 1.8, 2.0, 2.2, 2.4, 2.6, 2.8, 3.0]);
+    job.run = run_options(1, 64, 3000);
+    job.rule = Some(Rule::Cluster);
+    job.ladder = Ladder::None;
+    let mut model = ferromagnet(&job);
+    model.disorder.fields = Some("gaussian:sd=0.1".parse().unwrap());
+    for report in [scanned(&job, &model), run_in_parts(&job, &model, 2)] {
+        assert!(report.critical_temperature.is_none());
+        assert_eq!(report.crossings.len(), 1, "{report}");
+        assert!(report.to_string().contains("Sizes 4 and 8 cross at"));
+        let kinds = warning_kinds(&report);
+        assert_eq!(kinds.last(), Some(&WarningKind::NoTransition));
+        assert!(!kinds.contains(&WarningKind::NoCrossing));
+    }
+
+    model.disorder.field_scale = 0.0;
+    let critical = scanned(&job, &model).critical_temperature.unwrap();
+    assert_agrees(critical, ONSAGER, 1.0, "with fields of no strength");
 }
