@@ -9,10 +9,10 @@ use std::fmt;
 /// A history of fewer blocks is too short to be judged at all.
 pub(super) const MIN_BLOCKS: usize = 32;
 /// Independent samples needed in all. With 50, an error bar is itself good to about a fifth.
-const MIN_EFFECTIVE: f64 = 50.0;
+pub(crate) const MIN_EFFECTIVE: f64 = 50.0;
 /// Independent samples needed in each chain, so that the default burn-in spans five correlation
 /// times.
-const MIN_EFFECTIVE_PER_CHAIN: f64 = 10.0;
+pub(crate) const MIN_EFFECTIVE_PER_CHAIN: f64 = 10.0;
 /// Rare events make skewed averages, so at least this many blocks must differ from the one before.
 const MIN_CHANGES: usize = 40;
 /// The test for drift compares the first of this many equal parts of the run with the rest.

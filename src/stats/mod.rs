@@ -14,7 +14,7 @@ mod tally;
 
 pub(crate) use best::index_of_best;
 pub(crate) use derived::{Derived, Slope};
-pub(crate) use diagnosis::Diagnosis;
+pub(crate) use diagnosis::{Diagnosis, MIN_EFFECTIVE, MIN_EFFECTIVE_PER_CHAIN};
 pub use estimate::Estimate;
 pub(crate) use estimate::{ErrorBars, MIN_TERMS, WeightedEstimate};
 pub(crate) use ranks::{Agreement, normal_quantile, quantile};

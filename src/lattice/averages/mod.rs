@@ -113,6 +113,12 @@ impl Averages {
         self.pairs().is_some()
     }
 
+    /// How many measurements of a chain were seen to be worth one independent one. Averages over
+    /// many samples of disorder keep no history that would tell, and give 1.
+    pub fn inefficiency(&self) -> f64 {
+        self.thermal().map_or(1.0, Thermal::inefficiency)
+    }
+
     /// Whether nothing has been averaged yet.
     pub fn is_empty(&self) -> bool {
         match self {

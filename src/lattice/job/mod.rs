@@ -3,6 +3,7 @@
 //! `options` and `results` are its two ends. `perform` runs it, by sweeping the chains of `sampler`.
 //! `split` cuts it into parts and merges those, by the sums in `part`.
 
+mod advice;
 mod format1;
 mod options;
 mod part;

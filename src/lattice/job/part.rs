@@ -1,7 +1,7 @@
 //! The sums behind a run's averages, as text, so that runs of other chains can be joined to it.
 
 use crate::error::require;
-use crate::lattice::averages::{Averages, Summary, Temperature};
+use crate::lattice::averages::{Averages, Temperature};
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::model::Model;
 use crate::run::{frame, unframe};
@@ -29,6 +29,13 @@ impl Part {
         }
     }
 
+    pub fn temperature(&self) -> Temperature {
+        Temperature {
+            last: self.temperature,
+            is_constant: self.is_constant,
+        }
+    }
+
     pub fn to_text(&self) -> Result<String> {
         Ok(BASE64_STANDARD.encode(frame(self)?))
     }
@@ -45,8 +52,8 @@ impl Part {
     }
 }
 
-/// The averages of one run of all the parts' chains. There must be at least one part.
-pub(super) fn summarise(parts: &[Part], model: &Model) -> Result<Summary> {
+/// The sums of one run of all the parts' chains. There must be at least one part.
+pub(super) fn join(parts: &[Part], model: &Model) -> Result<Averages> {
     let first = &parts[0];
     let first_sample = model.disorder.sample_of(first.chains.start);
     let has_first_sample_only =
@@ -63,9 +70,5 @@ pub(super) fn summarise(parts: &[Part], model: &Model) -> Result<Summary> {
             Error::Invalid("the parts have not all been measured as often".into())
         })?;
     }
-    let temperature = Temperature {
-        last: first.temperature,
-        is_constant: first.is_constant,
-    };
-    Ok(averages.summarise(model, temperature))
+    Ok(averages)
 }

@@ -1,9 +1,9 @@
 //! One run of a lattice job: its plan, its chains, their sweeps, and what those come to.
 
-use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::{Summary, Temperature};
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::ensemble::burn_in::BurnIn;
+use crate::lattice::job::advice::Run;
 use crate::lattice::job::format1;
 use crate::lattice::job::options::Job;
 use crate::lattice::job::part::Part;
@@ -210,11 +210,26 @@ fn conclude(
     if wants.part {
         results.part = Some(Part::of(&ensemble, temperature).to_text()?);
     }
+
+    let stop = outcome.stop;
+    let is_whole = job.given_sweeps() == Some(outcome.done);
+    let settings = settings(job, &ensemble, outcome);
+    let run = Run {
+        settings: &settings,
+        model: ensemble.model(),
+        averages: &ensemble.averages[0],
+        temperature,
+        ran_out_of_time: job.run.time_limit.is_some() && !is_whole,
+    };
+    // Whoever follows the growth of domains is watching a quench.
+    let warning = caveat
+        .filter(|_| !wants.domains)
+        .and_then(|caveat| run.warning(caveat));
     Ok(Findings {
         device: ensemble.coldest().device().clone(),
-        stop: outcome.stop,
-        warnings: caveat.into_iter().map(Caveat::warning).collect(),
-        settings: settings(job, &ensemble, outcome),
+        stop,
+        warnings: warning.into_iter().collect(),
+        settings,
         model_settings: ensemble.model().clone(),
         results,
     })

@@ -1,7 +1,7 @@
 //! A lattice job as parts with other chains, and the averages of all their chains together.
 
-use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::{Averages, Summary};
+use crate::lattice::job::advice::Run;
 use crate::lattice::job::options::Job;
 use crate::lattice::job::part::{self, Part};
 use crate::lattice::job::results::Results;
@@ -58,10 +58,12 @@ impl Split for Job {
             .iter()
             .map(|report| sums_of(report, &model))
             .collect::<Result<_>>()?;
+        let averages = part::join(&sums, &model)?;
+        let temperature = sums[0].temperature();
         let Summary {
             observables,
             caveat,
-        } = part::summarise(&sums, &model)?;
+        } = averages.summarise(&model, temperature);
 
         let mut settings = parts[0].settings.clone();
         let all_chains = parts.iter().map(chain_count).fold(0, u32::saturating_add);
@@ -80,10 +82,18 @@ impl Split for Job {
             part: None,
             states: states.and_then(Array::stack),
         };
+        let run = Run {
+            settings: &settings,
+            model: &model,
+            averages: &averages,
+            temperature,
+            ran_out_of_time: false,
+        };
+        let warning = caveat.and_then(|caveat| run.warning(caveat));
         Ok(Findings {
             device: parts[0].device.clone(),
             stop: parts[0].stop,
-            warnings: caveat.into_iter().map(Caveat::warning).collect(),
+            warnings: warning.into_iter().collect(),
             settings,
             model_settings: model,
             results,

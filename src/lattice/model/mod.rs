@@ -1,13 +1,14 @@
 //! The lattice and its energy.
 //!
 //! This file defines [`Model`] and its bonds. `order` adds what theory knows of its ordered phase,
-//! and `weights` the coupling of each bond and the field at each site.
+//! `dynamics` how fast it relaxes, and `weights` the coupling of each bond and the field at each site.
 
 pub(crate) mod disorder;
 pub(crate) mod given;
 pub(crate) mod size;
 pub(crate) mod values;
 
+mod dynamics;
 mod format1;
 mod order;
 mod weights;

@@ -172,7 +172,7 @@ fn results(setup: &Setup, planner: &Planner) -> Results {
 fn warnings(setup: &Setup, planner: &Planner, results: &Results) -> Vec<Warning> {
     let job = setup.job;
     let mut warnings = Vec::new();
-    if let Some(warning) = warnings::points_without_errors(&results.points) {
+    if let Some(warning) = warnings::points_without_errors(job, &results.points) {
         warnings.push(warning);
     }
 

@@ -61,7 +61,7 @@ impl Split for Job {
         };
 
         let mut warnings = Vec::new();
-        if let Some(warning) = warnings::points_without_errors(&results.points) {
+        if let Some(warning) = warnings::points_without_errors(&settings, &results.points) {
             warnings.push(warning);
         }
         for warning in warnings_of(&parts) {

@@ -32,8 +32,6 @@ const MEASUREMENTS_PER_CORRELATION_TIME: f64 = 16.0;
 const CLUSTER_LENGTH_PACKED_2D: f64 = 20.0;
 const CLUSTER_LENGTH_PACKED_3D: f64 = 40.0;
 const CLUSTER_LENGTH_UNPACKED: f64 = 3.0;
-/// A field is weak if its energy over the whole lattice is below this many times Tc.
-const WEAK_FIELD: f64 = 5.0;
 
 // The spins, in all chains together, that fill the vectors of a CPU and the threads of a GPU.
 const CPU_FILLING_SPINS: u64 = 1 << 14;
@@ -129,8 +127,7 @@ fn expected_correlation_length(model: &Model, temperature: f64) -> f64 {
 
 /// Whether cluster updates are expected to beat Gibbs's local ones.
 fn favours_clusters(model: &Model, correlation_length: f64) -> bool {
-    // Where bonds or fields compete, clusters are valid but span the lattice, and gain nothing.
-    if model.disorder.is_rugged() || model.ordering_coupling() == 0.0 {
+    if !model.orders_simply() {
         return false;
     }
     // Dilution leaves islands that local updates flip only slowly.
@@ -150,9 +147,7 @@ fn favours_clusters(model: &Model, correlation_length: f64) -> bool {
 /// A weak field does not pick the sign of an ordered ferromagnet. Both signs then matter, and only
 /// clusters pass between them.
 fn is_ferromagnet_in_weak_field(model: &Model) -> bool {
-    let field_energy = model.field.abs() * model.size.spins() as f64;
-    let is_weak = field_energy < WEAK_FIELD * model.ordering_temperature();
-    model.has_field() && model.ordering_coupling() > 0.0 && is_weak
+    model.has_field() && model.ordering_coupling() > 0.0 && model.has_weak_field()
 }
 
 /// Enough chains to fill the device, and an even number. More would only add burn-in.

@@ -1,7 +1,8 @@
 //! What the reader of a scan's results should know.
 
+use crate::lattice::scan::options::Job;
 use crate::lattice::scan::results::Point;
-use crate::{Remedy, Warning, WarningKind};
+use crate::{Remedy, Rule, Warning, WarningKind};
 
 // JSON keeps only the text of a warning, so these are known by theirs when parts are merged.
 const WITHOUT_ERRORS: &str =
@@ -14,13 +15,24 @@ const NO_TRANSITION: &str = "no critical temperature is given";
 const MIN_SWAP_RATE: f64 = 0.05;
 
 /// Counts the points that have no errors, if there are any.
-pub(super) fn points_without_errors(points: &[Point]) -> Option<Warning> {
+pub(super) fn points_without_errors(job: &Job, points: &[Point]) -> Option<Warning> {
     let count = points.iter().filter(|point| !point.has_errors()).count();
     if count == 0 {
         return None;
     }
     let text = format!("{count} of {} {WITHOUT_ERRORS}", points.len());
-    Some(Warning::new(WarningKind::NotEquilibrated, text))
+    let mut warning = Warning::new(WarningKind::NotEquilibrated, text);
+    if job.run.sweeps.is_some() {
+        warning.remedies.push(Remedy::Raise("sweeps"));
+    }
+    if job.run.time_limit.is_some() {
+        warning.remedies.push(Remedy::Raise("time_limit"));
+    }
+    // Left to itself, each point takes clusters where they help.
+    if job.rule.is_some_and(|rule| rule != Rule::Cluster) {
+        warning.remedies.push(Remedy::Omit("rule"));
+    }
+    Some(warning)
 }
 
 pub(super) fn rare_swaps(points: &[Point]) -> Option<Warning> {

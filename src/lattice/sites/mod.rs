@@ -28,7 +28,7 @@ use std::sync::Arc;
 use system::System;
 
 /// A cluster's label holds a site's number and a coin in 32 bits.
-const MAX_SITES: u64 = 1 << 30;
+pub(super) const MAX_SITES: u64 = 1 << 30;
 
 /// Chains of one model in logical order, on the CPU or a GPU.
 pub(super) struct Sites {

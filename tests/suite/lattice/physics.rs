@@ -5,7 +5,7 @@ use super::models::*;
 use super::precision::{MARGIN, Torus, independent_samples};
 use crate::support::*;
 use heatbath::lattice::{Boundary, Job, Lattice, Model, Observables, Start};
-use heatbath::{Rule, WarningKind};
+use heatbath::{Rule, Warning, WarningKind};
 
 fn uniform(size: &str, boundary: Boundary, coupling: f64, field: f64) -> Model {
     let mut model = plain(size);
@@ -203,13 +203,19 @@ fn metropolis_escapes_stripes_one_site_wide() {
 }
 
 #[track_caller]
-fn assert_no_error_bars(job: &Job, model: &Model) {
+fn warnings_without_error_bars(job: &Job, model: &Model) -> Vec<Warning> {
     let report = run(job, model);
     for (name, estimate) in report.observables.basic() {
         assert!(estimate.error.is_none(), "{name}");
     }
-    assert_eq!(report.warnings.len(), 1);
-    assert_eq!(report.warnings[0].kind, WarningKind::NotEquilibrated);
+    report.warnings
+}
+
+#[track_caller]
+fn assert_no_error_bars(job: &Job, model: &Model) {
+    let warnings = warnings_without_error_bars(job, model);
+    assert_eq!(warnings.len(), 1);
+    assert_eq!(warnings[0].kind, WarningKind::NotEquilibrated);
 }
 
 #[test]
@@ -218,10 +224,12 @@ fn critical_slowing_down_gets_no_error_bars() {
 }
 
 #[test]
-fn stripes_get_no_error_bars() {
+fn a_quench_gets_no_error_bars_and_no_warning() {
     let mut job = job_at(1.5, run_options(1, 40, 5000));
     job.start = Start::Random;
-    assert_no_error_bars(&job, &plain("64"));
+    assert_eq!(warnings_without_error_bars(&job, &plain("64")), []);
+    let to_zero = job_at(0.0, run_options(1, 1, 100));
+    assert_eq!(warnings_without_error_bars(&to_zero, &plain("64")), []);
 }
 
 #[test]
@@ -238,8 +246,36 @@ fn a_state_that_never_changes_gets_no_error_bars() {
 }
 
 #[test]
-fn cooling_gets_no_error_bars() {
+fn cooling_gets_no_error_bars_and_no_warning() {
     let mut job = job_along("linear:from=3,to=2", run_options(1, 1, 5000));
     job.burn_in = Some(100);
-    assert_no_error_bars(&job, &plain("16"));
+    assert_eq!(warnings_without_error_bars(&job, &plain("16")), []);
+}
+
+#[test]
+fn the_advice_to_a_short_run_gives_error_bars() {
+    // The last of each row is whether clusters are faster.
+    let cases = [
+        ("64", 2.269, true),
+        ("8x8x8", 4.5, false),
+        ("48", 4.0, false),
+    ];
+    for (size, temperature, favours_clusters) in cases {
+        let model = plain(size);
+        let mut job = job_at(temperature, run_options(1, 1, 30));
+        let advice = warnings_without_error_bars(&job, &model)[0].to_string();
+        assert_eq!(
+            advice.contains("`rule` = cluster"),
+            favours_clusters,
+            "{advice}"
+        );
+
+        let lengths: Vec<u64> = advice.split(' ').flat_map(str::parse).collect();
+        assert_eq!(lengths.len(), 1 + usize::from(favours_clusters), "{advice}");
+        for (sweeps, rule) in lengths.into_iter().zip([Rule::Gibbs, Rule::Cluster]) {
+            job.run.sweeps = Some(sweeps);
+            job.rule = Some(rule);
+            assert_eq!(run(&job, &model).warnings, [], "{advice}");
+        }
+    }
 }
