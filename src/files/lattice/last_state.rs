@@ -13,6 +13,7 @@ pub(super) struct LastState {
     pub view: View,
     pub snapshot: Option<Destination>,
     output: Option<Destination>,
+    size: Size,
 }
 
 impl LastState {
@@ -29,13 +30,25 @@ impl LastState {
             view: view.clone(),
             snapshot: paths.output("snapshot", &outputs.snapshot, &["png"])?,
             output: paths.output("output", &outputs.output, &["npy"])?,
+            size,
         })
     }
 
     /// About the time that [`Self::write`] takes for so many spins in all chains.
     pub fn seconds(&self, spins: f64) -> f64 {
-        let files = [&self.snapshot, &self.output].into_iter().flatten().count();
-        UNPACKING_SECONDS * spins * files as f64
+        let array_seconds = match self.output {
+            Some(_) => UNPACKING_SECONDS * spins,
+            None => 0.0,
+        };
+        array_seconds + self.snapshot_seconds()
+    }
+
+    /// About the time that the snapshot takes, if there is one.
+    pub fn snapshot_seconds(&self) -> f64 {
+        let Some(destination) = &self.snapshot else {
+            return 0.0;
+        };
+        self.view.painting_seconds(self.size) + self.view.encoding_seconds(self.size, destination)
     }
 
     pub fn write(&self, lattice: &Lattice) -> Result<()> {

@@ -7,6 +7,7 @@ mod arrays;
 mod last_state;
 mod outputs;
 mod picture;
+mod recording;
 mod source;
 mod writer;
 
@@ -38,7 +39,7 @@ impl WithFiles for Job {
 
     fn writer(&self, model: &Model, outputs: &Outputs, paths: &mut Paths) -> Result<Writer> {
         self.validate(model)?;
-        Writer::new(outputs, model, self.chain_count(model), paths)
+        Writer::new(outputs, self, model, paths)
     }
 
     fn write(writer: Writer, _model: &Model, report: &mut Report) -> Result<()> {

@@ -13,6 +13,13 @@ use std::str::FromStr;
 /// Half the grey level of white, which maps a mean spin of -1 to 1 onto 0 to 255.
 const HALF_WHITE: f64 = 127.5;
 
+/// About the seconds that painting takes for each site of the rows that are shown.
+const PAINTING_SECONDS_PER_SITE: f64 = 3e-10;
+// About the seconds that encoding takes for each pixel of noise, which is the slowest to compress.
+const PNG_SECONDS_PER_BIT: f64 = 3.3e-9;
+const GIF_SECONDS_PER_BIT: f64 = 9e-9;
+const SECONDS_PER_GREY: f64 = 1.4e-8;
+
 /// A rectangle of sites. As text: `X,Y,WIDTH,HEIGHT`, counted from 0 at the top left.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -138,6 +145,22 @@ impl View {
             colour: ColorType::Grayscale,
             depth,
         }
+    }
+
+    /// About the time that [`Self::paint`] takes.
+    pub(super) fn painting_seconds(&self, size: Size) -> f64 {
+        PAINTING_SECONDS_PER_SITE * size.width as f64 * self.crop(size).y.len() as f64
+    }
+
+    /// About the time that it takes to encode a painted picture in a destination's format.
+    pub(super) fn encoding_seconds(&self, size: Size, destination: &Destination) -> f64 {
+        let frame = self.frame(size);
+        let per_pixel = match (frame.depth, destination.format) {
+            (BitDepth::One, "gif") => GIF_SECONDS_PER_BIT,
+            (BitDepth::One, _) => PNG_SECONDS_PER_BIT,
+            _ => SECONDS_PER_GREY,
+        };
+        per_pixel * frame.width as f64 * frame.height as f64
     }
 
     /// Writes the rows of pixels of the first chain, in the format of [`Self::frame`].

@@ -6,20 +6,15 @@
 use crate::error::require_option;
 use crate::files::lattice::last_state::LastState;
 use crate::files::lattice::outputs::Outputs;
-use crate::files::output::{
-    Destination, Figure, MOVIE_FORMATS, Movie, PLOT_FORMATS, Panel, SavedTrace, TraceFile,
-};
+use crate::files::lattice::recording::{Forecast, Recording};
+use crate::files::output::{Destination, Figure, PLOT_FORMATS, Panel, SavedTrace, TraceFile};
 use crate::files::paths::Paths;
 use crate::lattice::{Correlation, DomainSize, Event, Job, Lattice, Model, Report};
 use crate::{Error, Observer, Result, Saved, Wants};
 use serde::{Deserialize, Serialize};
 
-/// A movie has about this many frames by default.
-const FRAMES: u64 = 200;
 /// The digits of the sweep count in a snapshot's name, if only time limits the run.
 const TIMED_RUN_DIGITS: usize = 9;
-/// About the seconds that encoding a movie takes for each pixel of each frame.
-const MOVIE_SECONDS_PER_PIXEL: f64 = 6e-9;
 /// About the seconds that drawing the plot takes.
 const PLOT_SECONDS: f64 = 0.03;
 /// The plot's width and height in pixels.
@@ -41,7 +36,9 @@ pub struct Writer {
     plot: Option<Destination>,
     correlation: Option<Destination>,
     domains: Option<Destination>,
+    /// The time that all but the movie take after the run.
     closing_seconds: f64,
+    time_limit: Option<f64>,
 }
 
 /// Pictures at regular intervals, each with the sweep count in its name.
@@ -53,13 +50,6 @@ struct Snapshots {
     digits: usize,
 }
 
-/// A movie that is being made.
-struct Recording {
-    movie: Movie,
-    /// The number of sweeps between frames. Unless it was given, it is absent until the run is planned.
-    every: Option<u64>,
-}
-
 /// What a checkpoint holds of a writer. Format 1 has the same fields within the job's state.
 #[derive(Serialize, Deserialize)]
 struct State {
@@ -67,29 +57,31 @@ struct State {
     /// The movie's frames so far, as they are spooled.
     #[serde(with = "serde_bytes")]
     frames: Vec<u8>,
+    /// The sweeps between those frames. Format 1 lacks it.
+    #[serde(default)]
+    frame_interval: Option<u64>,
 }
 
 impl Writer {
-    /// Checks the outputs of a job that runs so many chains of a valid model.
+    /// Checks the outputs of a valid job and model.
     pub(super) fn new(
         outputs: &Outputs,
+        job: &Job,
         model: &Model,
-        chains: u32,
         paths: &mut Paths,
     ) -> Result<Self> {
         let last_state = LastState::new(outputs, model.size, paths)?;
         let snapshots = Snapshots::new(outputs.snapshot_every, &last_state)?;
-        let recording = Recording::new(outputs, model, paths)?;
+        let recording = Recording::new(outputs, model.size, paths)?;
         let trace_file = paths.output("trace", &outputs.trace, &["csv"])?;
         let plot = paths.output("plot", &outputs.plot, PLOT_FORMATS)?;
         let is_traced = trace_file.is_some() || plot.is_some();
 
-        let spins = model.size.spins() as f64 * f64::from(chains);
+        let spins = model.size.spins() as f64 * f64::from(job.chain_count(model));
         let mut closing_seconds = last_state.seconds(spins);
-        if recording.is_some() {
-            let frame = last_state.view.frame(model.size);
-            let pixels = FRAMES as f64 * (frame.width * frame.height) as f64;
-            closing_seconds += MOVIE_SECONDS_PER_PIXEL * pixels;
+        if snapshots.is_some() {
+            // A numbered snapshot may fall due just before the deadline.
+            closing_seconds += last_state.snapshot_seconds();
         }
         if plot.is_some() {
             closing_seconds += PLOT_SECONDS;
@@ -103,19 +95,19 @@ impl Writer {
             correlation: paths.output("correlation", &outputs.correlation, &["csv"])?,
             domains: paths.output("domains", &outputs.domains, &["csv"])?,
             closing_seconds,
+            time_limit: job.run.time_limit,
         })
     }
 
     /// Settles what depends on the length of the run.
-    fn plan(&mut self, sweeps: Option<u64>, expected_sweeps: u64) {
+    fn plan(&mut self, forecast: &Forecast) {
         if let Some(snapshots) = &mut self.snapshots
-            && let Some(sweeps) = sweeps
+            && let Some(sweeps) = forecast.sweeps
         {
             snapshots.digits = sweeps.to_string().len();
         }
         if let Some(recording) = &mut self.recording {
-            let default = (expected_sweeps / FRAMES).max(1);
-            recording.every = recording.every.or(Some(default));
+            recording.plan(forecast);
         }
     }
 
@@ -132,22 +124,22 @@ impl Writer {
         Ok(())
     }
 
+    fn frame_interval(&self) -> Option<u64> {
+        self.recording.as_ref()?.every
+    }
+
     /// Adds a frame to the movie, if one is due.
     fn record_frame(&mut self, lattice: &Lattice) -> Result<()> {
-        if let Some(recording) = &mut self.recording
-            && let Some(every) = recording.every
-            && lattice.sweeps().is_multiple_of(every)
-        {
-            let view = &self.last_state.view;
-            recording.movie.add(|out| view.paint(lattice, out))?;
+        match &mut self.recording {
+            Some(recording) => recording.record(lattice),
+            None => Ok(()),
         }
-        Ok(())
     }
 
     /// Writes the files that wait for the end of the run.
     pub(super) fn finish(self, report: &Report) -> Result<()> {
         if let Some(recording) = self.recording {
-            recording.movie.finish()?;
+            recording.finish()?;
         }
         if let (Some(destination), Some(found)) = (self.correlation, &report.correlations) {
             write_correlation(destination, &found.correlation)?;
@@ -182,21 +174,6 @@ impl Snapshots {
     }
 }
 
-impl Recording {
-    fn new(outputs: &Outputs, model: &Model, paths: &mut Paths) -> Result<Option<Self>> {
-        let every = outputs.movie_every;
-        require_option!(every != Some(0), "movie_every", "at least 1");
-        match paths.output("movie", &outputs.movie, MOVIE_FORMATS)? {
-            Some(destination) => {
-                let movie = Movie::new(&destination, outputs.view.frame(model.size))?;
-                Ok(Some(Self { movie, every }))
-            }
-            None if every.is_some() => Err(Error::needs("movie_every", "movie")),
-            None => Ok(None),
-        }
-    }
-}
-
 impl Observer<Job> for Writer {
     fn wants(&self) -> Wants {
         Wants {
@@ -223,11 +200,7 @@ impl Observer<Job> for Writer {
 
     fn next_look(&self, done: u64) -> Option<u64> {
         let snapshot_every = self.snapshots.as_ref().map(|snapshots| snapshots.every);
-        let frame_every = self
-            .recording
-            .as_ref()
-            .and_then(|recording| recording.every);
-        [snapshot_every, frame_every]
+        [snapshot_every, self.frame_interval()]
             .into_iter()
             .flatten()
             .map(|every| (done / every + 1).saturating_mul(every))
@@ -239,8 +212,14 @@ impl Observer<Job> for Writer {
             Event::Planned {
                 sweeps,
                 expected_sweeps,
+                sweep_seconds,
             } => {
-                self.plan(sweeps, expected_sweeps);
+                self.plan(&Forecast {
+                    sweeps,
+                    expected_sweeps,
+                    sweep_seconds,
+                    time_limit: self.time_limit,
+                });
                 Ok(())
             }
             Event::Started(lattice) => self.record_frame(lattice),
@@ -253,7 +232,8 @@ impl Observer<Job> for Writer {
     }
 
     fn closing_seconds(&self) -> f64 {
-        self.closing_seconds
+        let recording = self.recording.as_ref();
+        self.closing_seconds + recording.map_or(0.0, Recording::closing_seconds)
     }
 
     fn save(&mut self) -> Result<Saved> {
@@ -262,10 +242,14 @@ impl Observer<Job> for Writer {
             None => None,
         };
         let frames = match &mut self.recording {
-            Some(recording) => recording.movie.spool.contents()?,
+            Some(recording) => recording.save()?,
             None => Vec::new(),
         };
-        Saved::new(&State { trace, frames })
+        Saved::new(&State {
+            trace,
+            frames,
+            frame_interval: self.frame_interval(),
+        })
     }
 
     fn restore(&mut self, saved: &Saved) -> Result<()> {
@@ -274,7 +258,7 @@ impl Observer<Job> for Writer {
             trace.restore(saved_trace)?;
         }
         if let Some(recording) = &mut self.recording {
-            recording.movie.spool.append(&state.frames)?;
+            recording.restore(&state.frames, state.frame_interval)?;
         }
         Ok(())
     }

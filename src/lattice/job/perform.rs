@@ -21,6 +21,8 @@ use crate::{Ladder, Report, Result, RunOptions, Stop, Wants};
 pub(crate) const UNPACKING_SECONDS: f64 = 1e-9;
 /// A timed run is taken to do this many seconds of one core's work in each second.
 const ASSUMED_CORES: f64 = 3.0;
+/// A GPU is taken to sweep as fast as this many cores.
+const CORES_PER_GPU: f64 = 50.0;
 /// More spins than this, at a byte each, are not kept in the results.
 const MAX_KEPT_SPINS: f64 = (1u64 << 30) as f64;
 
@@ -72,17 +74,20 @@ impl crate::Job for Job {
             all_chains,
             sweep_seconds,
             core_seconds,
-        } = size_up(self, model, session)?;
+        } = size_up(self, model)?;
         let engine = session.engine;
         let gpu = engine.gpu_for(gains_from_gpu(model, all_chains, core_seconds));
         let gpu = gpu.as_ref();
         let launch = session.begin(&self.run, gpu.map(AsRef::as_ref), || {
             format1::digest(self, model)
         })?;
-        observer.observe(Event::Planned {
-            sweeps: plan.sweeps,
-            expected_sweeps: (core_seconds / sweep_seconds).round() as u64,
-        })?;
+        let cores = match gpu {
+            Some(_) => CORES_PER_GPU,
+            None => engine.threads() as f64,
+        };
+        observer.observe(planned(self, plan.sweeps, sweep_seconds / cores))?;
+        let spins = model.size.spins() as f64 * all_chains as f64;
+        plan.deadline = session.deadline(&self.run, closing_seconds(spins, session.wants()));
 
         let seed = launch.seed;
         let model = model.seeded(seed);
@@ -107,7 +112,7 @@ impl crate::Job for Job {
     }
 }
 
-fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
+fn size_up(job: &Job, model: &Model) -> Result<Sizing> {
     let all_chains = job.chain_count(model) as usize * (1 + job.hotter_rungs().len());
     let spins = model.size.spins() as f64 * all_chains as f64;
     let sweep_seconds = spins * model.update_seconds(job.rule());
@@ -122,7 +127,8 @@ fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
         phase: "sweeping",
         schedule,
         sweeps,
-        deadline: session.deadline(&job.run, closing_seconds(spins, session.wants())),
+        // The deadline depends on what the observer makes of the plan.
+        deadline: None,
         from: Cursor::default(),
     };
     Ok(Sizing {
@@ -131,6 +137,17 @@ fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
         sweep_seconds,
         core_seconds,
     })
+}
+
+/// The event that announces a run, whose sweeps are expected to take `sweep_seconds` of wall time each.
+fn planned(job: &Job, sweeps: Option<u64>, sweep_seconds: f64) -> Event<'static> {
+    let limit = job.run.time_limit.unwrap_or(f64::INFINITY);
+    let sweeps_that_fit = (limit / sweep_seconds).ceil() as u64;
+    Event::Planned {
+        sweeps,
+        expected_sweeps: sweeps_that_fit.min(sweeps.unwrap_or(u64::MAX)),
+        sweep_seconds,
+    }
 }
 
 /// The time for the results that are made of the last state, which a time limit must leave.

@@ -44,13 +44,16 @@ pub struct Results {
 /// read a row at a time however large it is.
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// The run's length has been settled. This comes first, also when a run is resumed.
+    /// The run's length has been settled. This comes first, also when a run is resumed. The
+    /// observer is asked for its [`closing_seconds`](crate::Observer::closing_seconds) after it.
     #[non_exhaustive]
     Planned {
         /// The most sweeps that it makes, unless only time limits it.
         sweeps: Option<u64>,
         /// A guess of the sweeps that it makes, which takes any time limit into account.
         expected_sweeps: u64,
+        /// A guess of the wall time of a sweep, which errs on the short side.
+        sweep_seconds: f64,
     },
     /// The chains have their first state. A resumed run does not show it again.
     Started(&'a Lattice),

@@ -188,3 +188,54 @@ fn options_of_pictures_need_a_picture() {
     request.outputs.view.scale = Some(2);
     assert_eq!(refusal(request), "`snapshot_scale` needs `snapshot`");
 }
+
+#[test]
+fn a_timed_movie_leaves_half_the_time_to_sweeps_and_keeps_its_frames_evenly_spaced() {
+    // Encoding 200 frames would take over 0.17 s.
+    const LIMIT: f64 = 0.05;
+    const TICK: f64 = 1e-5;
+    let folder = Folder::new();
+    let engine = cpu_in_batches(1);
+    let mut job = Job::default();
+    job.run = seeded(1);
+    job.run.time_limit = Some(LIMIT);
+    let mut timed = request("512", job);
+    let plain = timed.clone().run(&ticking(&engine, TICK)).unwrap().report;
+    timed.outputs.movie = Some(folder.path("timed.png"));
+    let filmed = timed.run(&ticking(&engine, TICK)).unwrap().report;
+    let share = filmed.sweeps_done as f64 / plain.sweeps_done as f64;
+    assert!((0.45..0.55).contains(&share), "{share}");
+
+    let frames = read_png(&folder, "timed.png");
+    assert!((15..=29).contains(&frames.len()), "{}", frames.len());
+    // The movie is that of the same run with the interval given.
+    let intervals = frames.len() as u64 - 1;
+    let candidates = filmed.sweeps_done / (intervals + 1) + 1..=filmed.sweeps_done / intervals;
+    let mut repeated = request("512", filmed.settings.clone());
+    repeated.outputs.movie = Some(folder.path("repeated.png"));
+    let mut is_matched = false;
+    for every in candidates {
+        repeated.outputs.movie_every = Some(every);
+        deliver(repeated.clone(), &CPU);
+        is_matched |= folder.read("repeated.png") == folder.read("timed.png");
+    }
+    assert!(is_matched);
+}
+
+#[test]
+fn a_time_limit_leaves_a_snapshot_the_time_that_its_pixels_take() {
+    let folder = Folder::new();
+    let mut job = Job::default();
+    job.run = seeded(1);
+    job.run.time_limit = Some(0.01);
+    let mut timed = request("1024", job);
+    timed.outputs.snapshot = Some(folder.path("a.png"));
+    let seconds = |request: Request<Job>| {
+        let context = ticking(&cpu_in_batches(1), 1e-5);
+        request.run(&context).unwrap().report.seconds
+    };
+    // A million pixels of noise take 3.8 ms.
+    assert!((seconds(timed.clone()) - 0.0062).abs() < 3e-4);
+    timed.outputs.view.crop = Some("0,0,16,16".parse().unwrap());
+    assert!((seconds(timed) - 0.01).abs() < 3e-4);
+}
