@@ -18,6 +18,8 @@ const MAX_SETS: usize = 64;
 const MAX_BLOCKS: usize = 512;
 /// The same limit for an unpooled series, which needs only to tell the quarters of a run apart.
 const MAX_UNPOOLED_BLOCKS: usize = 16;
+/// A test for drift holds the means of the whole run, of its start and of its end.
+const COPIES_OF_MEANS: usize = 3;
 /// A saved series that claims more chains than this is not joined.
 const MAX_JOINED_CHAINS: usize = 1 << 31;
 
@@ -56,6 +58,30 @@ impl<const K: usize> Series<K> {
             blocks: Vec::new(),
             open_block: vec![[0.0; K]; sets],
         }
+    }
+
+    /// The most memory that [`Self::new`] comes to take, with at most so many samples of each chain.
+    pub fn most_bytes(chains: usize, samples: Option<u64>) -> u128 {
+        // The blocks' vector doubles as it grows.
+        let samples = samples.unwrap_or(u64::MAX).min(MAX_BLOCKS as u64);
+        Self::bytes_of(
+            chains.min(MAX_SETS),
+            samples.next_power_of_two() as usize + 1,
+        )
+    }
+
+    /// The most memory that [`Self::unpooled`] comes to take, with some copies of its chains' means.
+    pub fn most_unpooled_bytes(chains: usize) -> u128 {
+        Self::bytes_of(chains, MAX_UNPOOLED_BLOCKS + 1 + COPIES_OF_MEANS)
+    }
+
+    /// The memory that its sums take now.
+    pub fn bytes(&self) -> u128 {
+        Self::bytes_of(self.sets(), self.full_blocks().len() + 1)
+    }
+
+    fn bytes_of(sets: usize, blocks: usize) -> u128 {
+        sets as u128 * blocks as u128 * size_of::<[f64; K]>() as u128
     }
 
     /// The samples taken of each chain.

@@ -16,7 +16,7 @@ use crate::lattice::averages::thermal::Thermal;
 use crate::lattice::model::Model;
 use crate::lattice::state::measurement::Measurement;
 use crate::stats::ErrorBars;
-use crate::{Error, Remedy, Result};
+use crate::{Error, Remedy, Result, memory};
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -83,6 +83,8 @@ impl Averages {
                     .with_remedy(Remedy::Change("chains"))
                     .with_remedy(Remedy::Change("first_chain")));
             }
+            let bytes = Pairs::most_bytes_of_many_samples(samples);
+            memory::ensure_fits(bytes, "averaging over the disorder")?;
             let pairs = Pairs::of_many_samples(model, chains.len(), samples);
             return Ok(Self::ManySamples(pairs));
         }
@@ -93,6 +95,24 @@ impl Averages {
             pairs: has_overlaps.then(|| Pairs::of_one_sample(model, chains.len())),
             is_single_chain: chains.len() == 1,
         })
+    }
+
+    /// The most memory that the sums of these chains take, with at most so many measurements.
+    pub fn most_bytes(model: &Model, chains: &Range<u32>, measurements: Option<u64>) -> u128 {
+        let samples = model.disorder.samples_of(chains).len();
+        if samples > 1 {
+            return Pairs::most_bytes_of_many_samples(samples);
+        }
+        let mut bytes = Thermal::most_bytes(chains.len(), measurements);
+        if model.disorder.is_present() {
+            bytes += Pairs::most_bytes_of_one_sample(chains.len(), measurements);
+        }
+        bytes
+    }
+
+    /// The memory that the sums take now.
+    pub fn bytes(&self) -> u128 {
+        self.thermal().map_or(0, Thermal::bytes) + self.pairs().map_or(0, Pairs::bytes)
     }
 
     fn thermal(&self) -> Option<&Thermal> {

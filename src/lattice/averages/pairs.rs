@@ -81,6 +81,20 @@ impl Pairs {
         }
     }
 
+    /// The most memory that [`Self::of_one_sample`] takes with so many measurements.
+    pub fn most_bytes_of_one_sample(chains: usize, measurements: Option<u64>) -> u128 {
+        Series::<MOMENTS>::most_bytes(chains / 2, measurements)
+    }
+
+    /// The most memory that [`Self::of_many_samples`] takes before it finishes any.
+    pub fn most_bytes_of_many_samples(samples: usize) -> u128 {
+        Series::<MOMENTS>::most_unpooled_bytes(samples)
+    }
+
+    pub fn bytes(&self) -> u128 {
+        self.series.bytes() + size_of_val(self.finished_samples.as_slice()) as u128
+    }
+
     pub fn is_empty(&self) -> bool {
         self.series.samples() == 0 && self.finished_samples.is_empty()
     }

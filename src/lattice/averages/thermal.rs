@@ -79,6 +79,15 @@ impl Thermal {
         }
     }
 
+    /// The most memory that the sums of so many chains and measurements take.
+    pub fn most_bytes(chains: usize, measurements: Option<u64>) -> u128 {
+        Series::<MOMENTS>::most_bytes(chains, measurements)
+    }
+
+    pub fn bytes(&self) -> u128 {
+        self.series.bytes()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.series.samples() == 0
     }

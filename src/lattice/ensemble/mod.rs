@@ -5,6 +5,7 @@
 //! the device runs ahead, and its measurements are collected as they arrive.
 
 pub(crate) mod burn_in;
+pub(crate) mod footprint;
 
 use crate::gpu::Gpu;
 use crate::lattice::averages::Averages;
@@ -332,7 +333,13 @@ impl Ensemble {
         Ok(())
     }
 
+    /// The memory that the averages of all rungs take now.
+    pub fn averages_bytes(&self) -> u128 {
+        self.averages.iter().map(Averages::bytes).sum()
+    }
+
     pub fn save(&self) -> Result<SavedEnsemble> {
+        footprint::check_room_to_save(self.averages_bytes())?;
         let spins = self.rungs.iter().map(Lattice::bits);
         Ok(SavedEnsemble {
             spins: spins.collect::<Result<_>>()?,

@@ -3,6 +3,7 @@
 use crate::lattice::averages::{Summary, Temperature};
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::ensemble::burn_in::BurnIn;
+use crate::lattice::ensemble::footprint::Footprint;
 use crate::lattice::job::advice::Run;
 use crate::lattice::job::format1;
 use crate::lattice::job::options::Job;
@@ -15,7 +16,7 @@ use crate::lattice::state::measurement::lowest;
 use crate::lattice::state::{gains_from_gpu, state_hash};
 use crate::run::{Cursor, Findings, Flow, Outcome, Plan, Session, SharedObserver};
 use crate::stats::ErrorBars;
-use crate::{Ladder, Report, Result, RunOptions, Stop, Wants};
+use crate::{Ladder, Report, Result, RunOptions, Stop, Wants, memory};
 
 /// About the seconds that unpacking the last state takes, for each spin and each result made of it.
 pub(crate) const UNPACKING_SECONDS: f64 = 1e-9;
@@ -78,6 +79,15 @@ impl crate::Job for Job {
         let engine = session.engine;
         let gpu = engine.gpu_for(gains_from_gpu(model, all_chains, core_seconds));
         let gpu = gpu.as_ref();
+        let footprint = Footprint {
+            model,
+            rule: self.rule(),
+            chains: chains.clone(),
+            rungs: 1 + self.hotter_rungs().len(),
+            measurements: plan.sweeps,
+            is_on_host: gpu.is_none(),
+        };
+        check_memory(&footprint, session.wants())?;
         let launch = session.begin(&self.run, gpu.map(AsRef::as_ref), || {
             format1::digest(self, model)
         })?;
@@ -137,6 +147,14 @@ fn size_up(job: &Job, model: &Model) -> Result<Sizing> {
         sweep_seconds,
         core_seconds,
     })
+}
+
+fn check_memory(footprint: &Footprint, wants: Wants) -> Result<()> {
+    let mut bytes = footprint.bytes();
+    if wants.part {
+        bytes += footprint.part_bytes();
+    }
+    memory::ensure_fits(bytes, "the lattice")
 }
 
 /// The event that announces a run, whose sweeps are expected to take `sweep_seconds` of wall time each.

@@ -7,6 +7,7 @@
 //! Work is counted in estimated seconds of one core and not by the clock, so a scan is the same on
 //! every machine.
 
+use crate::lattice::ensemble::footprint::check_room_to_save;
 use crate::lattice::scan::critical::{self, Bracket, Critical, Curve, SIZES_USED};
 use crate::lattice::scan::grid::{FIT_RADIUS_STEPS, FLANK_STEPS, Grid};
 use crate::lattice::scan::options::is_temperature;
@@ -106,6 +107,7 @@ struct Focus {
 impl<'a> Planner<'a> {
     /// The scan that is being resumed, or else a fresh one.
     pub fn new(setup: &'a Setup<'a>, saved: Option<&Saved>) -> Result<Self> {
+        tuning::check_memory(setup)?;
         let mut planner = Self {
             setup,
             simulations: Vec::new(),
@@ -483,6 +485,8 @@ impl Task for Planner<'_> {
     }
 
     fn save(&mut self) -> Result<Option<Saved>> {
+        let averages_bytes = |simulation: &Simulation| simulation.ensemble.averages_bytes();
+        check_room_to_save(self.simulations.iter().map(averages_bytes).sum())?;
         let simulations = self.simulations.iter().map(Simulation::save);
         let saved = SavedPlanner {
             cursor: SavedCursor { turns: self.turns },

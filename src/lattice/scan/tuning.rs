@@ -4,6 +4,7 @@
 //! makes the same choices on every machine.
 
 use crate::lattice::ensemble::Ensemble;
+use crate::lattice::ensemble::footprint::Footprint;
 use crate::lattice::model::Model;
 use crate::lattice::model::size::Size;
 use crate::lattice::scan::options::{DeviceKind, resized};
@@ -11,7 +12,8 @@ use crate::lattice::scan::scaling::Scaling;
 use crate::lattice::scan::setup::Setup;
 use crate::lattice::state::checked_chains;
 use crate::random::{self, Purpose};
-use crate::{Result, Rule};
+use crate::text::counted;
+use crate::{Result, Rule, memory};
 use rand::Rng;
 
 /// The work in one slice on the CPU, between which a scan can be interrupted or saved.
@@ -58,16 +60,9 @@ pub(super) fn new_ensemble(
     let coldest = ladder[0];
     let model = resized(&setup.model, size);
     let correlation_length = expected_correlation_length(&model, coldest);
-    let rule = match job.rule {
-        Some(rule) => rule,
-        None if favours_clusters(&model, correlation_length) => Rule::Cluster,
-        None => Rule::Gibbs,
-    };
+    let rule = rule_at(setup, &model, coldest);
 
-    let count = job
-        .run
-        .chains
-        .unwrap_or_else(|| default_chains(setup, size));
+    let count = chain_count(setup, size);
     let earlier_chains = batch.saturating_mul(count);
     let first_chain = job.run.first_chain.saturating_add(earlier_chains);
     let chains = checked_chains(first_chain, count)?;
@@ -79,6 +74,50 @@ pub(super) fn new_ensemble(
         .measure_every
         .unwrap_or_else(|| default_measure_every(&ensemble, correlation_length));
     Ok(ensemble)
+}
+
+/// Refuses a scan whose points, which are all held at once, would not fit in memory.
+pub(super) fn check_memory(setup: &Setup) -> Result<()> {
+    let job = setup.job;
+    let mut bytes = 0;
+    for &size in &setup.sizes {
+        let model = resized(&setup.model, size);
+        let chains = checked_chains(job.run.first_chain, chain_count(setup, size))?;
+        for ladder in setup.ladders() {
+            let footprint = Footprint {
+                model: &model,
+                rule: rule_at(setup, &model, ladder[0]),
+                chains: chains.clone(),
+                rungs: ladder.len(),
+                measurements: job
+                    .run
+                    .sweeps
+                    .map(|sweeps| sweeps / job.measure_every.unwrap_or(1)),
+                is_on_host: setup.gpu.is_none(),
+            };
+            bytes += footprint.bytes();
+        }
+    }
+    let points = setup.sizes.len() * setup.temperatures.len();
+    memory::ensure_fits(
+        bytes,
+        &format!("a scan of {}", counted(points as u64, "point")),
+    )
+}
+
+/// The job's rule, or else whichever is expected to be faster at this temperature.
+fn rule_at(setup: &Setup, model: &Model, temperature: f64) -> Rule {
+    let correlation_length = expected_correlation_length(model, temperature);
+    match setup.job.rule {
+        Some(rule) => rule,
+        None if favours_clusters(model, correlation_length) => Rule::Cluster,
+        None => Rule::Gibbs,
+    }
+}
+
+fn chain_count(setup: &Setup, size: Size) -> u32 {
+    let given = setup.job.run.chains;
+    given.unwrap_or_else(|| default_chains(setup, size))
 }
 
 /// The work in one slice on the scan's device.
