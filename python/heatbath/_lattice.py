@@ -190,6 +190,11 @@ def lattice(
 
 def lattice_call(options: dict[str, Any]) -> Call:
     keywords = lattice_keywords(options)
+    if keywords.get("ground_state") and is_critical(options.get("temperature")):
+        raise ValueError(
+            "`temperature` and `ground_state` cannot be given together: "
+            "a search cools, or keeps to a temperature that is given as a number"
+        )
     if isinstance(keywords.get("snapshot_crop"), list):
         keywords["snapshot_crop"] = ",".join(map(str, keywords["snapshot_crop"]))
     return Call("ground" if keywords.get("ground_state") else "lattice", keywords)

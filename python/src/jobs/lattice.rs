@@ -148,12 +148,18 @@ impl Function for ground::Job {
                 return Err(exception(Error::conflict(option, "ground_state", reason)));
             }
         }
-        // A search makes its own starts.
-        keywords.take("start")?;
+        let start = match take_start(keywords)? {
+            Some(start) => start,
+            None => keywords
+                .take_described("start", "`start`")?
+                .unwrap_or_default(),
+        };
         let source = source(keywords)?;
         let mut job: Self = keywords.read()?;
         job.schedule = schedule_or_temperature(job.schedule, keywords)?;
-        Ok(Request::new(source, job))
+        let mut request = Request::new(source, job);
+        request.refuse_unused_options(&start);
+        Ok(request)
     }
 
     fn source_options() -> serde_json::Value {

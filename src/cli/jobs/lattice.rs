@@ -120,8 +120,14 @@ impl Options {
 
     fn ground_state_invocation(self) -> Result<Invocation> {
         let source = self.source();
+        let schedule = self.schedule()?;
+        let is_critical = self.temperature.is_some() && schedule.is_none();
         let job = ground::Job {
-            schedule: self.schedule()?,
+            schedule,
+            unused: is_critical.then_some(ground::UnusedOption {
+                option: "temperature",
+                reason: "a search cools, or keeps to a temperature that is given as a number",
+            }),
             run: self.run.options(),
             target: self.cooling.target,
             rule: self.model.rule,
@@ -130,6 +136,7 @@ impl Options {
         };
         let mut request = Request::new(source, job);
         request.outputs = self.files.outputs();
+        request.refuse_unused_options(&self.model.start);
         Ok(Invocation::new(request, self.common))
     }
 

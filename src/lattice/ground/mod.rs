@@ -19,6 +19,8 @@ mod results;
 mod search;
 mod summary;
 
+#[cfg(feature = "files")]
+pub(crate) use options::UnusedOption;
 pub use options::{Job, Plans};
 pub use results::Results;
 

@@ -18,7 +18,7 @@ pub type Plans = Vec<Vec<Round>>;
 pub struct Job {
     /// Tells these settings from those of a lattice job, which has the same command.
     pub(crate) ground_state: AlwaysTrue,
-    /// It has no effect, since the search has its own updates. Settings show it, as for any lattice.
+    /// The search makes Metropolis updates, as settings show. Any other rule gets a warning.
     pub rule: Option<Rule>,
     /// `chains` and `first_chain` pick the samples that those chains of a lattice job would have,
     /// by default the first alone. `sweeps` is the length of a round, and the samples share a time
@@ -32,6 +32,17 @@ pub struct Job {
     /// The rounds to run, as the settings of a timed job report them. A sample whose plan is empty
     /// or absent is searched as the other options say.
     pub plans: Option<Plans>,
+    /// An option of a front end that the search could not use, for which the job is refused. It is
+    /// not stored, so that a checkpoint of format 1 resumes whatever its arguments were.
+    #[serde(skip)]
+    pub(crate) unused: Option<UnusedOption>,
+}
+
+/// An option that would have no effect on a search.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct UnusedOption {
+    pub option: &'static str,
+    pub reason: &'static str,
 }
 
 /// A switch that is on, and is refused if it is read as off.
@@ -56,6 +67,9 @@ impl TryFrom<bool> for AlwaysTrue {
 
 impl Job {
     pub(crate) fn validate(&self, model: &Model) -> Result<()> {
+        if let Some(UnusedOption { option, reason }) = self.unused {
+            return Err(Error::conflict(option, "ground_state", reason));
+        }
         model.validate()?;
         self.run.validate()?;
         validate_target(self.target)?;

@@ -8,7 +8,7 @@ use crate::lattice::job::{Event, UNPACKING_SECONDS};
 use crate::lattice::model::Model;
 use crate::lattice::state::Lattice;
 use crate::run::{Findings, Session, SharedObserver};
-use crate::{Engine, Estimate, Report, Result, Rule, RunOptions};
+use crate::{Engine, Estimate, Remedy, Report, Result, Rule, RunOptions, Warning, WarningKind};
 
 impl crate::Job for Job {
     const NAME: &'static str = "ground";
@@ -75,8 +75,8 @@ impl crate::Job for Job {
         Ok(Findings {
             device,
             stop: ending.stop(),
-            warnings: Vec::new(),
-            settings: self.settings(launch.seed, &found),
+            warnings: self.warnings(),
+            settings: self.settings(&model, launch.seed, &found),
             model_settings: model,
             results: Results {
                 energy: Estimate::of(found.energies.iter().copied()),
@@ -88,13 +88,26 @@ impl crate::Job for Job {
 }
 
 impl Job {
+    fn warnings(&self) -> Vec<Warning> {
+        if self.rule.is_none_or(|rule| rule == Rule::Metropolis) {
+            return Vec::new();
+        }
+        let text = "a search for ground states makes Metropolis updates, whatever the rule";
+        vec![Warning::new(WarningKind::NoEffect, text).with_remedy(Remedy::Omit("rule"))]
+    }
+
     /// The job that repeats the run. Untimed searches follow from their options, so they are given
     /// no plans, which for many samples would be too long for a command line.
-    fn settings(&self, seed: u64, found: &Found) -> Self {
+    fn settings(&self, model: &Model, seed: u64, found: &Found) -> Self {
         let mut settings = self.clone();
         settings.run = self.run.resolved(seed);
         settings.run.chains = Some(self.chains());
-        settings.rule = Some(self.rule.unwrap_or_default());
+        if model.disorder.replicas.is_none() {
+            // All chains have the one sample.
+            settings.run.chains = Some(1);
+            settings.run.first_chain = 0;
+        }
+        settings.rule = Some(Rule::Metropolis);
         if self.run.time_limit.is_some() {
             settings.plans = Some(found.plans.clone());
         }
