@@ -25,6 +25,8 @@ pub enum WarningKind {
     NoEffect,
     /// A scan found no crossing of Binder cumulants.
     NoCrossing,
+    /// A scan gives no critical temperature, because theory rules one out or its crossings drift.
+    NoTransition,
     /// An output could not be written. The job went on, and all else was delivered.
     NotWritten,
     /// A checkpoint could not be saved. The job went on.

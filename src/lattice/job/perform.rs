@@ -1,9 +1,10 @@
 //! One run of a lattice job: its plan, its chains, their sweeps, and what those come to.
 
-use crate::lattice::averages::caveat::Caveat;
 use crate::lattice::averages::{Summary, Temperature};
 use crate::lattice::ensemble::Ensemble;
 use crate::lattice::ensemble::burn_in::BurnIn;
+use crate::lattice::ensemble::footprint::Footprint;
+use crate::lattice::job::advice::Run;
 use crate::lattice::job::format1;
 use crate::lattice::job::options::Job;
 use crate::lattice::job::part::Part;
@@ -15,12 +16,14 @@ use crate::lattice::state::measurement::lowest;
 use crate::lattice::state::{gains_from_gpu, state_hash};
 use crate::run::{Cursor, Findings, Flow, Outcome, Plan, Session, SharedObserver};
 use crate::stats::ErrorBars;
-use crate::{Ladder, Report, Result, RunOptions, Stop, Wants};
+use crate::{Ladder, Report, Result, RunOptions, Stop, Wants, memory};
 
 /// About the seconds that unpacking the last state takes, for each spin and each result made of it.
 pub(crate) const UNPACKING_SECONDS: f64 = 1e-9;
 /// A timed run is taken to do this many seconds of one core's work in each second.
 const ASSUMED_CORES: f64 = 3.0;
+/// A GPU is taken to sweep as fast as this many cores.
+const CORES_PER_GPU: f64 = 50.0;
 /// More spins than this, at a byte each, are not kept in the results.
 const MAX_KEPT_SPINS: f64 = (1u64 << 30) as f64;
 
@@ -72,17 +75,29 @@ impl crate::Job for Job {
             all_chains,
             sweep_seconds,
             core_seconds,
-        } = size_up(self, model, session)?;
+        } = size_up(self, model)?;
         let engine = session.engine;
         let gpu = engine.gpu_for(gains_from_gpu(model, all_chains, core_seconds));
         let gpu = gpu.as_ref();
+        let footprint = Footprint {
+            model,
+            rule: self.rule(),
+            chains: chains.clone(),
+            rungs: 1 + self.hotter_rungs().len(),
+            measurements: plan.sweeps,
+            is_on_host: gpu.is_none(),
+        };
+        check_memory(&footprint, session.wants())?;
         let launch = session.begin(&self.run, gpu.map(AsRef::as_ref), || {
             format1::digest(self, model)
         })?;
-        observer.observe(Event::Planned {
-            sweeps: plan.sweeps,
-            expected_sweeps: (core_seconds / sweep_seconds).round() as u64,
-        })?;
+        let cores = match gpu {
+            Some(_) => CORES_PER_GPU,
+            None => engine.threads() as f64,
+        };
+        observer.observe(planned(self, plan.sweeps, sweep_seconds / cores))?;
+        let spins = model.size.spins() as f64 * all_chains as f64;
+        plan.deadline = session.deadline(&self.run, closing_seconds(spins, session.wants()));
 
         let seed = launch.seed;
         let model = model.seeded(seed);
@@ -107,7 +122,7 @@ impl crate::Job for Job {
     }
 }
 
-fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
+fn size_up(job: &Job, model: &Model) -> Result<Sizing> {
     let all_chains = job.chain_count(model) as usize * (1 + job.hotter_rungs().len());
     let spins = model.size.spins() as f64 * all_chains as f64;
     let sweep_seconds = spins * model.update_seconds(job.rule());
@@ -122,7 +137,8 @@ fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
         phase: "sweeping",
         schedule,
         sweeps,
-        deadline: session.deadline(&job.run, closing_seconds(spins, session.wants())),
+        // The deadline depends on what the observer makes of the plan.
+        deadline: None,
         from: Cursor::default(),
     };
     Ok(Sizing {
@@ -131,6 +147,25 @@ fn size_up(job: &Job, model: &Model, session: &Session) -> Result<Sizing> {
         sweep_seconds,
         core_seconds,
     })
+}
+
+fn check_memory(footprint: &Footprint, wants: Wants) -> Result<()> {
+    let mut bytes = footprint.bytes();
+    if wants.part {
+        bytes += footprint.part_bytes();
+    }
+    memory::ensure_fits(bytes, "the lattice")
+}
+
+/// The event that announces a run, whose sweeps are expected to take `sweep_seconds` of wall time each.
+fn planned(job: &Job, sweeps: Option<u64>, sweep_seconds: f64) -> Event<'static> {
+    let limit = job.run.time_limit.unwrap_or(f64::INFINITY);
+    let sweeps_that_fit = (limit / sweep_seconds).ceil() as u64;
+    Event::Planned {
+        sweeps,
+        expected_sweeps: sweeps_that_fit.min(sweeps.unwrap_or(u64::MAX)),
+        sweep_seconds,
+    }
 }
 
 /// The time for the results that are made of the last state, which a time limit must leave.
@@ -210,11 +245,26 @@ fn conclude(
     if wants.part {
         results.part = Some(Part::of(&ensemble, temperature).to_text()?);
     }
+
+    let stop = outcome.stop;
+    let is_whole = job.given_sweeps() == Some(outcome.done);
+    let settings = settings(job, &ensemble, outcome);
+    let run = Run {
+        settings: &settings,
+        model: ensemble.model(),
+        averages: &ensemble.averages[0],
+        temperature,
+        ran_out_of_time: job.run.time_limit.is_some() && !is_whole,
+    };
+    // Whoever follows the growth of domains is watching a quench.
+    let warning = caveat
+        .filter(|_| !wants.domains)
+        .and_then(|caveat| run.warning(caveat));
     Ok(Findings {
         device: ensemble.coldest().device().clone(),
-        stop: outcome.stop,
-        warnings: caveat.into_iter().map(Caveat::warning).collect(),
-        settings: settings(job, &ensemble, outcome),
+        stop,
+        warnings: warning.into_iter().collect(),
+        settings,
         model_settings: ensemble.model().clone(),
         results,
     })

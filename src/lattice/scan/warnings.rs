@@ -1,25 +1,38 @@
 //! What the reader of a scan's results should know.
 
+use crate::lattice::scan::options::Job;
 use crate::lattice::scan::results::Point;
-use crate::{Remedy, Warning, WarningKind};
+use crate::{Remedy, Rule, Warning, WarningKind};
 
-// JSON keeps only the text of a warning, so these two are known by theirs when parts are merged.
+// JSON keeps only the text of a warning, so these are known by theirs when parts are merged.
 const WITHOUT_ERRORS: &str =
     "points were not seen to reach equilibrium, or hardly ever changed, and have no errors";
 const NO_CROSSING: &str = "the Binder cumulants were not seen to cross; that takes temperatures on \
     both sides of a transition, and enough time";
+const NO_TRANSITION: &str = "no critical temperature is given";
 
 /// Below this chance of a swap, a ladder is as good as broken.
 const MIN_SWAP_RATE: f64 = 0.05;
 
 /// Counts the points that have no errors, if there are any.
-pub(super) fn points_without_errors(points: &[Point]) -> Option<Warning> {
+pub(super) fn points_without_errors(job: &Job, points: &[Point]) -> Option<Warning> {
     let count = points.iter().filter(|point| !point.has_errors()).count();
     if count == 0 {
         return None;
     }
     let text = format!("{count} of {} {WITHOUT_ERRORS}", points.len());
-    Some(Warning::new(WarningKind::NotEquilibrated, text))
+    let mut warning = Warning::new(WarningKind::NotEquilibrated, text);
+    if job.run.sweeps.is_some() {
+        warning.remedies.push(Remedy::Raise("sweeps"));
+    }
+    if job.run.time_limit.is_some() {
+        warning.remedies.push(Remedy::Raise("time_limit"));
+    }
+    // Left to itself, each point takes clusters where they help.
+    if job.rule.is_some_and(|rule| rule != Rule::Cluster) {
+        warning.remedies.push(Remedy::Omit("rule"));
+    }
+    Some(warning)
 }
 
 pub(super) fn rare_swaps(points: &[Point]) -> Option<Warning> {
@@ -41,6 +54,13 @@ pub(super) fn no_crossing() -> Warning {
     Warning::new(WarningKind::NoCrossing, NO_CROSSING)
 }
 
+pub(super) fn no_transition(reason: &str) -> Warning {
+    Warning::new(
+        WarningKind::NoTransition,
+        format!("{NO_TRANSITION}: {reason}"),
+    )
+}
+
 pub(super) fn unfinished_dataset() -> Warning {
     let text = "the data set was not finished, and is left out";
     Warning::new(WarningKind::Incomplete, text)
@@ -58,5 +78,6 @@ pub(super) fn shared_temperatures() -> Warning {
 
 /// Whether a part's warning is about its points taken together, and so need not hold of the whole.
 pub(super) fn is_about_all_points(warning: &Warning) -> bool {
-    warning.text.ends_with(WITHOUT_ERRORS) || warning.text == NO_CROSSING
+    let text = &warning.text;
+    text.contains(WITHOUT_ERRORS) || text == NO_CROSSING || text.starts_with(NO_TRANSITION)
 }

@@ -150,7 +150,7 @@ impl Reduction {
             }
         }
 
-        memory::reserve(
+        memory::ensure_fits(
             WIDE_BYTES_PER_ENTRY * (stops * stops) as u128,
             "the distances",
         )?;
