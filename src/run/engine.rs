@@ -12,6 +12,8 @@ use std::time::Duration;
 
 /// More threads than this are surely a slip, and could exhaust the system.
 const MAX_THREADS: usize = 4096;
+/// Waking a thread takes as long as a small job does, so its caller stays awake for some tenths of a millisecond.
+const POLLS_BEFORE_SLEEP: u32 = 1000;
 
 /// Where kernels run. All backends give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -218,6 +220,12 @@ impl Engine {
                 // The receiver is gone only if `tick` has panicked.
                 let _ = sender.send(work());
             });
+            for _ in 0..POLLS_BEFORE_SLEEP {
+                match receiver.try_recv() {
+                    Ok(outcome) => return Ok(outcome),
+                    Err(_) => std::thread::yield_now(),
+                }
+            }
             loop {
                 match receiver.recv_timeout(interval) {
                     Err(RecvTimeoutError::Timeout) => tick(),
