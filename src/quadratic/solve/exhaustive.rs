@@ -12,6 +12,8 @@ use fearless_simd::{Level, dispatch};
 const MAX_VARIABLES: usize = 22;
 /// The low bits, in which a slab's states differ. Its energies then take 8 KiB of the cache.
 const SLAB_BITS: usize = 10;
+/// Comparing more states than this one by one takes longer than [`search_exactly`].
+const MAX_CONTENDERS: usize = 64;
 
 /// The best state that was found.
 pub(super) struct Optimum {
@@ -37,29 +39,55 @@ struct Slab<'a> {
     least: i64,
 }
 
+impl Slab<'_> {
+    /// Its states whose energy is at most `ceiling`, by rising low bits.
+    fn states_up_to(&self, ceiling: i64) -> impl Iterator<Item = Optimum> {
+        let state = |(low, &low_energy): (usize, &i64)| Optimum {
+            bits: self.high | low,
+            energy: self.high_energy + low_energy,
+        };
+        let states = self.energies.iter().enumerate().map(state);
+        states.filter(move |state| state.energy <= ceiling)
+    }
+}
+
 /// Whether [`search`] can take this graph.
 pub(super) fn applies_to(graph: &Graph) -> bool {
     graph.variables() <= MAX_VARIABLES && !graph.has_groups()
 }
 
-/// The best state, if its energy is below `bound`. Of equal states, the first one tried is returned.
-pub(super) fn search(graph: &Graph, mut bound: i64, level: Level) -> Option<Optimum> {
+/// What trying every state has found.
+pub(super) struct Survey {
+    /// The best state, if its energy is below the bound. Of equal states, it is the first one tried.
+    pub optimum: Option<Optimum>,
+    /// States among which are all that lie within the margin of the best, unless there are too many to list.
+    pub contenders: Option<Vec<Optimum>>,
+}
+
+/// Tries every state for one whose energy is below `bound`. With a `margin`, it lists the contenders too.
+pub(super) fn search(graph: &Graph, mut bound: i64, margin: Option<i64>, level: Level) -> Survey {
     let mut optimum = None;
+    let mut contenders = margin.map(|_| Vec::new());
     visit_slabs(graph, level, |slab| {
-        if slab.high_energy + slab.least < bound
-            && let Some(low) = slab
-                .energies
-                .iter()
-                .position(|&energy| energy == slab.least)
+        let least = slab.high_energy + slab.least;
+        if least < bound {
+            bound = least;
+            optimum = slab.states_up_to(least).next();
+        }
+        let ceiling = bound.saturating_add(margin.unwrap_or(0));
+        if least <= ceiling
+            && let Some(listed) = &mut contenders
         {
-            bound = slab.high_energy + slab.least;
-            optimum = Some(Optimum {
-                bits: slab.high | low,
-                energy: bound,
-            });
+            listed.extend(slab.states_up_to(ceiling));
+            if listed.len() > MAX_CONTENDERS {
+                contenders = None;
+            }
         }
     });
-    optimum
+    Survey {
+        optimum,
+        contenders,
+    }
 }
 
 /// The best state by the true weights, given the `least` energy by the rounded ones.

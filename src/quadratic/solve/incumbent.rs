@@ -166,11 +166,21 @@ impl<'a> Incumbent<'a> {
 
     /// Tries every state, of a graph to which that [applies](exhaustive::applies_to).
     pub fn search_exhaustively(&mut self, level: Level) {
-        if let Some(optimum) = exhaustive::search(self.graph, self.energy, level) {
+        let margin = self.referee.as_ref().map(Referee::margin);
+        let survey = exhaustive::search(self.graph, self.energy, margin, level);
+        if let Some(optimum) = survey.optimum {
             self.replace(optimum.state(self.graph), optimum.energy);
         }
-        if let Some(referee) = &mut self.referee {
-            referee.search_exhaustively(self.energy, level);
+        let Some(referee) = &mut self.referee else {
+            return;
+        };
+        match survey.contenders {
+            Some(contenders) => {
+                for contender in contenders {
+                    referee.offer(&contender.state(self.graph), contender.energy);
+                }
+            }
+            None => referee.search_exhaustively(self.energy, level),
         }
     }
 
