@@ -162,9 +162,9 @@ def source(job: Job) -> object:
         case "solve" | "sample":
             return {"objective": with_options}
         case "exact":
-            return {"Model": {"objective": with_options}}
+            return {"model": {"objective": with_options}}
         case "learn":
-            return {"File": job.file}
+            return {"file": job.file}
         case _:
             return {"model": {"File": job.file}}
 
